@@ -76,8 +76,8 @@ def fit_survey(
     if isinstance(source, Mapping) and any(isinstance(value, Observations) for value in source.values()):
         stars = StarsInMemory.of(source)
     else:
-        if isinstance(source, str | os.PathLike) and Path(source).resolve() == Path(out).resolve():
-            raise InputError(f"{out} is the input; the results need a folder of their own")
+        if isinstance(source, str | os.PathLike):
+            require_own_folder(out, source)
         stars = survey = read_survey(source, _with_activity(reading, settings))
         for skipped in survey.skipped[:SKIPS_SHOWN]:
             logger.warning("skipped %s", skipped)
@@ -100,6 +100,11 @@ def validate_run(
     return refit_exactly(
         run, recipe, options or RunOptions(), [sample] if isinstance(sample, str) else sample, progress
     )
+
+
+def require_own_folder(out: PathLike, source: PathLike) -> None:
+    if Path(source).expanduser().resolve() == Path(out).resolve():
+        raise InputError(f"{out} is the input; the results need a folder of their own")
 
 
 def load_weights(path: Path | None) -> "Emulator":

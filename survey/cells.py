@@ -9,8 +9,3 @@ _FORMULA = re.compile(r"['\s]*[=+\-@\t\r]")
 def text_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return "'" + text if _FORMULA.match(text) else text
-
-
-def cell_text(cell: str) -> str:
-    """The inverse of `text_cell`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -1,6 +1,7 @@
 """The `rvemu` command. Each subcommand is the module of its name in survey.commands, imported only when chosen."""
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -28,6 +29,7 @@ COMMANDS = {
 }
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
+GARBAGE_THRESHOLD = 20_000  # at Python's own, a quarter of the time of imports goes on looking for garbage
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -37,7 +39,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     for name, purpose in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
         if name == chosen:
-            command = importlib.import_module(f"survey.commands.{name.replace('-', '_')}")
+            command = importlib.import_module(f"survey.commands.{name}")
             command.add_arguments(subparser)
             subparser.set_defaults(run_command=command.run)
     return parser
@@ -59,13 +61,16 @@ def execute(argv: Sequence[str]) -> int:
 
 
 def main() -> int:
+    gc.set_threshold(GARBAGE_THRESHOLD)
     os.environ.update(fit_environment())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's warning saves work as Ctrl-C does
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("emulate", "fit", "survey"):
         logging.getLogger(package).addHandler(_Notices(logging.WARNING))
-    return execute(sys.argv[1:])
+    code = execute(sys.argv[1:])
+    gc.freeze()  # or Python would go through every object of JAX and Matplotlib once more before it exits
+    return code
 
 
 class _Notices(logging.Handler):

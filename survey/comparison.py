@@ -3,7 +3,7 @@
 import itertools
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -15,8 +15,9 @@ from fit import Settings, StarFacts, StarFit
 from fit.settings import SAMPLERS
 from survey.api import read_job
 from survey.reading import ReadOptions
-from survey.running.jobs import mark_input
-from survey.summaries import with_errors
+from survey.running.jobs import FitJob, mark_input
+from survey.running.runner import Progress
+from survey.summaries import velocity_unit, with_errors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +74,7 @@ class SamplerComparison:
         orbits, figures = [], []
         for row in self.table.to_dict("records"):
             names = {key: row[key] for key in ("sampler", "model")}
-            unit = "input units" if row["rv_unit"] == "unstated" else row["rv_unit"]
+            unit = velocity_unit(row["rv_unit"])
             for n in range(1, row["n_planets"] + 1):
                 values = ([row[f"{name}_{n}{end}"] for end in ("", "_lo", "_hi")] for name in _ELEMENTS)
                 texts = dict(zip(("P (d)", f"K ({unit})", "e"), itertools.starmap(with_errors, values), strict=True))
@@ -142,15 +143,19 @@ def compare_samplers(
     facts: StarFacts | None = None,
     emulator: "Emulator | None" = None,
     reading: ReadOptions | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> SamplerComparison:
     """Fit one star with each sampler and each model, in this process. The arguments are those of `fit_one`.
 
     The sampler and the model in `settings` are not used. Each fit runs twice, so that its time leaves out compilation.
     """
     settings = settings or Settings()
-    job = read_job(source, settings, name, facts, reading)
+    return compare_job(read_job(source, settings, name, facts, reading), settings, emulator, progress)
 
+
+def compare_job(
+    job: FitJob, settings: Settings, emulator: "Emulator | None", progress: Progress | None
+) -> SamplerComparison:
     def run(sampler: str, model: str) -> StarFit:
         assert job.observations is not None
         chosen = replace(settings, sampler=sampler, model=model)

@@ -1,7 +1,6 @@
 """Synthetic stars with known orbits, made with the exact model."""
 # ruff: noqa: RUF009 (a Prior is frozen, so it is safe as a default)
 
-import csv
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +14,7 @@ from fit import InputError, Observations, Prior
 from fit.observations import MAX_EPOCHS, MIN_EPOCHS
 from fit.settings import E_LIMIT, PLANET_LIMIT
 from survey.cells import text_cell
-from survey.store.files import replacing
+from survey.store.files import writing_csv
 
 VELOCITIES_FILE = "velocities.csv"
 TRUTH_FILE = "truth.csv"
@@ -92,13 +91,7 @@ def simulate(stars: int, population: Population | None = None, seed: int = 0) ->
 def write_simulation(stars: Iterable[SimulatedStar], folder: str | os.PathLike[str]) -> None:
     """Write velocities.csv, and truth.csv with a row for each planet, or one empty row for a star without."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    with (
-        replacing(Path(folder, TRUTH_FILE)) as truth_path,
-        replacing(Path(folder, VELOCITIES_FILE)) as velocities_path,
-        truth_path.open("w", newline="", encoding="utf-8") as truth_file,
-        velocities_path.open("w", newline="", encoding="utf-8") as velocities_file,
-    ):
-        truth, velocities = csv.writer(truth_file), csv.writer(velocities_file)
+    with writing_csv(Path(folder, TRUTH_FILE)) as truth, writing_csv(Path(folder, VELOCITIES_FILE)) as velocities:
         truth.writerow(["star", "n_obs", "n_planets", "planet", "period", "k", "e", "omega_star_deg", "tp"])
         velocities.writerow(["star", "time", "rv [m/s]", "err [m/s]", "instrument"])
         for star in stars:

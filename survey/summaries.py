@@ -39,6 +39,16 @@ def with_errors(value: float, low: float, high: float) -> str:
     return f"({text})e{power}" if power else text
 
 
+def velocity_unit(unit: object) -> str:
+    return "input units" if unit == UNSTATED else str(unit)
+
+
+def only_if_eccentric(planet: dict[str, Any]) -> tuple[str, ...]:
+    """The columns that describe the eccentric draws alone, where these are a minority of the planet's."""
+    turns = planet.get("omega_star_deg_lo") != planet.get("omega_star_deg_hi")  # circular draws all have 90°
+    return ("omega_star_deg", "tp") if planet["e"] == 0 and turns else ()
+
+
 def star_in_words(fit: StarFit) -> str:
     summary: dict[str, Any] = fit.summary
     if summary["status"] == "failed":
@@ -64,7 +74,8 @@ def star_in_words(fit: StarFit) -> str:
 def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
     yield f"Planet {row['planet']}"
     for column, label, own_unit in _ELEMENTS:
-        yield from _quantity(row, column, label, unit if own_unit is None else own_unit)
+        condition = ", if eccentric" if column in only_if_eccentric(row) else ""
+        yield from _quantity(row, column, label, (unit if own_unit is None else own_unit) + condition)
     if _known(row.get("p_eccentric")):
         verdict = f" ({row['eccentricity_verdict']})" if row.get("eccentricity_verdict") else ""
         yield f"  {'P(eccentric)':<15}{row['p_eccentric']:.2f}{verdict}"

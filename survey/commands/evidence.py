@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import fit
-from fit import InputError, StarFacts
+from fit import InputError
 from fit.evidence.result import StarEvidence
 from fit.result import Row
 from fit.settings import PLANET_LIMIT
 from survey.commands.options import add_settings_arguments, emulator_from, settings_from
-from survey.reading import read_facts, read_star
-from survey.reading.arguments import add_read_arguments, read_options
-from survey.running.inputs import StarsInMemory, check_names, fit_job, require_matches
+from survey.commands.star import add_star_arguments, star_from
+from survey.reading.arguments import add_read_arguments
+from survey.running.inputs import fit_job
 from survey.store.evidence import claiming, write_evidence
 from survey.store.manifest import Manifest
 
@@ -23,8 +23,7 @@ DEFAULT_COUNTS = [0, 1, 2, 3]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="the star's files, or their folder")
-    parser.add_argument("--name", help="the star's name (default: from the files)")
+    add_star_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     parser.add_argument("--overwrite", action="store_true", help="discard the evidences in DIR")
     add_read_arguments(parser)
@@ -46,18 +45,9 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("give the numbers of planets to compare with --planets, as in --planets 0-3")
     counts = DEFAULT_COUNTS if settings.planets is None else [settings.planets]
     counts = counts if args.counts is None else parse_counts(args.counts)
-    if any(path.resolve() == args.out.resolve() for path in args.files):
-        raise InputError(f"{args.out} is the input; the results need a folder of their own")
-    star = read_star(args.files, read_options(args, settings.activity), args.name)
-    check_names(StarsInMemory([star]), settings, {})
-    facts = StarFacts()
-    if args.stars:
-        table = read_facts(args.stars)
-        require_matches([star.name], table, f"{args.stars} has no row for", "star")
-        facts = table[star.name]
+    star, facts = star_from(args, settings)
     job = fit_job(star, facts)
-    if job.problem or job.observations is None:
-        raise InputError(f"{star.name}: {job.problem}")
+    assert job.observations is not None
 
     emulator = emulator_from(args, settings)
     manifest = Manifest.of(settings, emulator.fingerprint)

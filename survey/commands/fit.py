@@ -1,13 +1,11 @@
 """rvemu fit"""
 
 import argparse
-from pathlib import Path
 
 from fit import InputError
 from survey.commands.options import add_fit_arguments, emulator_from, run_options_from, settings_from
-from survey.reading import read_facts, read_star
-from survey.reading.arguments import read_options
-from survey.running.inputs import StarsInMemory, require_matches
+from survey.commands.star import add_star_arguments, star_from
+from survey.running.inputs import StarsInMemory
 from survey.running.jobs import Recipe
 from survey.running.runner import in_this_process, on_dask, run_survey
 from survey.store.manifest import MANIFEST_FILE
@@ -16,22 +14,14 @@ from survey.summaries import star_in_words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="the star's files, or their folder")
-    parser.add_argument("--name", help="the star's name (default: from the files)")
+    add_star_arguments(parser)
     parser.add_argument("--no-report", action="store_true", help="do not draw the star's page and figures")
     add_fit_arguments(parser, spot_check=0.0)
 
 
 def run(args: argparse.Namespace) -> int:
     settings, options = settings_from(args), run_options_from(args)
-    if any(path.resolve() == args.out.resolve() for path in args.files):
-        raise InputError(f"{args.out} is the input; the results need a folder of their own")
-    star = read_star(args.files, read_options(args, settings.activity), args.name)
-    facts = {}
-    if args.stars:  # the table may well describe a whole survey
-        table = read_facts(args.stars)
-        require_matches([star.name], table, f"{args.stars} has no row for", "star")
-        facts = {star.name: table[star.name]}
+    star, facts = star_from(args, settings)
     if (args.out / MANIFEST_FILE).exists() and not args.overwrite:
         earlier = open_run(args.out)
         if other := next((name for name in (*earlier, *earlier.pending) if name != star.name), None):
@@ -39,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
 
     recipe = Recipe(settings, emulator_from(args, settings))
     where = on_dask if args.workers or args.scheduler or args.time_limit else in_this_process
-    result = run_survey(StarsInMemory([star]), args.out, recipe, options, facts, where=where)[star.name]
+    result = run_survey(StarsInMemory([star]), args.out, recipe, options, {star.name: facts}, where=where)[star.name]
     print(star_in_words(result))
     print(f"\nResults are in {args.out}", flush=True)
     if not args.no_report:

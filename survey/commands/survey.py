@@ -1,6 +1,7 @@
 """rvemu survey"""
 
 import argparse
+import shlex
 import sys
 from pathlib import Path
 
@@ -39,4 +40,5 @@ def run(args: argparse.Namespace) -> int:
         raise
     summary = RunSummary(results)
     print(summary)
+    print(f"To draw them: rvemu report {shlex.quote(str(args.out))}")
     return 1 if summary.statuses["failed"] else 0

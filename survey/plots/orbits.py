@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from fit import InputError, Observations, StarFit
 from fit.vetting import SECURE_MODE_WEIGHT
 from survey.plots.curves import Model, flat_draws, keplerian, select, thinned
-from survey.plots.style import COLOURS, GREY, INK, MARKERS, WIDTH, Figure, literal, new_figure, velocity_unit
-from survey.summaries import with_errors
+from survey.plots.style import COLOURS, GREY, INK, MARKERS, WIDTH, Figure, literal, new_figure
+from survey.summaries import velocity_unit, with_errors
 
 _MOST_CYCLES = 120  # more cannot be told apart across a page
 _RIVALS = 12
@@ -60,7 +60,8 @@ def phase_folds(fit: StarFit) -> Figure:
         keys |= _band(axes, phases, keplerian(model.draws, planet, conjunction + period * phases))
         p, k, e = (with_errors(row[name], row[f"{name}_lo"], row[f"{name}_hi"]) for name in ("period", "k", "e"))
         doubt = "" if row["mode_weight"] >= SECURE_MODE_WEIGHT else f" (probability {row['mode_weight']:.0%})"
-        axes.set_title(f"Planet {planet + 1}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}", loc="left", fontsize="small")
+        title = f"Planet {planet + 1}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
+        axes.set_title(title.replace("-", "−"), loc="left", fontsize="small")
         axes.set(xlim=(-0.5, 0.5), xlabel="Phase from conjunction (orbits)", ylabel=f"RV ({unit})")
     add_legend(figure, keys)
     return figure

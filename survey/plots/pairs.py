@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from scipy.interpolate import interpn
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from survey.plots.curves import Draws
-from survey.plots.style import Figure, say, velocity_unit
+from survey.plots.style import Figure, say
+from survey.summaries import velocity_unit
 
 _BINS = 24
 _FEWEST_FOR_CONTOURS = 300
@@ -121,6 +121,7 @@ def _cloud(axes: Axes, group: Group, x: np.ndarray, y: np.ndarray, limits: tuple
     density = gaussian_filter(counts, 1.0)
     centres = [(edges[1:] + edges[:-1]) / 2 for edges in (x_edges, y_edges)]
     # Levels come from the draws, because the smoothed density is wider than they are.
-    at_draws = interpn(centres, density, np.column_stack([x, y]), bounds_error=False, fill_value=0)
+    cells = [(values - grid[0]) / (grid[1] - grid[0]) for values, grid in zip((x, y), centres, strict=True)]
+    at_draws = map_coordinates(density, cells, order=1)
     levels = np.unique(np.quantile(at_draws, [0.05, 0.32]))
     axes.contour(*centres, density.T, levels, colors=group.colour, linewidths=0.9, linestyles=group.line)

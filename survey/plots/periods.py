@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from astropy.timeseries import LombScargle
-from matplotlib.axes import Axes
 
 from fit import StarFit
 from survey.plots.curves import Model, flat_draws, thinned
+from survey.plots.sines import false_alarm_level, sine_power
 from survey.plots.style import (
     BLUE,
     GREY,
@@ -18,11 +17,12 @@ from survey.plots.style import (
     new_figure,
     plain_log_ticks,
     say,
-    velocity_unit,
 )
+from survey.summaries import velocity_unit
 
 _OVERSAMPLING = 6
 _MOST_FREQUENCIES = 1_000_000
+_FEWEST_EPOCHS = 5
 _SHOWN_PERIODS = 3000
 _FALSE_ALARM = 0.01
 
@@ -37,8 +37,15 @@ def periodogram(fit: StarFit) -> Figure:
     longest = max([3 * model.data.baseline, *(1.5 * period for period in periods)])
     series = {"data": model.velocity} | ({"residuals": model.residual} if model.planets else {})
     panels = figure.subplots(len(series), sharex=True, squeeze=False)[:, 0]
-    for axes, (label, values) in zip(panels, series.items(), strict=True):
-        _power(axes, model, values, shortest, longest)
+    if np.sum(~model.is_outlier) >= _FEWEST_EPOCHS:
+        shown, powers, threshold = _spectra(model, np.array([*series.values()]), shortest, longest)
+        for axes, power in zip(panels, powers, strict=True):
+            axes.plot(shown, power, color=INK, linewidth=0.6)
+            axes.axhline(threshold, color=BLUE, linestyle="--", linewidth=0.8, label="1% false-alarm probability")
+    else:
+        for axes in panels:
+            axes.text(0.5, 0.5, "Too few epochs for a periodogram", ha="center", color=GREY, transform=axes.transAxes)
+    for axes, label in zip(panels, series, strict=True):
         axes.set(xscale="log", xlim=(shortest, longest), ylabel=f"Power of {label}\n(share of variance)")
         axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
 
@@ -59,26 +66,25 @@ def periodogram(fit: StarFit) -> Figure:
     return figure
 
 
-def _power(axes: Axes, model: Model, values: np.ndarray, shortest: float, longest: float) -> None:
+def _spectra(model: Model, series: np.ndarray, shortest: float, longest: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """The periods to draw, the power of each series at them, and the false-alarm level."""
     keep = ~model.is_outlier
-    time = model.data.time[keep] - model.data.time[0]
-    if len(time) <= 4 or not np.ptp(values[keep]):
-        axes.text(0.5, 0.5, "A sine of any period fits these data", ha="center", color=GREY, transform=axes.transAxes)
-        return
-    count = int(np.clip(_OVERSAMPLING * model.data.baseline / shortest, 1000, _MOST_FREQUENCIES))
-    frequency = np.linspace(1 / longest, 1 / shortest, count)
-    scargle = LombScargle(time, values[keep], model.scatter[keep])
-    # Even steps in frequency are coarse at long periods, where the fast method is also least accurate.
-    slow = np.geomspace(frequency[0], frequency[50], 300)
-    with np.errstate(all="ignore"):
-        parts = [scargle.power(slow, method="cython"), scargle.power(frequency, assume_regular_frequency=True)[51:]]
-        threshold = scargle.false_alarm_level(_FALSE_ALARM, minimum_frequency=slow[0], maximum_frequency=frequency[-1])
-    frequency, power = np.concatenate([slow, frequency[51:]]), np.nan_to_num(np.concatenate(parts)).clip(0, 1)
+    time, series, weights = model.data.time[keep] - model.data.time[0], series[:, keep], model.scatter[keep] ** -2
+    side = int(np.clip(_OVERSAMPLING * model.data.baseline / shortest, 1000, _MOST_FREQUENCIES) ** 0.5) + 1
+    step = (1 / shortest - 1 / longest) / (side**2 + 50)
+    # Even steps in frequency are coarse at long periods, so the first fifty give way to a finer grid.
+    turn = 1 / longest + 50 * step
+    grids = [
+        (np.geomspace(1 / longest, turn, 300, endpoint=False), np.zeros(1)),
+        (turn + step * side * np.arange(side), step * np.arange(side)),
+    ]
+    frequency = np.concatenate([np.add.outer(*grid).ravel() for grid in grids])
+    power = np.hstack([sine_power(time, series, weights, *grid) for grid in grids])
     # The extremes of each run of neighbours look the same as all of them, and keep a PDF small.
     starts = np.unique(np.searchsorted(frequency, np.geomspace(frequency[0], frequency[-1], _SHOWN_PERIODS)[:-1]))
-    extremes = np.column_stack([np.minimum.reduceat(power, starts), np.maximum.reduceat(power, starts)])
-    axes.plot(np.repeat(1 / frequency[starts], 2), extremes.ravel(), color=INK, linewidth=0.6)
-    axes.axhline(float(threshold), color=BLUE, linestyle="--", linewidth=0.8, label="1% false-alarm probability")
+    extremes = np.dstack([extreme.reduceat(power, starts, axis=1) for extreme in (np.minimum, np.maximum)])
+    threshold = false_alarm_level(time, weights, frequency[-1], _FALSE_ALARM)
+    return np.repeat(1 / frequency[starts], 2), extremes.reshape(len(series), -1), threshold
 
 
 def k_limits(fit: StarFit) -> Figure:
@@ -98,7 +104,8 @@ def k_limits(fit: StarFit) -> Figure:
         axes.plot(period, k, "o", color=VERMILION, markeredgecolor=INK, label="planets")
     if limits:
         edges, heights = [limits[0]["period_lo"], *(row["period_hi"] for row in limits)], [r["k_limit"] for r in limits]
-        axes.stairs(heights, edges, baseline=None, color=BLUE, linewidth=1.5, label="95% limit on a further planet")
+        label = "95% limit on a further planet" if planets else "95% limit on a planet"
+        axes.stairs(heights, edges, baseline=None, color=BLUE, linewidth=1.5, label=label)
         low, high = axes.get_ylim()
         axes.stairs(heights, edges, baseline=2 * high, fill=True, color=BLUE, alpha=0.1)
         axes.set_ylim(low / 2, 2 * high)

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 
 from fit.exact_check import MAX_DELTA
 from fit.samplers.base import MAX_RHAT, MIN_ESS
-from survey.plots.style import BLUE, INK, VERMILION, Figure, new_figure, plain_log_ticks, say, velocity_unit
+from survey.plots.style import BLUE, INK, VERMILION, Figure, new_figure, plain_log_ticks, say
+from survey.summaries import velocity_unit
 
 _MOST_WITH_BARS = 300
 
@@ -48,7 +49,8 @@ def emulator_agreement(stars: pd.DataFrame) -> Figure:
     """What the emulator did to the likelihood of each star that used it, and to the medians of those refitted."""
     figure = new_figure(2.8, 6.0)
     left, right = figure.subplots(1, 2)
-    delta = stars.loc[stars["model"] == "emulator", "max_delta_lnl"].clip(1e-9, 1e3)
+    # A star without an orbit makes no use of the emulator, and its change is exactly zero.
+    delta = stars.loc[(stars["model"] == "emulator") & (stars["max_delta_lnl"] > 0), "max_delta_lnl"].clip(1e-9, 1e3)
     _histogram(left, delta, "Largest |Δ ln L|", MAX_DELTA, "No star used the emulator")
     shift = stars["spot_check_shift"].clip(1e-4, 1e3)
     _histogram(right, shift, "Shift in an exact refit (σ)", None, "No star was refitted")
@@ -87,7 +89,10 @@ def _histogram(axes: Axes, values: pd.Series, label: str, limit: float | None, i
         say(axes, if_none)
         return
     ends = [known.min(), known.max(), *([limit] if limit else [])]
-    axes.hist(known, np.geomspace(min(ends) / 4, max(ends) * 4, 30).tolist(), color=BLUE)
+    edges = np.geomspace(min(ends) / 4, max(ends) * 4, 30)
+    if limit:  # a bar across the limit would show stars on its wrong side
+        edges *= limit / edges[np.argmin(np.abs(np.log(edges / limit)))]
+    axes.hist(known, edges.tolist(), color=BLUE)
     if limit:
         axes.axvline(limit, color=INK, linestyle="--", linewidth=1)
     axes.set(xscale="log", xlabel=label, ylabel="Stars")

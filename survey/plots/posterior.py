@@ -1,5 +1,7 @@
 """The draws themselves: their correlations, their traces, and the check of them against the exact model."""
 
+import re
+
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
@@ -7,7 +9,8 @@ from fit import InputError, StarFit
 from fit.exact_check import MAX_DELTA
 from survey.plots.curves import flat_draws, leading_draws, select
 from survey.plots.pairs import Group, pair_plot, shifted
-from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say, velocity_unit
+from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say
+from survey.summaries import velocity_unit
 
 
 def corner(fit: StarFit, planet: int = 1) -> Figure:
@@ -40,13 +43,12 @@ def traces(fit: StarFit) -> Figure:
     draws, panels = fit.draws, []
     for n in range(planets):
         origin, label = shifted(draws["period"][..., n], f"P{n + 1}", "d")
-        panels += [(label.replace(" − ", " −\n"), draws["period"][..., n] - origin)]
+        panels += [(label, draws["period"][..., n] - origin)]
         panels += [(f"K{n + 1} ({unit})", draws["k"][..., n]), (f"e{n + 1}", draws["e"][..., n])]
     busiest = np.bincount(fit.observations.instrument_index).argmax()
-    whose = f" of\n{literal(fit.observations.instruments[busiest], 12)}" if draws["jitter"].shape[2] > 1 else ""
-    origin, label = shifted(draws["offset"][..., busiest], f"Offset{whose}", unit)
+    origin, label = shifted(draws["offset"][..., busiest], "Offset", unit)
     panels += [(label, draws["offset"][..., busiest] - origin)]
-    panels += [(f"Jitter{whose} ({unit})", draws["jitter"][..., busiest]), ("ln L", draws["log_likelihood"])]
+    panels += [(f"Jitter ({unit})", draws["jitter"][..., busiest]), ("ln L", draws["log_likelihood"])]
 
     figure = new_figure(1.35 * (planets + 1) + 0.5)
     grid = figure.subplots(planets + 1, 3, sharex=True, squeeze=False)
@@ -54,11 +56,14 @@ def traces(fit: StarFit) -> Figure:
         axes.set_prop_cycle(color=COLOURS)
         step = values.shape[1] // 2000 + 1
         axes.plot(np.arange(0, values.shape[1], step), values[:, ::step].T, linewidth=0.5, alpha=0.8)
-        axes.set_ylabel(label, fontsize="small")
+        axes.set_ylabel(re.sub(" ([−+]) ", r" \1\n", label), fontsize="small")
         axes.tick_params(labelsize="x-small")
         axes.locator_params(nbins=3)
     if planets and draws["period"][..., 0].max() > 30 * draws["period"][..., 0].min():
         grid[0, 0].set_yscale("log")
+    if draws["jitter"].shape[2] > 1:
+        for axes in grid[-1, :2]:
+            axes.set_title(literal(fit.observations.instruments[busiest], 26), fontsize="x-small", pad=3)
     for axes in grid[-1]:
         axes.set_xlabel("Draw", fontsize="small")
     return figure
@@ -71,7 +76,7 @@ def exact_check(fit: StarFit) -> Figure:
     if fit.summary["model"] == "exact":
         say(axes, "This star was fitted with the exact model")
         return figure
-    axes.hist(delta[np.isfinite(delta)], 40, color=BLUE)
+    axes.stairs(*np.histogram(delta[np.isfinite(delta)], 40), fill=True, color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(6))
     axes.set(xlabel="Δ ln L (emulator − exact)", ylabel="Draws")
     axes.set_title(f"Largest |Δ ln L| = {np.abs(delta).max():.2g}; the limit is {MAX_DELTA:g}", fontsize="medium")

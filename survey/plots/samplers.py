@@ -10,7 +10,8 @@ from survey.plots.curves import Model, flat_draws, leading_draws
 from survey.plots.orbits import add_legend, draw_data, draw_model, time_axis
 from survey.plots.pairs import Group, pair_plot, shifted
 from survey.plots.posterior import require_planet
-from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say, velocity_unit
+from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say
+from survey.summaries import velocity_unit
 
 
 def sampler_fits(comparison: SamplerComparison) -> Figure:

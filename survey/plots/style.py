@@ -7,8 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from fit.observations import UNSTATED
-
 # Okabe & Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, PINK, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 INK, GREY = "#222222", "#8C8C8C"
@@ -32,11 +30,9 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
 def literal(text: str, longest: int = 60) -> str:
     """A user's text as a label: on one line, and never read as mathematics."""
     shown = "".join(letter if letter.isprintable() else " " for letter in text)
-    return (shown if len(shown) <= longest else shown[: longest - 1] + "…").replace("$", r"\$")
-
-
-def velocity_unit(unit: object) -> str:
-    return "input units" if unit == UNSTATED else str(unit)
+    if len(shown) > longest:  # like names often differ only in their ends
+        shown = shown[: longest // 2 - 1] + "…" + shown[-(longest // 2) :]
+    return shown.replace("$", r"\$")
 
 
 def say(axes: Axes, text: str) -> None:
@@ -50,5 +46,5 @@ def plain_log_ticks(axis: Axis) -> None:
     low, high = sorted(axis.get_view_interval())
     if high / low < 1000:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low > 10 else range(1, 10)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
     axis.set_minor_formatter(NullFormatter())

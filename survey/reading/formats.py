@@ -78,6 +78,7 @@ def _from_text(path: Path, stream: Iterator[str], recognise: Recogniser, numbers
     if kind is None and not described:
         return text_table(head, stream, recognise, numbers_in_a_row)
 
+    from astropy import units
     from astropy.table import Table
 
     with _parsing((kind or "cds").removeprefix("ascii.").upper()):
@@ -88,8 +89,9 @@ def _from_text(path: Path, stream: Iterator[str], recognise: Recogniser, numbers
         lines = [*head, *stream]
         if kind == "ascii.ipac" and not lines[-1].endswith("\n") and len(lines[-1]) < len(lines[-2].rstrip()):
             raise ValueError("the last row is cut short")
-        table = Table.read([line.rstrip("\n") for line in lines], format=kind, guess=False)
-        raw = _from_memory(table)
+        # The Exoplanet Archive writes "days", and astropy's search for a like name takes longer than the reading.
+        with units.add_enabled_aliases({"days": units.day}):
+            raw = _from_memory(Table.read([line.rstrip("\n") for line in lines], format=kind, guess=False))
     if year := re.search(r"(?m)^\\BIBCODE\s*=\s*['\"](\d{4})", opening):
         raw.published = int(year[1])
     if count := re.search(r"(?m)^\\NUMBER_OF_POINTS\s*=\s*['\"]?(\d+)", opening):

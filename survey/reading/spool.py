@@ -48,6 +48,13 @@ class Spool:
             raise SpoolError(f"cannot write to {tempfile.gettempdir()}: {error.strerror}; set TMPDIR") from None
         self._blocks.append((offset, distinct.astype(np.int32), np.append(starts, len(keys)).astype(np.int32)))
 
+    def counts(self, keys: int) -> np.ndarray:
+        """How many records lie under each key below `keys`."""
+        counts = np.zeros(keys, np.int64)
+        for _, distinct, starts in self._blocks:
+            counts[distinct] += np.diff(starts)
+        return counts
+
     def read(self, key: int) -> np.ndarray:
         data = bytearray()
         size = self._kind.itemsize

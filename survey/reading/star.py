@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -29,14 +28,13 @@ class Star:
     dropped: dict[str, int] = field(default_factory=dict)  # rows, by reason
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # notes that cast doubt on a fit
-    files: tuple[Path, ...] = ()
     kept: Observations | None = None  # the usable rows, even if they are too few or too many to fit
 
 
 def assemble(name: str, parts: Sequence[tuple[Origin, np.ndarray]], options: ReadOptions) -> Star:
     """A star from its raw records in each file. The order of `parts` does not matter."""
     parts = sorted(parts, key=lambda part: part[0].title)
-    star = Star(name, files=tuple(origin.path for origin, _ in parts if origin.path))
+    star = Star(name)
     titles = ", ".join(origin.title for origin, _ in parts[:3]) + ", ..." * (len(parts) > 3)
     dropped: Counter[str] = Counter()
     try:

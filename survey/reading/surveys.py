@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from survey.reading.sources import Part, read_folder, report_skipped, resolved
 from survey.reading.spool import Spool, SpoolError
 from survey.reading.star import Star, assemble
 
-log = logging.getLogger(__name__)
+_BYTES_A_ROW = 50
+
+logger = logging.getLogger(__name__)
 
 
 class Survey:
@@ -33,6 +36,7 @@ class Survey:
         else:
             self._add_table(source, Origin(None, "the table"))
         self._spool.flush()
+        self._rows = self._spool.counts(self._keys)
         self.names: list[str] = sorted(self._sources)
 
     def __len__(self) -> int:
@@ -53,8 +57,18 @@ class Survey:
             problem = str(error)
         except Exception as error:
             problem = _unexpected(name, error)
-        paths = (source if isinstance(source, Path) else source[0].path for source in self._sources[name])
-        return Star(name, problem=problem, files=tuple(filter(None, paths)))
+        return Star(name, problem=problem)
+
+    def rough_epochs(self, name: str) -> int:
+        """Without reading the star."""
+        rows = 0
+        for source in self._sources[name]:
+            if isinstance(source, Path):
+                with suppress(InputError, OSError):  # which `get` reports
+                    rows += sum(path.stat().st_size for path in list_folder(source)[0]) // _BYTES_A_ROW
+            elif isinstance(source[1], int):
+                rows += int(self._rows[source[1]])
+        return rows
 
     def _star(self, name: str) -> Star:
         parts: list[Part] = []
@@ -117,7 +131,7 @@ class Survey:
 
 def _unexpected(title: str, error: Exception) -> str:
     """Whatever goes wrong with one star must not stop the rest."""
-    log.debug("reading %s failed", title, exc_info=error)
+    logger.debug("reading %s failed", title, exc_info=error)
     return f"{title}: cannot be read ({type(error).__name__}: {' '.join(str(error).split())})"
 
 

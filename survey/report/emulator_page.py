@@ -4,18 +4,22 @@ from functools import partial
 from pathlib import Path
 
 from emulate import TrainingResult, ValidationReport
+from fit import InputError
 from survey import plots
-from survey.report.folder import ReportFolder
+from survey.report.folder import PAGE, ReportFolder
 from survey.report.pages import Plot, write_page
 
 
 def write_emulator_page(path: Path, report: ValidationReport, training: TrainingResult | None = None) -> Path:
-    """Replaces what rvemu drew in the folder before."""
+    """Replaces an earlier page of an emulator, and nothing else."""
     caption = "Each cell shows the largest error in it, against the exact solver."
     figures = [Plot("errors", "Error over phase and eccentricity", caption, partial(plots.emulator_errors, report))]
     if training:
         caption = "Adam finds the rough shape, and least squares gains the last digits."
         figures.append(Plot("loss", "Training", caption, partial(plots.training_loss, training)))
     folder = ReportFolder(path)
+    folder.require_free(PAGE)
+    if other := next((name for name in folder if name not in (PAGE, "errors.png", "loss.png")), None):
+        raise InputError(f"{path} holds another report, with {other}; choose another folder")
     folder.discard()
     return write_page(folder, "emulator.html", figures, title=f"Emulator {report.fingerprint}", report=report)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +32,9 @@ class ReportFolder:
         path = self.path / name
         return name in self._written and path.is_file() and _checksum(path.read_bytes()) == self._written[name]
 
+    def __iter__(self) -> Iterator[str]:
+        return filter(self.__contains__, self._written)
+
     def require_free(self, name: str) -> None:
         if (self.path / name).exists() and name not in self:
             raise InputError(f"{self.path / name} is not as rvemu wrote it and would be replaced; move it first")
@@ -51,7 +55,7 @@ class ReportFolder:
         """Remove our files, and the folders that this leaves empty."""
         if not self._written:
             return
-        for name in filter(self.__contains__, self._written):
+        for name in self:
             (self.path / name).unlink()
         (self.path / LEDGER).unlink()
         for folder in sorted({parent for name in self._written for parent in Path(name).parents[:-1]}, reverse=True):

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from fit import InputError
 from survey.report.folder import PAGE, ReportFolder
 
-_DPI = 150
-_STYLE = ["default", {"pdf.fonttype": 42}]  # journals refuse Type 3 fonts
+_SAVING: dict[str, dict] = {"png": {"dpi": "figure", "pil_kwargs": {"compress_level": 2}}, "pdf": {"dpi": 300}}
+_STYLE = ["default", {"figure.dpi": 150, "pdf.fonttype": 42}]  # journals refuse Type 3 fonts
 
 logger = logging.getLogger(__name__)
 
@@ -63,8 +63,11 @@ def _render(plot: Plot, kinds: tuple[str, ...]) -> tuple[dict[str, bytes], str |
     try:
         with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
             figure = plot.draw()
+            if layout := figure.get_layout_engine():  # left to savefig, this costs a second drawing for each file
+                layout.execute(figure)
+                figure.set_layout_engine(None)
             for kind, image in images.items():
-                figure.savefig(image, format=kind, dpi=_DPI if kind == "png" else 2 * _DPI)
+                figure.savefig(image, format=kind, **_SAVING[kind])
     except (InputError, ValueError, ArithmeticError) as error:  # one odd star must not cost a survey its report
         logger.warning("could not draw %s: %s", plot.name, error)
         return {}, str(error)

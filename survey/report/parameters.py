@@ -11,7 +11,7 @@ from fit import InputError, StarFit
 from fit.observations import UNSTATED
 from fit.tables import interval
 from survey.report.pages import figure_text
-from survey.summaries import with_errors
+from survey.summaries import only_if_eccentric, velocity_unit, with_errors
 
 _ROWS_A_PAGE = 30  # LaTeX lets a longer table run off the page
 
@@ -39,7 +39,7 @@ def _escaped(text: str) -> str:
 def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     """By heading: each planet, each instrument, and the terms that they share."""
     day, none, stated = _same("d"), _same(""), fit.summary["rv_unit"] != UNSTATED
-    speed = Label("m/s", r"m\,s$^{-1}$") if stated else _same("input units")
+    speed = Label("m/s", r"m\,s$^{-1}$") if stated else _same(velocity_unit(UNSTATED))
     elements = {
         "period": (Label("Period P", "Period $P$"), day),
         "k": (Label("Semi-amplitude K", "Semi-amplitude $K$"), speed),
@@ -57,7 +57,8 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     groups = {}
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for row in planets:
-        entries = groups[f"Planet {row['planet']}"] = list(_entries(row, elements))
+        labels = elements | {column: _if_eccentric(*elements[column]) for column in only_if_eccentric(row)}
+        entries = groups[f"Planet {row['planet']}"] = list(_entries(row, labels))
         if probability := figure_text(row.get("p_eccentric"), ".2f"):
             verdict = f"{probability}, {row['eccentricity_verdict']}"
             entries.append(Entry(_same("Probability that e is not 0"), none, verdict))
@@ -80,6 +81,10 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     if entries := list(_entries(row, shared)):
         groups[f"All instruments{condition}"] = entries
     return groups
+
+
+def _if_eccentric(label: Label, unit: Label) -> tuple[Label, Label]:
+    return Label(f"{label.text}, if eccentric", f"{label.latex}, if eccentric"), unit
 
 
 def _entries(row: dict[str, Any], labels: dict[str, tuple[Label, Label]]) -> Iterator[Entry]:

@@ -3,12 +3,10 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from fit import InputError
 from survey import plots
@@ -18,9 +16,13 @@ from survey.report.pages import Plot, write_page
 from survey.report.star_page import write_star_page
 from survey.report.words import FLAG_MEANINGS
 from survey.running.inputs import require_matches
+from survey.running.runner import Progress
 from survey.store.manifest import Manifest
 from survey.store.run import Run, open_run
 from survey.store.writer import locked
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LISTED_FOR_REVIEW = 20
 _STAR_TEXT = ("status", "flags", "message", "model", "rv_unit", "spot_check")
@@ -34,7 +36,7 @@ def write_report(
     pages: int = PAGES,
     *,
     pdf: bool = False,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Path:
     """Write the report of the run in `folder`, and return the page to open. A run of one star gets that star's page.
 
@@ -71,7 +73,7 @@ def _is_drawn(report: ReportFolder, prefix: str, pdf: bool) -> bool:
     return prefix + PAGE in report and (not pdf or f"{prefix}velocities.pdf" in report)
 
 
-def survey_tables(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+def survey_tables(run: Run) -> tuple["pd.DataFrame", "pd.DataFrame"]:
     """The stars, with the review list first and the failed last, and their planets. The shards are read once."""
     stars, planets = {}, []
     for document in run.documents():
@@ -85,12 +87,14 @@ def survey_tables(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
     return ordered, _frame(planets, ("star", "rv_unit", "flags"), _PLANET_NUMBERS)
 
 
-def _frame(rows: list[list[Any]], text: tuple[str, ...], numbers: tuple[str, ...]) -> pd.DataFrame:
+def _frame(rows: list[list[Any]], text: tuple[str, ...], numbers: tuple[str, ...]) -> "pd.DataFrame":
+    import pandas as pd  # slow to import, and one star's page does without
+
     return pd.DataFrame(rows, columns=[*text, *numbers], dtype=object).astype(dict.fromkeys(numbers, float))
 
 
 def write_survey_page(
-    report: ReportFolder, stars: pd.DataFrame, planets: pd.DataFrame, title: str, pending: int, pdf: bool
+    report: ReportFolder, stars: "pd.DataFrame", planets: "pd.DataFrame", title: str, pending: int, pdf: bool
 ) -> Path:
     """From the tables of `survey_tables`."""
     links = {name: page for name in stars["star"] if (page := f"{star_folder(name)}/{PAGE}") in report}
@@ -128,7 +132,7 @@ def write_survey_page(
     )
 
 
-def _rows(stars: pd.DataFrame, planets: pd.DataFrame, links: dict[str, str]) -> list[list[Any]]:
+def _rows(stars: "pd.DataFrame", planets: "pd.DataFrame", links: dict[str, str]) -> list[list[Any]]:
     """Cells in the order of the template's headings, and then the link."""
     orbits: dict[str, tuple[list, list, list]] = {}
     for name, *elements in planets[["star", "period", "k", "e"]].itertuples(index=False):

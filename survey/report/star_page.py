@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from fit import StarFit
-from fit.observations import UNSTATED
 from survey import plots
 from survey.report.folder import ReportFolder
 from survey.report.pages import Plot, write_page
 from survey.report.parameters import latex_table, parameter_groups
 from survey.report.words import FLAG_MEANINGS
+from survey.summaries import velocity_unit
 
 
 def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -> Path:
@@ -28,7 +28,7 @@ def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -
         summary=fit.summary,
         tables=fit.tables,
         flags=flags,
-        unit="input units" if fit.summary.get("rv_unit") == UNSTATED else fit.summary.get("rv_unit"),
+        unit=velocity_unit(fit.summary.get("rv_unit")),
         groups=parameter_groups(fit) if fit.draws else {},
     )
 
@@ -49,7 +49,8 @@ def _plots(fit: StarFit) -> Iterator[Plot]:
         yield Plot("phase-folds", "Phase folds", caption, partial(plots.phase_folds, fit))
     caption = "A guide to the eye: the fit searches over Keplerian shapes, and can find what a sine misses."
     yield Plot("periodogram", "Periodogram", caption, partial(plots.periodogram, fit))
-    caption = "A further planet on a circular orbit in the shaded region would have shown in the residuals."
+    which = "A further planet" if planets else "A planet"
+    caption = f"{which} on a circular orbit in the shaded region would have shown in the residuals."
     yield Plot("k-limits", "Limits on K", caption, partial(plots.k_limits, fit))
     for planet in range(1, planets + 1):
         caption = "Contours hold 68% and 95% of each group. A circular orbit has no ω."

@@ -1,13 +1,17 @@
 """The process that fits stars for one thread of a Dask worker. Messages are pickles on its standard streams."""
 
+import gc
 import os
 import pickle
 import queue
 import signal
 import threading
 
+from survey.cli import GARBAGE_THRESHOLD
+
 
 def main() -> None:
+    gc.set_threshold(GARBAGE_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver to act on
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not land among the replies

@@ -12,6 +12,7 @@ from functools import partial
 from importlib.metadata import version
 
 import cloudpickle
+import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, LocalCluster
 
@@ -50,19 +51,21 @@ def dask_executor(
 
 def local_cluster(workers: int | None) -> LocalCluster:
     """The fits run in child processes, so the Dask worker itself can live in ours, with one thread for each."""
-    return LocalCluster(
-        n_workers=1,
-        threads_per_worker=workers or CPU_COUNT,
-        processes=False,
-        protocol="tcp",
-        host="127.0.0.1",
-        # Both serve HTTP even without a dashboard, and on every interface unless told otherwise.
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        memory_limit=0,
-        silence_logs=logging.CRITICAL,
-    )
+    # Dask's profiler would sample every thread a hundred times a second, on a core that a fit could use.
+    with dask.config.set({"distributed.worker.profile.enabled": False}):
+        return LocalCluster(
+            n_workers=1,
+            threads_per_worker=workers or CPU_COUNT,
+            processes=False,
+            protocol="tcp",
+            host="127.0.0.1",
+            # Both serve HTTP even without a dashboard, and on every interface unless told otherwise.
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+        )
 
 
 def _connect(address: str) -> Client:

@@ -20,6 +20,8 @@ class Stars(Protocol):
 
     def get(self, name: str) -> Star: ...
 
+    def rough_epochs(self, name: str) -> int: ...
+
 
 class StarsInMemory:
     def __init__(self, stars: Iterable[Star]) -> None:
@@ -35,6 +37,17 @@ class StarsInMemory:
 
     def get(self, name: str) -> Star:
         return self._stars[name]
+
+    def rough_epochs(self, name: str) -> int:
+        return len(self._stars[name].observations or ())
+
+
+def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
+    """So that a run does not end with one long fit and idle cores.
+
+    Sizes within a factor of four stay mixed: in strict order, all workers would compile the same kernel at once.
+    """
+    return sorted(names, key=lambda name: -(stars.rough_epochs(name).bit_length() // 2))
 
 
 def fit_job(star: Star, facts: StarFacts) -> FitJob:

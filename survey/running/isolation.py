@@ -76,8 +76,6 @@ _ended_runs: set[str] = set()
 
 def run_batch(order: Order, jobs: list[bytes]) -> list[Any]:
     """Each job's outcome, or a string that says why it has none."""
-    if order.rvemu_version != version("rvemu"):
-        raise RunError(f"a worker has rvemu {version('rvemu')}, and the driver has {order.rvemu_version}")
     return [_run_job(order, job) for job in jobs]
 
 
@@ -112,6 +110,8 @@ def _child_for(order: Order) -> Child:
                 if served == order.run_id and child.process.poll() is None:
                     return child
                 child.close()
+            if order.rvemu_version != version("rvemu"):
+                raise RunError(f"a worker has rvemu {version('rvemu')}, and the driver has {order.rvemu_version}")
             child = Child()
             _children[threading.get_ident()] = (order.run_id, child)
         try:

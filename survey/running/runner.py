@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fit import InputError, Settings, StarFacts
 from survey.running import spot_check
-from survey.running.inputs import Stars, check_names, fit_job
+from survey.running.inputs import Stars, check_names, fit_job, largest_first
 from survey.running.jobs import Executor, Job, Outcome, Recipe
 from survey.store.run import Run
 from survey.store.writer import RunWriter, Stored, writing_run
@@ -85,7 +85,7 @@ def run_survey(
         left = writer.begin(stars.names, still_good)
         done = total - len(left)
         report("fitting", done, total)
-        unfitted = (stars.get(name) for name in stars.names if name in left)
+        unfitted = map(stars.get, largest_first(stars, left))
         for records in execute(fit_job(star, facts.get(star.name, StarFacts())) for star in unfitted):
             writer.add(records)
             done += len(records)

@@ -1,6 +1,5 @@
 """The CSV files. They are made from the shards, and nothing reads them back."""
 
-import csv
 import json
 import math
 import sqlite3
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from fit.result import SUMMARY_COLUMNS, TABLE_COLUMNS, Row
 from survey.cells import text_cell
-from survey.store.files import replacing
+from survey.store.files import writing_csv
 from survey.store.shards import Document
 
 SURVEY_COLUMNS = ("n_dropped", "dropped", "input_notes", "spot_check", "spot_check_shift")
@@ -55,11 +54,7 @@ def write_catalogues(folder: Path, names: Iterable[str], documents: Iterable[Doc
                     key = (review_priority(table, rows[0]), position[document["name"]])
                     spool.execute(f'INSERT INTO "{table}" VALUES (?, ?, ?)', (*key, cells))
         for table, path in catalogue_paths(folder).items():
-            with (
-                replacing(path) as partial,
-                partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
-            ):
-                writer = csv.writer(file)
+            with writing_csv(path) as writer:
                 writer.writerow(columns[table])
                 for (cells,) in spool.execute(f'SELECT cells FROM "{table}" ORDER BY priority, position'):
                     writer.writerows(json.loads(cells))
@@ -68,4 +63,4 @@ def write_catalogues(folder: Path, names: Iterable[str], documents: Iterable[Doc
 def csv_cell(value: str | float | None) -> str:
     if isinstance(value, str):
         return text_cell(value)
-    return "" if value is None or math.isnan(value) else repr(value)
+    return "" if value is None or math.isnan(value) else str(value)

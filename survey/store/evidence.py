@@ -1,6 +1,5 @@
 """The files of `rvemu evidence`. The HDF5 file says whose they all are."""
 
-import csv
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from fit import InputError, Observations
 from fit.evidence.result import BAYES_FACTOR_COLUMNS, EVIDENCE_COLUMNS, StarEvidence
 from fit.result import Row
 from survey.store.catalogues import csv_cell
-from survey.store.files import replacing
+from survey.store.files import replacing, writing_csv
 from survey.store.manifest import Manifest
 from survey.store.writer import locked
 
@@ -82,7 +81,6 @@ def _earlier_question(path: Path) -> str | None:
 
 
 def _write_table(path: Path, star: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-        writer = csv.writer(file)
+    with writing_csv(path) as writer:
         writer.writerow(["star", *columns])
         writer.writerows(map(csv_cell, [star, *(row[column] for column in columns)]) for row in rows)

@@ -1,9 +1,11 @@
 """Files that appear whole or not at all."""
 
+import csv
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 PARTIAL_PREFIX = ".rvemu-partial-"
 
@@ -23,6 +25,12 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_csv(path: Path) -> Iterator[Any]:
+    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+        yield csv.writer(file)
 
 
 def write_whole(path: Path, content: bytes) -> None:

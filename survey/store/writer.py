@@ -97,7 +97,7 @@ class RunWriter:
         self._waiting_bytes = 0
         self._flushed_at = time.monotonic()
 
-    def begin(self, names: Sequence[str], still_good: Callable[[str, Stored], bool]) -> set[str]:
+    def begin(self, names: Sequence[str], still_good: Callable[[str, Stored], bool]) -> list[str]:
         """Make `names` the run's stars, and return those that need a fit.
 
         Other results stay in their shards, unlisted: a wrong input path must not cost a finished survey.
@@ -109,7 +109,7 @@ class RunWriter:
         for path in catalogue_paths(self._folder).values():
             path.unlink(missing_ok=True)
         self._index.write(self._folder)
-        return {name for name, place in self._index.stars.items() if place is None}
+        return [name for name, place in self._index.stars.items() if place is None]
 
     def add(self, records: Iterable[Record]) -> None:
         """Queue results, and write a shard when one is due. Call this often, even with no records."""

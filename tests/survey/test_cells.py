@@ -1,13 +1,13 @@
 import itertools
 
-from survey.cells import cell_text, text_cell
+from survey.cells import text_cell
 
 
-def test_no_text_becomes_a_formula_and_all_text_comes_back():
-    for letters in itertools.product(["", "'", "=", "+", "-", "@", " ", "\t", "\r", "a"], repeat=3):
-        text = "".join(letters)
-        assert not text_cell(text).lstrip().startswith(("=", "+", "-", "@"))
-        assert cell_text(text_cell(text)) == text
+def test_no_text_becomes_a_formula_and_no_two_texts_become_one():
+    texts = set(map("".join, itertools.product(["", "'", "=", "+", "-", "@", " ", "\t", "\r", "a"], repeat=3)))
+    cells = set(map(text_cell, texts))
+    assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
+    assert len(cells) == len(texts)
 
 
 def test_ordinary_names_are_left_alone():

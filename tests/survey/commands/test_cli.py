@@ -28,7 +28,7 @@ def parse(*options):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "unwanted"), [([], "jax pandas dask numpy"), (list(COMMANDS), "jax pandas dask")]
+    ("arguments", "unwanted"), [([], "jax pandas dask numpy"), (list(COMMANDS), "jax pandas dask astropy matplotlib")]
 )
 def test_help_waits_for_no_heavy_import(arguments, unwanted):
     script = (

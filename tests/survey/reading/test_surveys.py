@@ -50,7 +50,7 @@ def test_sources_with_one_name_are_joined(tmp_path, write, write_curve):
     write("long.csv", "star,time,rv,err\n" + "".join(f"a,{t},1,1\n" for t in DAYS + 2))
     (star,) = read_survey(tmp_path)
     assert (len(star.observations), star.observations.instruments) == (15, ["a", "first", "long"])
-    assert "joined" in star.notes[0] and len(star.files) == 3
+    assert "joined" in star.notes[0]
 
 
 def test_an_unknown_table_in_a_stars_folder_casts_doubt(tmp_path, write_curve):
@@ -78,7 +78,7 @@ def test_a_shuffled_long_table_is_read_once_and_grouped_as_pandas_does(tmp_path,
     survey = read_survey(tmp_path / "long.csv")
     (tmp_path / "long.csv").unlink()
     for star, (name, rows) in zip(survey, frame.sort_values("time").groupby("star"), strict=True):
-        assert star.name == name
+        assert (star.name, survey.rough_epochs(name)) == (name, len(rows))
         np.testing.assert_array_equal(star.observations.rv, rows.rv)
         np.testing.assert_array_equal(star.observations.instrument, rows.tel)
 
@@ -95,7 +95,9 @@ def test_rows_are_not_held_in_memory():
 
 
 def test_the_demo_survey():
-    stars = list(read_survey(Path(__file__).parents[3] / "data" / "survey"))
+    survey = read_survey(Path(__file__).parents[3] / "data" / "survey")
+    stars = list(survey)
     found = {star.name: len(star.observations) for star in stars}
     assert found == {"51_Peg": 256, "HD_106252": 110, "HD_164922": 401, "K2-24": 32, "Kepler-16": 140}
+    assert all(count / 3 < survey.rough_epochs(name) < count * 3 for name, count in found.items())
     assert all(star.observations.unit == "m/s" and not star.warnings for star in stars)

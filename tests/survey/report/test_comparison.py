@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import fit
 from fit.settings import SAMPLERS
 from survey import compare_samplers
 from survey.cli import execute
+from survey.report.emulator_page import write_emulator_page
 
 TABLE = "time,rv,err\n1,2,1\n2.3,4,1\n4.1,1,1\n7.7,3,1\n"
 
@@ -61,6 +63,13 @@ def test_what_would_be_lost_is_refused_before_any_fit(star, calls, tmp_path, no_
     assert execute([*command, "--overwrite"]) == 2
     assert (tmp_path / "out/comparison.csv").read_text() == "mine"
     assert not calls
+
+
+def test_an_emulators_page_does_not_erase_a_comparison(star, calls, tmp_path, no_figures):
+    assert execute(["compare", str(star), "--out", str(tmp_path / "out")]) == 0
+    with pytest.raises(fit.InputError, match="another report"):
+        write_emulator_page(tmp_path / "out", SimpleNamespace(fingerprint="abc", passed=True))
+    assert (tmp_path / "out/comparison.csv").exists()
 
 
 def test_a_sparse_star_is_really_fitted_once_for_each_model_and_says_why(star):

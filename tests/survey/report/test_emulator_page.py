@@ -11,7 +11,8 @@ def test_validate_draws_a_failing_emulator_and_says_that_it_fails(tmp_path, monk
     grid = np.linspace(-0.475, 0.475, 20), np.linspace(0, 0.99, 10)
     report = emulate.ValidationReport("abc", 200, np.inf, 0.0, -0.475, 0.0, 0.0, *grid, errors)
     monkeypatch.setattr(emulate, "validate", lambda emulator: report)
-    assert execute(["validate", "--out", str(tmp_path)]) == 1
+    command = ["validate", "--out", str(tmp_path)]
+    assert execute(command) == execute(command) == 1
     assert not caplog.records
     assert "FAILED" in (tmp_path / "index.html").read_text("utf-8")
     assert (tmp_path / "errors.png").read_bytes().startswith(b"\x89PNG")

@@ -4,6 +4,7 @@ from fit import StarFit
 from fit.flags import SEVERITY, add_flag
 from survey import latex_table
 from survey.report.words import FLAG_MEANINGS
+from survey.summaries import star_in_words
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,14 @@ def test_five_planets_are_split_over_tables_that_fit_a_page(by_hand):
     tables = latex_table(by_hand((1.3, 11.0, 37.0, 90.0, 700.0))).split(r"\end{table}")
     assert sum(table.count("Period $P$") for table in tables) == 5
     assert max(table.count(r"\\") for table in tables) <= 32
+
+
+def test_a_circular_orbits_omega_is_marked_as_that_of_the_eccentric_draws(by_hand):
+    fit = by_hand()
+    for describe in (latex_table, star_in_words):
+        for e, marks in ((0.3, 0), (0.0, 2)):
+            fit.tables["planets"][0]["e"] = e
+            assert describe(fit).count("if eccentric") == marks
 
 
 def test_every_flag_is_explained():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 
@@ -76,6 +77,19 @@ def test_names_are_drawn_as_they_are_and_a_notebook_gets_a_picture(by_hand):
     figure = plots.velocities(by_hand((), name=r"$\nonsense{$ α", instruments=["_hidden", "$^$"]))
     assert figure._repr_png_().startswith(b"\x89PNG")  # neither name is valid as mathematics
     assert "_hidden (30)" in [text.get_text() for text in figure.findobj(Text)]
+
+
+def test_long_names_that_differ_in_their_ends_keep_a_key_each(by_hand):
+    figure = plots.velocities(by_hand((), instruments=["spectrograph" * 4 + end for end in ("_pre", "_post")]))
+    assert sum("…" in text.get_text() for text in figure.legends[0].texts) == 2
+
+
+def test_a_surveys_histograms_put_no_star_on_the_wrong_side_of_a_limit_and_count_no_idle_emulator():
+    stars = pd.DataFrame({"rhat": [1.0099] * 5 + [1.0101, 1.3], "ess": 900.0, "model": "emulator"})
+    bars = plots.convergence(stars).axes[0].patches
+    assert sum(bar.get_height() for bar in bars if bar.get_x() + bar.get_width() > 0.01001) == 2
+    stars = stars.assign(max_delta_lnl=[0.0] * 4 + [1e-4] * 3, spot_check_shift=np.nan)
+    assert sum(bar.get_height() for bar in plots.emulator_agreement(stars).axes[0].patches) == 3
 
 
 def test_a_failed_star_says_why_it_has_no_figure():

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from html import unescape
 
 import pytest
@@ -69,6 +71,13 @@ def test_fit_draws_the_stars_page_unless_told_not_to(survey_of, tmp_path, monkey
     assert files(tmp_path / "one/report") >= {"phase-folds.png", "corner-1.png", "parameters.tex"}
     page = (tmp_path / "one/report/index.html").read_text("utf-8")
     assert "a &lt;reason&gt;" in page and "Do not quote" in page
+
+
+def test_one_stars_page_waits_for_no_library_that_it_does_not_use(survey_of):
+    script = "import sys, survey; survey.write_report(sys.argv[1]); "
+    script += "print(sorted({'astropy', 'dask', 'pandas'} & set(sys.modules)))"
+    done = subprocess.run([sys.executable, "-c", script, survey_of(["a"])], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[]\n", "")
 
 
 @pytest.mark.usefixtures("no_figures")

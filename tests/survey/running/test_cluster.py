@@ -16,6 +16,7 @@ from survey import RunError, open_run
 from survey.reading import Star
 from survey.running.cluster import BATCH_STARS, batched, dask_executor, local_cluster
 from survey.running.inputs import StarsInMemory, fit_job
+from survey.running.isolation import Order, run_batch
 from survey.running.jobs import Recipe
 from survey.running.runner import on_dask
 
@@ -163,6 +164,11 @@ def test_workers_that_cannot_start_end_the_run_and_blame_no_star(bench):
     with pytest.raises(RunError, match="a_package_that_the_worker_lacks"):
         bench.run(bench.stars(3), Recipe(usual.settings, usual.emulator, Unloadable()), where=on_dask, workers=1)
     assert len(open_run(bench.out).pending) == 3
+
+
+def test_a_worker_with_another_version_of_rvemu_fits_nothing():
+    with pytest.raises(RunError, match=r"the driver has 0\.0\.1"):
+        run_batch(Order("run", "0.0.1", b"", 60), [b""])
 
 
 def test_sparse_stars_travel_together_and_rich_ones_alone(bench):

@@ -53,6 +53,12 @@ def test_only_changed_and_new_stars_are_fitted_and_departed_ones_leave(bench):
     assert run["weighed"].priors == {"mass": 1.1}
 
 
+def test_the_largest_stars_are_fitted_first_and_listed_in_their_place(bench):
+    stars = bench.stars(["small"]) | bench.stars(["large"], epochs=300) | bench.stars(["middling"], epochs=40)
+    assert list(bench.run(stars).stars.star) == ["small", "large", "middling"]
+    assert list(bench.fitted()) == ["large", "middling", "small"]
+
+
 def test_a_run_on_part_of_the_input_loses_no_result(bench):
     bench.run(bench.stars(4))
     bench.run(bench.stars(1))

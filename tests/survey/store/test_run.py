@@ -11,7 +11,6 @@ import pytest
 from fit import InputError, Observations, PlanetPriors, StarFacts
 from fit.result import SUMMARY_COLUMNS, TABLE_COLUMNS
 from survey import open_run
-from survey.cells import cell_text
 
 STORED = Path(__file__).with_name("format-1")
 AWKWARD = ["../x", "a/b", "=1+1", "α Cen", "hd 1", "HD 1", "007", "NA", 'say "hi", twice', "'-5", ".", "@home"]
@@ -29,7 +28,7 @@ def test_names_stay_text_everywhere(bench):
     for name, data in stars.items():
         np.testing.assert_array_equal(run[name].observations.rv, data.rv)
     rows = read_csv(bench.out / "instruments.csv")
-    assert [cell_text(row["star"]) for row in rows[::2]] == AWKWARD
+    assert [row["star"].removeprefix("'") for row in rows[::2]] == AWKWARD
     assert not [cell for row in rows for cell in row.values() if cell.startswith(("=", "@", "+", "-"))]
     assert {path.name for path in bench.folder.iterdir()} == {"out", "calls.log"}
 
