@@ -99,7 +99,7 @@ def test_fit_tells_success_failure_and_refusal_apart(folder, bench, monkeypatch,
 
 
 def test_a_fault_of_ours_is_not_taken_for_a_failed_star(folder, monkeypatch, capsys):
-    monkeypatch.setattr("survey.commands.fit.read_star", lambda *args: 1 / 0)
+    monkeypatch.setattr("survey.commands.star.read_star", lambda *args: 1 / 0)
     assert execute(["fit", "stars/fine.csv", "--out", "out"]) == 2
     assert "Traceback" in capsys.readouterr().err
 
