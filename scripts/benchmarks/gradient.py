@@ -1,0 +1,108 @@
+"""Gaussian ln L and its gradient, in nanoseconds a point, for 128 epochs × 1,024 orbits.
+
+Ours is the sampler's own kernel in its own precision, timed over a leapfrog path of 1,024 evaluations: once with the
+bare likelihood, and once with the priors and coordinates of a real fit. jaxoplanet gets the best of six layouts.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from benchmarks.harness import Bench
+from benchmarks.report import Row
+from benchmarks.worker import best_times, serve
+from jaxoplanet.core import kepler
+
+import emulate
+from fit import Observations, Settings, StarFacts
+from fit.keplerian import Orbits
+from fit.likelihood import Parameters
+from fit.posterior import Posterior, Star, solution
+from fit.star_priors import resolve_priors
+from fit.target import WIDTH, Target
+
+EPOCHS, ORBITS = 128, 1024
+TOLERANCE = 1e-3  # of each value or slope's root mean square
+# With the offset fixed, our `level` has no density to add, so all codes compute the same function.
+SETTINGS = Settings(likelihood="gaussian", eccentricity="free", priors={"offset": 0})
+
+
+class Bare(NamedTuple):
+    """A chart with no prior, whose coordinates are the five rows of `Orbits` and the jitter."""
+
+    zeros: Any  # (padded instrument, 1)
+
+    def decode(self, x: Any) -> tuple[Parameters, float]:
+        zeros = self.zeros + 0 * x[0]
+        return Parameters(Orbits(*(x[n : n + 1] for n in range(5))), zeros, zeros + x[5], zeros[:1], zeros[:0]), 0.0
+
+
+def path(target: Target, points: np.ndarray) -> Callable[[], Any]:
+    """With steps of length zero, which cost what any others do."""
+    start = points[:WIDTH]
+    strides = np.zeros((WIDTH, target.dimension, target.dimension))
+    return partial(target.leapfrog, start, 0 * start, 0 * start, strides, ORBITS // WIDTH)
+
+
+def autodiff(star: Observations, x: np.ndarray, epoch_axis: int, width: int) -> Callable[[], jax.Array]:
+    """A call that gives jaxoplanet's ln L and slopes, (block, 7, width)."""
+    columns = star.time - np.median(star.time), star.rv, star.error
+    time, rv, error = (np.expand_dims(column, 1 - epoch_axis) for column in columns)
+
+    def log_likelihood(block: jax.Array) -> jax.Array:
+        frequency, anomaly, e, k_cos, k_sin, jitter = jnp.expand_dims(block, 1 + epoch_axis)
+        sin_f, cos_f = kepler(2 * jnp.pi * (time * frequency + anomaly), e)
+        residual, variance = rv - k_cos * (cos_f + e) + k_sin * sin_f, error**2 + jitter**2
+        return -0.5 * (residual**2 / variance + jnp.log(2 * jnp.pi * variance)).sum(axis=epoch_axis)
+
+    def with_slopes(block: jax.Array) -> jax.Array:
+        value, pullback = jax.vjp(log_likelihood, block)
+        return jnp.vstack([value, *pullback(jnp.ones_like(value))])
+
+    call, blocks = jax.jit(partial(jax.lax.map, with_slopes)), jnp.stack(np.split(x, ORBITS // width, axis=1))
+    return lambda: call(blocks).block_until_ready()
+
+
+def measure() -> dict[str, dict[str, float]]:
+    rng = np.random.default_rng(0)
+    observations = Observations(*rng.uniform([0, -30, 1], [3000, 30, 3], (EPOCHS, 3)).T)
+    priors = resolve_priors(observations, SETTINGS, StarFacts())
+    x = rng.uniform([1e-3, 0, 0, -20, -20, 1], [1, 1, 0.95, 20, 20, 20], (ORBITS, 6)).T
+
+    layouts = {(axis, n): autodiff(observations, x, axis, n) for axis in (0, 1) for n in (8, 64, ORBITS)}
+    seconds = best_times(layouts, 2)
+    calls = {"jaxoplanet": layouts[min(seconds, key=seconds.get)]}
+    reference, errors = np.hstack(np.asarray(calls["jaxoplanet"]())), {}
+    scale = np.sqrt(np.mean(reference**2, axis=1, keepdims=True))
+
+    for name, model in (("emulator", emulate.load_emulator()), ("exact", emulate.EXACT)):
+        star = Star.of(observations, SETTINGS, priors, model)
+        chart = Bare(np.zeros_like(star.data.zero_point))
+        posterior = Posterior(star, False, solution(star, star.data, chart.decode(x[:, :1])[0]))
+        whole = posterior.target
+        bare = replace(whole, arguments=(*whole.arguments[:-1], chart), free=np.ones(len(x), dtype=bool))
+        value, slopes = bare.value_and_gradient(x.T)
+        errors[name] = np.abs((np.vstack([value, slopes.T]) - reference) / scale).max()
+        calls[name] = path(bare, x.T)
+        calls[f"{name}, with priors and coordinates"] = path(whole, posterior.points(chart.decode(x)[0]))
+    return {"ns": {name: t / EPOCHS / ORBITS * 1e9 for name, t in best_times(calls, 20).items()}, "error": errors}
+
+
+def run(bench: Bench) -> list[Row]:
+    answer = bench.work("gradient", {})
+    ns = answer["ns"]
+    rows = {name: {"Code": name, "ns a point": ns[name], "÷ emulator": ns[name] / ns["emulator"]} for name in ns}
+    for name, error in answer["error"].items():
+        agrees = bench.report.check(error <= TOLERANCE, f"ln L or its gradient from {name}")
+        rows[name] |= {"Largest relative difference from jaxoplanet": error, "Agrees": agrees}
+    bench.report.target("ln L and gradient, ns a point", "jaxoplanet", ns["emulator"], ns["jaxoplanet"], 20)
+    bench.report.target("ln L and gradient, ns a point", "our exact path", ns["emulator"], ns["exact"], 1.7)
+    return list(rows.values())
+
+
+if __name__ == "__main__":
+    serve(measure)

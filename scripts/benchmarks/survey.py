@@ -1,0 +1,41 @@
+"""`rvemu survey` of the whole folder on two cores, in seconds of waiting, with an empty cache of kernels and again.
+
+The defaults include the spot check, which the exact model does not need. RadVel's time is that for HD 40979, times
+the number of stars, over two cores; it has no search.
+"""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks import posterior
+from benchmarks.harness import Bench
+from benchmarks.report import Row
+
+from fit import compare_fits
+from survey import open_run
+
+CORES = 2
+DIFFERING_SHARE = 0.04  # two fits of a hard star can differ by chance
+
+
+def run(bench: Bench) -> list[Row]:
+    radvel, rows, runs = posterior.peer(bench, "radvel")["seconds"], [], []
+    for name, options in (("defaults", []), ("exact", ["--model", "exact"])):
+        out = bench.out / f"survey-{name}"
+        command = ["survey", bench.archive, "--out", out, "--overwrite", "--workers", str(CORES), *options]
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (bench.rvemu(*command, cache=Path(cache), cores=CORES) for _ in range(2))
+        runs.append(results := open_run(out))
+        fitted = sum(bool(results[star].draws) for star in results)
+        rows.append({"Model": name, "Stars fitted": fitted, "Cold": cold, "Warm": warm, "Compiling": cold - warm})
+
+    (defaults, exact), stars = rows, list(runs[0])
+    differing = [star for star in stars if not compare_fits(runs[0][star], runs[1][star]).agree]
+    same = defaults["Stars fitted"] > 0 and len(differing) <= DIFFERING_SHARE * len(stars)
+    exact["Warm ÷ defaults"] = exact["Warm"] / defaults["Warm"]
+    exact["Stars that differ"] = ", ".join(differing) or "none"
+    exact["Agrees"] = bench.report.check(same, "the survey with the defaults and with the exact model")
+    for cache, wanted in (("Warm", 25), ("Cold", 12)):
+        job = f"Survey of {len(stars)} stars, {cache.lower()}, s"
+        bench.report.target(job, "RadVel", defaults[cache], radvel * len(stars) / CORES, wanted)
+    return rows
