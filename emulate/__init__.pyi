@@ -12,4 +12,5 @@ from .validation import TOLERANCE as TOLERANCE
 from .validation import ValidationReport as ValidationReport
 from .validation import quick_error as quick_error
 from .validation import validate as validate
+from .velocity import differentiable_shape as differentiable_shape
 from .velocity import radial_velocity as radial_velocity

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.typing import ArrayLike
+from jax.typing import ArrayLike, DTypeLike
 from numpy.typing import NDArray
 
 from .model import TINY, ForwardModel
@@ -57,13 +57,14 @@ def inverse_output_activation(y: NDArray) -> NDArray:
 def half_angle(phase: ArrayLike, coefficients: Array) -> tuple[Array, Array]:
     """(a, b) with tan(f/2) = a/b, from coefficients of shape (2 degree + 1, ...).
 
-    The coefficients are positive and so is v, so a and b never vanish together and nothing cancels.
+    The coefficients are positive and so is v, so a and b never vanish together and nothing cancels, even in
+    single precision.
     """
     p = phase - jnp.floor(phase)
-    v = p - p * p
+    v, side = (part.astype(coefficients.dtype) for part in (p - p * p, 0.5 - p))
     rows = list(coefficients)
     degree = len(rows) // 2
-    return v * horner(v, rows[:degree]), (0.5 - p) * horner(v, rows[degree:])
+    return v * horner(v, rows[:degree]), side * horner(v, rows[degree:])
 
 
 @jax.tree_util.register_dataclass
@@ -112,8 +113,8 @@ class Emulator(ForwardModel):
         inverse = 1 / (a * a + b * b)
         return (b * b - a * a) * inverse, 2 * a * b * inverse
 
-    def tangent(self, phase: ArrayLike, coefficients: Array) -> Array:
-        a, b = half_angle(phase, coefficients)
+    def tangent(self, phase: ArrayLike, coefficients: Array, dtype: DTypeLike = float) -> Array:
+        a, b = half_angle(phase, coefficients.astype(dtype))
         return a / (b + TINY)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.typing import ArrayLike
+from jax.typing import ArrayLike, DTypeLike
 
 from .model import TINY, ForwardModel
 from .polynomials import horner, taylor_tail
@@ -36,12 +36,13 @@ class ExactSolver(ForwardModel):
         inverse = 1 / (1 - e + e * versine)
         return (1 - e - versine) * inverse, axis_ratio * sine * inverse
 
-    def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Array, Array]) -> Array:
+    def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Array, Array], dtype: DTypeLike = float) -> Array:
         e, axis_ratio, alpha_slope = coefficients
         sine, versine = _solve(phase, e, alpha_slope)
         # The mediant of the two half-angle formulas is accurate at both apsides.
         size = jnp.abs(sine)
-        return axis_ratio * jnp.copysign(size + versine, sine) / ((1 - e) * (2 - versine + size) + TINY)
+        above, below = axis_ratio * jnp.copysign(size + versine, sine), (1 - e) * (2 - versine + size)
+        return above.astype(dtype) / (below.astype(dtype) + TINY)
 
 
 EXACT = ExactSolver()

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.typing import ArrayLike
+from jax.typing import ArrayLike, DTypeLike
 
 from .exact import EXACT
 from .model import Coefficients, ForwardModel
@@ -33,17 +33,18 @@ class Guarded(ForwardModel):
     def shape(self, phase: ArrayLike, coefficients: tuple[Array, Coefficients]) -> tuple[Array, Array]:
         return self._either("shape", phase, *coefficients)
 
-    def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Coefficients]) -> Array:
-        return self._either("tangent", phase, *coefficients)
+    def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Coefficients], dtype: DTypeLike = float) -> Array:
+        return self._either("tangent", phase, *coefficients, dtype=dtype)
 
-    def _either(self, method: str, phase: ArrayLike, e: Array, learned: Coefficients) -> Any:
+    def _either(self, method: str, phase: ArrayLike, e: Array, learned: Coefficients, **options: Any) -> Any:
         beyond = e > self.inner.max_eccentricity
 
         def emulated() -> Any:
-            return getattr(self.inner, method)(phase, learned)
+            return getattr(self.inner, method)(phase, learned, **options)
 
         def mixed() -> Any:
-            return jax.tree.map(partial(jnp.where, beyond), getattr(EXACT, method)(phase, EXACT.prepare(e)), emulated())
+            solved = getattr(EXACT, method)(phase, EXACT.prepare(e), **options)
+            return jax.tree.map(partial(jnp.where, beyond), solved, emulated())
 
         return jax.lax.cond(beyond.any(), mixed, emulated)
 

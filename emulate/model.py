@@ -5,9 +5,9 @@ from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
-from jax.typing import ArrayLike
+from jax.typing import ArrayLike, DTypeLike
 
-TINY = 1e-100  # keeps a denominator from zero, and the square of the quotient finite
+TINY = 1e-30  # keeps a denominator from zero, and the quotient finite even in single precision
 Coefficients = Any  # a pytree that only the model that made it can read
 
 
@@ -39,15 +39,17 @@ class ForwardModel(ABC):
         """
 
     @abstractmethod
-    def tangent(self, phase: ArrayLike, coefficients: Coefficients) -> Array:
-        """tan(f/2), large but finite at apastron."""
+    def tangent(self, phase: ArrayLike, coefficients: Coefficients, dtype: DTypeLike = float) -> Array:
+        """tan(f/2), large but finite at apastron. The phase is reduced in double precision whatever the `dtype`."""
 
-    def shape_for_reuse(self, phase: ArrayLike, coefficients: Coefficients) -> tuple[Array, Array]:
+    def shape_for_reuse(
+        self, phase: ArrayLike, coefficients: Coefficients, dtype: DTypeLike = float
+    ) -> tuple[Array, Array]:
         """`shape`, for a kernel that uses it more than once.
 
         XLA stores the result of a division, and would compute `shape` afresh for each use.
         """
-        tangent = self.tangent(phase, coefficients)
+        tangent = self.tangent(phase, coefficients, dtype)
         inverse = 2 / (1 + tangent * tangent)
         return inverse - 1, tangent * inverse
 

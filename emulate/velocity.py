@@ -57,19 +57,20 @@ def _velocity(model: ForwardModel, t: Array, period: Array, tp: Array, e: Array,
     # Dividing makes the gradients of an impossible orbit NaN too. It also keeps this work out of the loop over
     # epochs, where XLA would repeat anything that does not end in an operation it thinks costly.
     k_sin, k_cos = (k * part / validity for part in sincos_turns(omega / (2 * math.pi)))
-    cos_f, sin_f = _shape(model, (t - tp) * (1 / period), e)
+    cos_f, sin_f = differentiable_shape(model, (t - tp) * (1 / period), e)
     return k_cos * (cos_f + e) - k_sin * sin_f
 
 
 @jax.custom_jvp
-def _shape(model: ForwardModel, phase: Array, e: Array) -> tuple[Array, Array]:
+def differentiable_shape(model: ForwardModel, phase: Array, e: Array) -> tuple[Array, Array]:
+    """(cos f, sin f), with slopes that come from those values and not from the model's insides."""
     return model.shape(phase, model.prepare(e))
 
 
-@_shape.defjvp
+@differentiable_shape.defjvp
 def _shape_jvp(primals: tuple, tangents: tuple) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
     (model, phase, e), (_, d_phase, d_e) = primals, tangents
-    cos_f, sin_f = _shape(model, phase, e)
+    cos_f, sin_f = differentiable_shape(model, phase, e)
     by_mean_anomaly, by_e = true_anomaly_slopes(cos_f, sin_f, e)
     d_f = 2 * math.pi * by_mean_anomaly * d_phase + by_e * d_e
     return (cos_f, sin_f), (-sin_f * d_f, cos_f * d_f)

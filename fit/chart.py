@@ -14,6 +14,7 @@ import numpy as np
 
 from emulate import sincos_turns
 from fit import eccentricity, intervals
+from fit.compiling import stored
 from fit.eccentricity import Plane
 from fit.intervals import Intervals
 from fit.keplerian import Orbits
@@ -50,8 +51,10 @@ class Chart:
         """The parameters and the log prior density (lane,) of coordinates (row, lane), in NumPy or JAX."""
         xp, n = x.__array_namespace__(), self.planets
         value, log_slope = self.rows.decode(x)
-        frequency, phase, u, v, k = (value[n * block : n * (block + 1)] for block in range(5))
-        log_prior = (log_slope + self.rows.terms.log_density(xp.concat([1 / frequency, value[n:]]))).sum(axis=0)
+        value = stored(value)
+        frequency, phase, u, v, k, *others = xp.split(value, np.cumsum([*[n] * 5, *[self.instruments] * 2, self.terms]))
+        with_periods = xp.concat([1 / frequency, phase, u, v, k, *others])
+        log_prior = stored(log_slope + self.rows.terms.log_density(stored(with_periods))).sum(axis=0)
 
         north = v + 1e-12  # so that a circular orbit has ω = 90°, where periastron is conjunction
         square = u * u + north * north
@@ -70,10 +73,8 @@ class Chart:
             at_epoch = xp.where(self.by_conjunction, conjunction_anomaly(e, cos_omega, sin_omega), 0.0)
             anomaly = xp.where(self.by_conjunction | self.by_periastron, at_epoch - phase * frequency, phase - omega)
 
-        ends = np.cumsum([5 * n, self.instruments, self.instruments, self.terms])
-        others = (value[start:end] for start, end in zip(ends, [*ends[1:], None], strict=True))
         orbits = Orbits(frequency, anomaly, e, k * cos_omega, k * sin_omega)
-        return Parameters(orbits, *others), log_prior + log_planet.sum(axis=0)
+        return Parameters(orbits, *others), log_prior + stored(log_planet).sum(axis=0)
 
     def encode(self, parameters: Parameters) -> np.ndarray:
         """The coordinates (row, lane) nearest to these parameters that the priors allow."""

@@ -10,23 +10,21 @@ from fit.keplerian import Orbits
 from fit.likelihood import Data, Parameters, log_likelihood
 
 
-@partial(jax.jit, static_argnums=3)
-def complete(model: ForwardModel, data: Data, packed: jax.Array, geometry: bool) -> jax.Array:
+def complete(geometry: bool, constants: tuple[ForwardModel, Data], packed: jax.Array) -> jax.Array:
     """`packed` (tile, row, lane) has frequency, anomaly, e, two normal deviates, levels, jitters, trend and scale.
 
     The rows returned are K cos ω, K sin ω, and ln (2π × likelihood × their Gaussian prior of that scale × the
     Jacobian of the draw). With `geometry` there follow the slope (3) and Gauss–Newton curvature (9) of
     ln L in frequency, e and anomaly, with the linear terms free to follow.
     """
-    return jax.lax.map(partial(_complete_tile, model, data, geometry), packed)
+    return jax.lax.map(partial(_complete_tile, *constants, geometry), packed)
 
 
 def _complete_tile(model: ForwardModel, data: Data, geometry: bool, rows: jax.Array) -> jax.Array:
     size, free = len(data.zero_point), data.offsets.free
     frequency, anomaly, e, first, second = rows[:5]
     level, jitter, linear, scale = rows[5 : 5 + size], rows[5 + size : -2], rows[-2:-1], rows[-1]
-    square = data.averaging**2
-    precision = 1 / (square @ data.variance + square.sum(axis=1, keepdims=True) * jitter**2 + 1e-300)
+    precision = 1 / (data.scatter.stated + data.scatter.share * jitter**2 + 1e-300)
 
     def product(a: jax.Array, b: jax.Array) -> jax.Array:
         centred = data.averaging @ (a * b) - free * (data.averaging @ a) * (data.averaging @ b)

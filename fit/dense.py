@@ -9,13 +9,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from fit.candidates import draw_eccentricities, interpolate, sine_periodogram
 from fit.conditional import complete
 from fit.importance import Evidence
 from fit.keplerian import Orbits
+from fit.kernels import Kernel
 from fit.likelihood import Data, Parameters
 from fit.mixture import log_sum_exp
 from fit.padding import pad
@@ -65,7 +65,7 @@ class _Proposal:
     def __init__(self, star: Star, trend: bool, base: Solution, guide: Solution) -> None:
         self.star, self.trend, self.planet = star, trend, star.priors.planets(1)[0]
         self.data = star.data.weighted(guide.weights)
-        self._arguments = jax.device_put((star.model, self.data))
+        self._kernels = {geometry: Kernel(complete, (star.model, self.data), geometry) for geometry in (False, True)}
         self.instruments = len(star.priors.jitters)
         self.cube, self.normal = 4 + self.instruments + trend, 2 + self.instruments
 
@@ -146,7 +146,7 @@ class _Proposal:
         parameters = Parameters(Orbits(*orbit[:, None]), pad(normal[2:], size), jitter, linear[None], normal[:0])
         packed = np.vstack([orbit, *parameters[1:], self._scales[(cube[3] * _SCALES).astype(int)]])
         blocks = np.ascontiguousarray(packed.reshape(len(packed), -1, _TILES, _LANES).transpose(1, 2, 0, 3))
-        results = np.concatenate([np.asarray(complete(*self._arguments, block, geometry)) for block in blocks])
+        results = np.concatenate([self._kernels[geometry](block) for block in blocks])
         return parameters, cell, results.transpose(1, 0, 2).reshape(-1, states.shape[1])
 
 

@@ -73,13 +73,15 @@ def _averaged(leading: Inference, rival: Inference, share: float) -> Inference:
         for part, length in zip((leading, rival), lengths, strict=True)
     )
     count, model = own.level.shape[1], search.star.model
+    swapped = search.rng.random(count) < share
+    other = take(other, swapped)
     # The two measure `level` from different weighted means.
     offset = evaluate(rival.data, model, other)[0]
-    zero, one = (evaluate(leading.data, model, other._replace(level=0 * offset + level))[0] for level in (0, 1))
-    other = other._replace(level=(offset - zero) / np.where(one > zero, one - zero, 1))
+    zero = evaluate(leading.data, model, other._replace(level=0 * offset))[0]
+    other = other._replace(level=(offset - zero) / np.sqrt(leading.data.scatter.of_offset(other.jitter)))
     return replace(
         leading,
-        parameters=take(join([own, other]), np.arange(count) + count * (search.rng.random(count) < share)),
+        parameters=take(join([own, other]), np.where(swapped, count + np.cumsum(swapped) - 1, np.arange(count))),
         chains=chains,
         ess=min(leading.ess, rival.ess),
         rhat=leading.rhat and rival.rhat and max(leading.rhat, rival.rhat),

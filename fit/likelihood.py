@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fit.compiling import stored
 from fit.keplerian import Orbits
 from fit.noise import OUTLIER_SHARE, FixedProcess, Gaussian, Noise, Process, Robust, process_covariance
 from fit.observations import Observations
@@ -32,6 +33,20 @@ class OffsetPriors(NamedTuple):
     constant: Any
 
 
+class Scatter(NamedTuple):
+    """Each (instrument, 1): how well an instrument's weighted mean and its prior fix its offset."""
+
+    stated: Any  # the mean's variance from the errors alone
+    share: Any  # of the squared jitter, in that variance
+    prior: OffsetPriors
+
+    def of_mean(self, jitter: Any) -> Any:
+        return self.stated + self.share * jitter**2 + (1 - self.prior.free)
+
+    def of_offset(self, jitter: Any) -> Any:
+        return 1 / (1 / self.of_mean(jitter) + self.prior.precision)
+
+
 class Data(NamedTuple):
     time: Any  # (epoch, 1), from `reference_time`
     velocity: Any  # (epoch, 1), from `zero_point`
@@ -49,6 +64,11 @@ class Data(NamedTuple):
         averaging = self.member.T * pad(weights, len(self.time))
         return self._replace(averaging=averaging / np.maximum(averaging.sum(axis=1, keepdims=True), 1e-300))
 
+    @property
+    def scatter(self) -> Scatter:
+        square = self.averaging**2
+        return Scatter(square @ self.variance, square.sum(axis=1, keepdims=True), self.offsets)
+
 
 class Residuals(NamedTuple):
     residual: Any  # (epoch, lane)
@@ -58,25 +78,25 @@ class Residuals(NamedTuple):
 
 
 def residuals(data: Data, parameters: Parameters, signal: Any) -> Residuals:
-    """Offsets follow the rest of the model, which removes their correlations and their funnel with jitter."""
-    xp, prior = signal.__array_namespace__(), data.offsets
     rest = data.velocity - signal - data.regressors @ parameters.linear
-    square = data.averaging**2
-    scatter = square @ data.variance + square.sum(axis=1, keepdims=True) * parameters.jitter**2 + (1 - prior.free)
-    variance = 1 / (1 / scatter + prior.precision)
-    best = (data.averaging @ rest / scatter + prior.mean * prior.precision) * variance
-    offset = xp.where(prior.free > 0, best + parameters.level * xp.sqrt(variance), prior.mean)
+    offset, log_prior = offsets(data.scatter, data.averaging @ rest, parameters.level, parameters.jitter)
+    return Residuals(rest - data.member @ offset, data.variance + data.member @ parameters.jitter**2, offset, log_prior)
+
+
+def offsets(scatter: Scatter, mean: Any, level: Any, jitter: Any) -> tuple[Any, Any]:
+    """The offsets, and the log density of `level`, given each instrument's `mean` of what the orbits leave.
+
+    Offsets follow the rest of the model, which removes their correlations and their funnel with jitter.
+    """
+    xp, prior, variance = mean.__array_namespace__(), scatter.prior, scatter.of_offset(jitter)
+    best = (mean / scatter.of_mean(jitter) + prior.mean * prior.precision) * variance
+    offset = xp.where(prior.free > 0, best + level * xp.sqrt(variance), prior.mean)
     # A wall much steeper than the posterior, where an infinite one would leave the optimiser no way back.
     outside = (offset - xp.clip(offset, prior.low, prior.high)) * 30
     log_prior = prior.constant + 0.5 * (
         xp.log(variance) - (offset - prior.mean) ** 2 * prior.precision - outside**2 / variance
     )
-    return Residuals(
-        rest - data.member @ offset,
-        data.variance + data.member @ parameters.jitter**2,
-        offset,
-        (prior.free * log_prior).sum(axis=0),
-    )
+    return offset, stored(prior.free * log_prior).sum(axis=0)
 
 
 def log_likelihood(data: Data, parameters: Parameters, signal: Any) -> Any:

@@ -21,7 +21,7 @@ def k_limits(star: Star, base: Solution, trend: bool) -> list[Row]:
     shortest, longest = star.priors.blind.period.quantile(np.array([1e-6, 1 - 1e-6]))
     bins = max(round(_BINS_A_DECADE * np.log10(longest / shortest)), 1)
     frequency = 1 / np.geomspace(shortest, longest, bins * _PERIODS_A_BIN)
-    scan = Scanner(star, base, trend, base.weights)
+    scan = Scanner(star, base, trend, base.weights, precise=True)
     if scan.dof < 3:
         return []
     trials = scan(frequency, 0 * frequency, 0 * frequency, ridge=1e-10 * scan.weight)

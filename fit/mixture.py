@@ -27,7 +27,8 @@ class Mixture:
         return len(self.weights)
 
     @cached_property
-    def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
+    def whitening(self) -> tuple[np.ndarray, np.ndarray]:
+        """The transposed inverses of the roots, and each component's weighted log density at its mean."""
         dimension = self.means.shape[1]
         constant = gammaln((DEGREES + dimension) / 2) - gammaln(DEGREES / 2) - dimension / 2 * np.log(DEGREES * np.pi)
         log_scales = np.log(np.maximum(self.weights, 1e-300)) + constant - np.linalg.slogdet(self.roots)[1]
@@ -35,13 +36,13 @@ class Mixture:
 
     def squared_distances(self, points: np.ndarray) -> np.ndarray:
         """(component, point)"""
-        white = (points - self.means[:, None]) @ self._whitening[0]
+        white = (points - self.means[:, None]) @ self.whitening[0]
         return np.einsum("kni,kni->kn", white, white)
 
     def log_parts(self, points: np.ndarray) -> np.ndarray:
         """Each component's weighted log density: (component, point)."""
         exponent = (DEGREES + self.means.shape[1]) / 2
-        return self._whitening[1][:, None] - exponent * np.log1p(self.squared_distances(points) / DEGREES)
+        return self.whitening[1][:, None] - exponent * np.log1p(self.squared_distances(points) / DEGREES)
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         return log_sum_exp(self.log_parts(points), axis=0)
@@ -71,7 +72,7 @@ class Mixture:
             if count < 2:
                 continue
             trust, share = count / (count + inertia), share / share.sum()
-            white = (points - self.means[index]) @ self._whitening[0][index]
+            white = (points - self.means[index]) @ self.whitening[0][index]
             shift = trust * (share @ white)
             second = trust * (white.T * share) @ white + (1 - trust) * np.eye(len(shift))
             means[index] += self.roots[index] @ shift
@@ -102,7 +103,7 @@ class Mixture:
         owner = self.log_parts(points).argmax(axis=0)
         weights, means, roots = list(self.weights), list(self.means), list(self.roots)
         for index in np.argsort(-self.weights)[: max(most - len(self), 0)]:
-            white = (points[owner == index] - self.means[index]) @ self._whitening[0][index]
+            white = (points[owner == index] - self.means[index]) @ self.whitening[0][index]
             if self.weights[index] < 0.1 or len(white) < 20:
                 break
             skew = (white**2).sum(axis=1) @ white + 1e-12

@@ -15,25 +15,17 @@ OUTLIER_SHARE = 0.01
 _PEAK = 1 / math.sqrt(2 * math.pi)
 
 
-class Pointwise(NamedTuple):
-    """Each (epoch, lane). A point's density is exp(exponent) · factor.
-
-    Formulas end in a division where they can: XLA stores such a result, and recomputes any other for each use.
-    """
-
-    exponent: Any
-    factor: Any
-    by_residual: Any  # the slopes of the log density
-    by_variance: Any
-
-
 class Gaussian(NamedTuple):
     present: Any  # (epoch, 1): False in padding
 
-    def pointwise(self, residual: Any, variance: Any) -> Pointwise:
-        pull = residual / variance
-        factor = residual.__array_namespace__().sqrt(_PEAK**2 / variance)
-        return Pointwise(-0.5 * variance * pull**2, factor, -pull, 0.5 * (pull**2 - (factor / _PEAK) ** 2))
+    def density(self, residual: Any, variance: Any) -> tuple[Any, Any]:
+        """Each point's, as a factor and the logarithm of another."""
+        return _PEAK / residual.__array_namespace__().sqrt(variance), -0.5 * residual**2 / variance
+
+    def slopes(self, residual: Any, variance: Any) -> tuple[Any, Any]:
+        """Of each point's log density, by residual and by variance."""
+        precision = 1 / variance
+        return -residual * precision, 0.5 * precision * (residual**2 * precision - 1)
 
     def log_likelihood(self, residual: Any, variance: Any, _: Any) -> Any:
         return _white(self, residual, variance)
@@ -51,54 +43,36 @@ class Robust(NamedTuple):
     width: Any
 
     def outlier_probability(self, residual: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        tail = self.share * self.width / math.pi / (self.width**2 + residual**2)
-        return tail / self.pointwise(residual, variance).factor
+        core, tail = self._parts(residual, variance)
+        return tail / (core + tail)
 
-    def pointwise(self, residual: Any, variance: Any) -> Pointwise:
-        xp = residual.__array_namespace__()
-        sd = xp.sqrt(variance)
-        z = residual / sd
-        bell = xp.exp((-0.5 * z * z).astype(xp.float32)).astype(xp.float64)  # good to 1e-7, at a third of the cost
-        cauchy = self.width**2 + (z * sd) ** 2
-        core, tail = (1 - self.share) * _PEAK * bell * cauchy, self.share * (self.width / math.pi) * sd
-        return Pointwise(
-            None,
-            (core + tail) / (sd * cauchy),
-            -z * (core * cauchy + 2 * tail * sd * sd) / ((core + tail) * sd * cauchy),
-            core * (z * z - 1) / (2 * (core + tail) * sd * sd),
-        )
+    def density(self, residual: Any, variance: Any) -> tuple[Any, float]:
+        core, tail = self._parts(residual, variance)
+        return core + tail, 0.0
+
+    def slopes(self, residual: Any, variance: Any) -> tuple[Any, Any]:
+        core, tail = self._parts(residual, variance)
+        inlier, precision = core / (core + tail), 1 / variance
+        by_residual = -residual * (inlier * precision + 2 * (1 - inlier) * (1 / (self.width**2 + residual**2)))
+        return by_residual, 0.5 * inlier * precision * (residual**2 * precision - 1)
 
     def log_likelihood(self, residual: Any, variance: Any, _: Any) -> Any:
         return _white(self, residual, variance)
 
+    def _parts(self, residual: Any, variance: Any) -> tuple[Any, Any]:
+        xp, precision = residual.__array_namespace__(), 1 / variance
+        # Good to 1e-7, at a third of the cost.
+        bell = xp.exp((-0.5 * residual**2 * precision).astype(xp.float32)).astype(residual.dtype)
+        core = (1 - self.share) * _PEAK * bell * xp.sqrt(precision)
+        return core, self.share * (self.width / math.pi) * (1 / (self.width**2 + residual**2))
+
 
 def _white(noise: Gaussian | Robust, residual: Any, variance: Any) -> Any:
-    if isinstance(residual, np.ndarray):
-        return _sum_and_slopes(noise, residual, variance)[0]
-    return _differentiable_sum(noise, residual, variance)
-
-
-def _sum_and_slopes(noise: Gaussian | Robust, residual: Any, variance: Any) -> tuple[Any, tuple]:
-    xp, point = residual.__array_namespace__(), noise.pointwise(residual, variance)
+    xp, (factor, exponent) = residual.__array_namespace__(), noise.density(residual, variance)
     # A logarithm costs as much as the whole orbit, so one is shared by a product of several points.
-    logarithms = xp.log(math.prod(xp.split(xp.where(noise.present, point.factor, 1.0), math.gcd(len(residual), 8))))
+    logarithms = xp.log(math.prod(xp.split(xp.where(noise.present, factor, 1.0), math.gcd(len(residual), 8))))
     total = xp.ones(len(logarithms)) @ logarithms
-    if point.exponent is not None:
-        total = total + (1.0 * noise.present[:, 0]) @ point.exponent
-    return total, (noise.present, point.by_residual, point.by_variance)
-
-
-@jax.custom_vjp
-def _differentiable_sum(noise: Gaussian | Robust, residual: jax.Array, variance: jax.Array) -> jax.Array:
-    return _sum_and_slopes(noise, residual, variance)[0]
-
-
-def _slopes(saved: tuple, weight: jax.Array) -> tuple:
-    present, *slopes = saved
-    return None, *(jnp.where(present, slope * weight, 0.0) for slope in slopes)
-
-
-_differentiable_sum.defvjp(_sum_and_slopes, _slopes)
+    return total + (1.0 * noise.present[:, 0]) @ exponent if isinstance(noise, Gaussian) else total
 
 
 class FixedProcess(NamedTuple):

@@ -25,13 +25,13 @@ def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: in
     alive = np.isfinite(values)
     active = alive.copy()
     roots = np.tile(np.diag(reach), (len(points), 1, 1))
-    spacing = np.tile(1e-5 * reach, (len(points), 1))
+    spacing = np.tile(1e-4 * reach, (len(points), 1))
     for iteration in range(iterations):
         if not active.any():
             break
         at = np.flatnonzero(active)
         roots[at], widths = _curvature(target, points[at], gradients[at], spacing[at], reach)
-        spacing[at] = np.minimum(1e-2 * widths, 1e-3 * reach)
+        spacing[at] = np.minimum(0.04 * widths, 4e-3 * reach)
         white = np.einsum("kij,ki->kj", roots[at], gradients[at])
         step = np.einsum("kij,kj->ki", roots[at], white)
         step /= np.maximum(np.abs(step / reach).max(axis=1, keepdims=True), 1.0)

@@ -8,8 +8,9 @@ import jax
 import numpy as np
 
 from emulate import ForwardModel
+from fit import white
 from fit.chart import TURN, Chart, make_chart
-from fit.keplerian import Orbits, host_signal, signal
+from fit.keplerian import Curves, Orbits, host_signal, signal
 from fit.likelihood import Data, Parameters, Residuals, log_likelihood, prepare_data, residuals
 from fit.noise import Process, Robust
 from fit.observations import Observations
@@ -17,7 +18,8 @@ from fit.settings import Settings
 from fit.star_priors import StarPriors
 from fit.target import Target
 
-_HOST_POINTS = 200_000  # epochs × lanes at a time, which bounds memory
+_HOST_POINTS = 16_384  # epochs × lanes at a time, which stay in the processor's cache
+_SINGLE_PRECISION_RANGE = 400  # of the velocities, in median errors
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Star:
     @property
     def time(self) -> np.ndarray:
         return self.data.time[: len(self.observations), 0]
+
+    @property
+    def precision(self) -> type:
+        """Of the work at each epoch. Rounding must stay far below the errors, even in differences of gradients."""
+        error = np.median(self.observations.error)
+        return np.float32 if self.priors.spread < _SINGLE_PRECISION_RANGE * error else np.float64
 
     @property
     def dof(self) -> int:
@@ -69,7 +77,13 @@ class Posterior:
         cost = epochs / 32 * (0.5 + 0.5 * self.planets + len(star.priors.gp) * epochs / 400)
         if isinstance(self.data.noise, Process):
             cost += epochs**2 / 4
-        self.target = Target(_log_density, jax.device_put((star.model, self.data, self.chart)), self.chart.free, cost)
+        if star.priors.gp:
+            self.target = Target(_log_density, (star.model, self.data, self.chart), self.chart.free, cost)
+        else:
+            series = white.Series.of(self.data, star.precision)
+            self.target = Target(
+                _white_log_density, (star.model, series, self.chart), self.chart.free, cost, plain=True
+            )
 
     @property
     def planets(self) -> int:
@@ -116,14 +130,20 @@ def _log_density(arguments: tuple[ForwardModel, Data, Chart], x: jax.Array) -> j
     return log_prior + log_likelihood(data, parameters, signal(model, data.time, parameters.orbits))
 
 
+def _white_log_density(arguments: tuple[ForwardModel, white.Series, Chart], x: jax.Array) -> jax.Array:
+    model, series, chart = arguments
+    parameters, log_prior = chart.decode(x)
+    return log_prior + white.log_likelihood(model, series, parameters)
+
+
 def evaluate(data: Data, model: ForwardModel, parameters: Parameters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The offsets (instrument, lane), the log likelihood (lane,) and the log density of `level` (lane,)."""
     lanes, size = parameters.level.shape[1], max(_HOST_POINTS // len(data.time) // 128, 1) * 128
-    parts = []
+    curves, parts = Curves(model, data.time), []
     for start in range(0, lanes, size):
         some = take(parameters, slice(start, start + size))
         with np.errstate(all="ignore"):
-            fit = host_residuals(data, model, some)
+            fit = residuals(data, some, curves(some.orbits))
             parts.append((fit.offset, data.noise.log_likelihood(fit.residual, fit.variance, some.gp), fit.log_prior))
     offset, likelihood, log_level = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     return offset + data.zero_point, likelihood, log_level

@@ -7,14 +7,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from emulate import ForwardModel
+from fit.compiling import stored, sums
 from fit.keplerian import Orbits, host_signal
+from fit.kernels import Kernel
 from fit.noise import process_covariance
 from fit.padding import pad, padded_epochs
 from fit.posterior import Solution, Star
 
-_TILE_POINTS = 16_384  # epochs × orbits that stay in the processor's cache
-_TILES = 4
+_TILE_POINTS = 8192  # epochs × orbits that stay in the processor's cache
+_TRIALS = 4096  # in one call
 
 
 class Trials(NamedTuple):
@@ -34,9 +35,12 @@ class Trials(NamedTuple):
 
 
 class Scanner:
-    """Looks at the residuals of `base`. Offsets, linear terms and the orbits of `base` adjust to first order."""
+    """Looks at the residuals of `base`. Offsets, linear terms and the orbits of `base` adjust to first order.
 
-    def __init__(self, star: Star, base: Solution, trend: bool, weights: np.ndarray) -> None:
+    Only a `precise` scanner can do without the ridge, where those adjustments absorb nearly all of an orbit.
+    """
+
+    def __init__(self, star: Star, base: Solution, trend: bool, weights: np.ndarray, precise: bool = False) -> None:
         self.star, self.baseline = star, star.observations.baseline
         residual, gp = base.residual, base.parameters.gp[:, 0]
         if not trend:
@@ -49,20 +53,22 @@ class Scanner:
         self.dof = max(len(residual) - removed, 1)
         self.weights, self.pulled, self.weight = weights, root * pulled, float(weights.sum())
         # Keeps the amplitude finite where the data say nothing of it.
-        self.ridge = self.weight / (25 * max(self.chi2, self.dof))
+        self.ridge = self.weight * max(1 / (25 * max(self.chi2, self.dof)), 3e-6)
         rows = np.vstack([self.pulled, absorbed.T * root])
         epochs = padded_epochs(len(residual))
-        size = 4 if len(rows) <= 4 else 16 if len(rows) <= 16 else -(-len(rows) // 48) * 48
-        padded = pad(star.time, epochs)[:, None], pad(weights, epochs), pad(pad(rows, size), epochs, axis=1)
-        self._arguments = jax.device_put((star.model, *padded))
-        self._lanes = max(_TILE_POINTS // epochs, 16)
+        size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
+        padded = pad(weights, epochs), pad(pad(rows, size), epochs, axis=1)
+        typed = (values.astype(float if precise else star.precision) for values in padded)
+        self._kernel = Kernel(_normal_equations, (star.model, pad(star.time, epochs), *typed))
+        self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
-        count, block = len(frequency), _TILES * self._lanes
-        shapes = pad(np.column_stack([frequency, anomaly, e]), -(-count // block) * block)
-        blocks = np.ascontiguousarray(shapes.reshape(-1, _TILES, self._lanes, 3).transpose(0, 1, 3, 2))
-        sums = np.concatenate([np.asarray(_normal_equations(*self._arguments, some)) for some in blocks])
-        cc, cs, ss, by_cos, by_sin = sums.transpose(1, 0, 2).reshape(5, -1)[:, :count]
+        count, lanes = len(frequency), self._lanes
+        shapes = pad(np.column_stack([frequency, anomaly, e]), -(-count // _TRIALS) * _TRIALS)
+        blocks = np.ascontiguousarray(shapes.reshape(-1, _TRIALS // lanes, lanes, 3).transpose(0, 1, 3, 2))
+        tiles = -(-np.minimum(count - _TRIALS * np.arange(len(blocks)), _TRIALS) // lanes)
+        results = np.concatenate([self._kernel(*call) for call in zip(blocks, tiles, strict=True)])
+        cc, cs, ss, by_cos, by_sin = results.transpose(1, 0, 2).reshape(5, -1)[:, :count]
         ridge = self.ridge if ridge is None else ridge
         cc, ss = cc + ridge, ss + ridge
         determinant = cc * ss - cs**2
@@ -94,21 +100,21 @@ class Scanner:
         return -0.5 * self.dof * np.log(np.maximum(1 - explained.astype(float), 1e-6))
 
 
-@jax.jit
-def _normal_equations(
-    model: ForwardModel, time: jax.Array, weights: jax.Array, rows: jax.Array, shapes: jax.Array
-) -> jax.Array:
-    def tile(shape: jax.Array) -> jax.Array:
-        frequency, anomaly, e = shape
-        cos_f, sin_f = model.shape_for_reuse(time * frequency + anomaly, model.prepare(e))
-        c, s = cos_f + e, -sin_f
-        on_c, on_s = rows @ c, rows @ s
-        pairs = ((c, c, on_c, on_c), (c, s, on_c, on_s), (s, s, on_s, on_s))
-        products = [weights @ (a * b) - but_first @ (p * q) for a, b, p, q in pairs]
-        return jnp.stack([*products, on_c[0], on_s[0]])
+def _normal_equations(constants: tuple, shapes: jax.Array, tiles: jax.Array) -> jax.Array:
+    """(tile, 5, lane), for the first `tiles` of `shapes` (tile, 3, lane). The first of `rows` is the data's."""
+    model, time, weights, rows = constants
 
-    but_first = jnp.ones(len(rows)).at[0].set(0)
-    return jax.lax.map(tile, shapes)
+    def tile(index: jax.Array, results: jax.Array) -> jax.Array:
+        frequency, anomaly, e = stored(shapes[index])[:, :, None]
+        cos_f, sin_f = model.shape_for_reuse(time * frequency + anomaly, model.prepare(e), weights.dtype)
+        c, s = stored((cos_f + stored(e.astype(weights.dtype)), -sin_f))
+        whole = sums(weights * c * c, weights * c * s, weights * s * s)
+        on_c, on_s = sums(rows[:, None] * c, rows[:, None] * s)
+        absorbed = ((p[1:] * q[1:]).sum(axis=0) for p, q in ((on_c, on_c), (on_c, on_s), (on_s, on_s)))
+        left = [total - part for total, part in zip(whole, absorbed, strict=True)]
+        return jax.lax.dynamic_update_index_in_dim(results, jnp.stack([*left, on_c[0], on_s[0]]), index, 0)
+
+    return jax.lax.fori_loop(0, tiles, tile, jnp.zeros((len(shapes), 5, shapes.shape[2])))
 
 
 def _adjustments(star: Star, base: Solution, trend: bool) -> np.ndarray:

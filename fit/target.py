@@ -1,12 +1,12 @@
 """A log density on unbounded coordinates: all that a sampler knows of the problem.
 
-Samplers run on the host and call one compiled kernel, so a new shape of data costs one compilation
-whichever samplers and optimisers then use it.
+Optimiser and samplers call one compiled kernel from the host, so a new shape of data costs one compilation
+whichever of them then use it.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import jax
@@ -14,10 +14,12 @@ import jax.numpy as jnp
 import numpy as np
 
 import emulate  # noqa: F401  (turns on 64-bit mode)
+from fit.compiling import stored, sums
+from fit.kernels import Kernel
 
 WIDTH = 16  # points evaluated in lockstep
 LANES = 2 * WIDTH  # the most chains that `leapfrog` takes
-_BLOCKS = 8  # of WIDTH points, in one call
+_BLOCKS = 16  # of WIDTH points, in one call
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,9 @@ class Target:
     arguments: Any
     free: np.ndarray
     cost: float = 1.0  # of one point, relative to the cheapest targets; samplers budget their work by it
+    plain: bool = False  # see `Kernel`
 
-    @property
+    @cached_property
     def dimension(self) -> int:
         return int(self.free.sum())
 
@@ -42,71 +45,102 @@ class Target:
 
     def value_and_gradient(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For any number of points. Where the density is not finite: −inf, and a zero gradient."""
-        size, most = self.free.size, _BLOCKS * WIDTH
-        columns = np.zeros((3 * size + 1, len(points)))
-        columns[:size][self.free] = points.T
-        parts = [self._run(columns[:, at : at + most], *_no_motion(size)) for at in range(0, len(points), most)]
-        ends = np.concatenate(parts, axis=1)
-        value, gradient = ends[-1], ends[2 * size : -1][self.free].T
-        sound = np.isfinite(value) & np.isfinite(gradient).all(axis=1)
+        most, still = _BLOCKS * WIDTH, _no_motion(self.free.size)
+        ends = np.concatenate([self._run(points[at : at + most], still, 0) for at in range(0, len(points), most)])
+        value, gradient = ends[:, 0, -1], ends[:, 0, : self.dimension]
+        sound = np.isfinite(value + gradient.sum(axis=1))
         return np.where(sound, value, -np.inf), np.where(sound[:, None], gradient, 0.0)
 
     def leapfrog(
         self, points: np.ndarray, momenta: np.ndarray, gradients: np.ndarray, strides: np.ndarray, steps: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Hamiltonian paths of WIDTH or LANES chains: their ends' points, momenta, gradients and log densities.
+        """Hamiltonian paths of up to LANES chains: their ends' points, momenta, gradients and log densities.
 
         `strides` (chain, dimension, dimension) is each chain's step size times a square root of its
         inverse metric; momenta are in the whitened space, where they are standard normal.
         """
-        size, free, count = self.free.size, np.flatnonzero(self.free), len(points)
-        columns = np.zeros((3 * size + 1, count))
-        columns[:-1].reshape(3, size, count)[:, free] = points.T, momenta.T, gradients.T
-        padded = np.zeros((LANES // WIDTH, size, size, WIDTH))
-        padded[: count // WIDTH, free[:, None], free] = strides.reshape(-1, WIDTH, len(free), len(free)).transpose(
-            0, 2, 3, 1
-        )
-        flat = self._run(columns, padded, steps)
-        ends = flat[:-1].reshape(3, size, count)[:, free]
-        return ends[0].T, ends[1].T, ends[2].T, np.where(np.isfinite(flat[-1]), flat[-1], -np.inf)
+        size, (count, used) = self.free.size, points.shape
+        motion = np.zeros((LANES, size + 2, size))
+        motion[:count, :used, :used], motion[:count, -2, :used], motion[:count, -1, :used] = strides, momenta, gradients
+        ends = self._run(points, motion, steps)
+        values = ends[:, 0, -1]
+        return ends[:, 1, :used], ends[:, 2, :used], ends[:, 0, :used], np.where(np.isfinite(values), values, -np.inf)
 
-    def _run(self, columns: np.ndarray, strides: Any, steps: int) -> np.ndarray:
-        """Each column is a point, its momentum, its gradient and its log density."""
-        rows, count = columns.shape
-        used = -(-count // WIDTH)
-        state = np.empty((_BLOCKS, rows, WIDTH))
-        state[:used] = (
-            columns[:, np.minimum(np.arange(used * WIDTH), count - 1)].reshape(rows, used, WIDTH).swapaxes(0, 1)
-        )
-        ends = np.asarray(_leapfrog(self.function, self.arguments, state, strides, np.array([used, steps])))
-        return ends[:used].swapaxes(0, 1).reshape(rows, -1)[:, :count]
+    def kernel(self, body: Callable, constants: Any = ()) -> Kernel:
+        """`body(function, (target's constants, constants), ...)` compiled, for a sampler built on `leapfrog_path`."""
+        order = np.argsort(~self.free, kind="stable")
+        return Kernel(body, ((self.arguments, order, np.argsort(order)), constants), self.function, plain=self.plain)
+
+    @cached_property
+    def _kernel(self) -> Kernel:
+        return self.kernel(_leapfrog)
+
+    def _run(self, points: np.ndarray, motion: Any, steps: int) -> np.ndarray:
+        count, used = points.shape
+        starts = np.zeros((_BLOCKS * WIDTH + 1, self.free.size + 1))
+        starts[:count, :used], starts[-1, :2] = points, (-(-count // WIDTH), steps)
+        return self._kernel(starts, motion)[:count]
 
 
 @cache
-def _no_motion(size: int) -> tuple[np.ndarray, int]:
-    """One step of length zero, which only evaluates the target."""
-    return np.zeros((LANES // WIDTH, size, size, WIDTH)), 1
+def _no_motion(size: int) -> jax.Array:
+    return jax.device_put(np.zeros((LANES, size + 2, size)))
 
 
-@partial(jax.jit, static_argnums=0)
-def _leapfrog(function: Callable, arguments: Any, state: jax.Array, strides: jax.Array, counts: jax.Array) -> jax.Array:
-    """The numbers of blocks and of steps are known only at run time, so neither causes a compilation."""
+def leapfrog_path(
+    function: Callable,
+    constants: tuple,
+    stride: jax.Array,
+    x: jax.Array,
+    momentum: jax.Array,
+    gradient: jax.Array,
+    steps: jax.Array,
+) -> tuple[jax.Array, jax.Array, jax.Array, jax.Array]:
+    """`Target.leapfrog` inside a kernel, on padded coordinates with the free ones first. No steps: only evaluate."""
+    arguments, order, inverse_order = constants
+    stride = stored(stride)
+    transposed = stored(stride.swapaxes(1, 2))
 
-    def path(block: jax.Array, state: jax.Array) -> jax.Array:
-        stride = strides[block % len(strides)]
-        transposed = stride.swapaxes(0, 1)
+    def times(matrices: jax.Array, vectors: jax.Array) -> jax.Array:
+        return jax.lax.cond(steps > 0, lambda: sums(matrices * vectors[:, None])[0], lambda: jnp.zeros_like(vectors))
 
-        def step(_: jax.Array, carry: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
-            x, momentum, kick, _, _ = carry
-            x = x + jnp.sum(transposed * (momentum + kick)[:, None], axis=0)
-            value, pullback = jax.vjp(partial(function, arguments), x)
-            (gradient,) = pullback(jnp.ones_like(value))
-            new_kick = 0.5 * jnp.sum(stride * gradient[:, None], axis=0)
-            return x, momentum + kick + new_kick, new_kick, gradient, value[None]
+    def step(_: jax.Array, carry: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+        x, momentum, kick, _, _ = carry
+        x = x + times(stride, momentum + kick)
+        value, slopes = _value_and_slopes(function, arguments, stored(_rows(x.T, inverse_order)))
+        gradient = _rows(slopes, order).T
+        new_kick = 0.5 * times(transposed, gradient)
+        return x, momentum + kick + new_kick, new_kick, gradient, value
 
-        x, momentum, gradient = jnp.split(state[block, :-1], 3)
-        start = x, momentum, 0.5 * jnp.sum(stride * gradient[:, None], axis=0), gradient, state[block, -1:]
-        x, momentum, _, gradient, value = jax.lax.fori_loop(0, counts[1], step, start)
-        return state.at[block].set(jnp.concatenate([x, momentum, gradient, value]))
+    start = x, momentum, 0.5 * times(transposed, gradient), gradient, jnp.zeros(len(x))
+    x, momentum, _, gradient, value = jax.lax.fori_loop(0, jnp.maximum(steps, 1), step, start)
+    return x, momentum, gradient, value
 
-    return jax.lax.fori_loop(0, counts[0], path, state)
+
+@partial(jax.jit, static_argnums=0)  # so that it is traced once for all the kernels that use it
+def _value_and_slopes(function: Callable, arguments: Any, x: jax.Array) -> tuple[jax.Array, jax.Array]:
+    value, pull_back = jax.vjp(partial(function, arguments), x)
+    return value, pull_back(jnp.ones_like(value))[0]
+
+
+def _leapfrog(function: Callable, constants: tuple, starts: jax.Array, motion: jax.Array) -> jax.Array:
+    """(point, 3, coordinate + 1): the gradient and value, the point, and the momentum, at the end of each path.
+
+    The last row of `starts` holds the numbers of blocks and of steps, so that neither causes a compilation.
+    `motion` (LANES, coordinate + 2, coordinate) holds each chain's stride, momentum and gradient.
+    """
+    blocks, steps = starts[-1, :2].astype(int)
+
+    def path(block: jax.Array, ends: jax.Array) -> jax.Array:
+        x, own = (jax.lax.dynamic_slice_in_dim(values, block * WIDTH, WIDTH) for values in (starts[:, :-1], motion))
+        x, momentum, gradient, value = leapfrog_path(
+            function, constants[0], own[:, :-2], x, own[:, -2], own[:, -1], steps
+        )
+        end = jnp.concatenate([jnp.stack([gradient, x, momentum], axis=1), jnp.tile(value[:, None, None], (3, 1))], 2)
+        return jax.lax.dynamic_update_slice_in_dim(ends, end, block * WIDTH, 0)
+
+    return jax.lax.fori_loop(0, blocks, path, jnp.zeros((len(starts) - 1, 3, starts.shape[1])))
+
+
+def _rows(values: jax.Array, index: jax.Array) -> jax.Array:
+    return values.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)

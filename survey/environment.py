@@ -10,6 +10,8 @@ import platformdirs
 
 # A sum split over threads rounds differently, and cores are better spent on more stars.
 _THREAD_COUNTS = ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# Unrolled loops take three times as long to compile, and run no faster.
+_NO_UNROLLING = "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling=1"
 _UNREADABLE_KERNEL = re.compile(r"Error reading persistent compilation cache entry for '([^']+)'")
 
 
@@ -19,6 +21,7 @@ def fit_environment() -> dict[str, str]:
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
         "JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES": "-1",
         "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",  # kernels are short, and handing each to another thread is not
+        "XLA_FLAGS": f"{_NO_UNROLLING} {os.environ.get('XLA_FLAGS', '').replace(_NO_UNROLLING, '')}".strip(),
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # several processes may share a GPU
     }
 

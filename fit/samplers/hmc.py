@@ -8,20 +8,23 @@ independent proposal from a mixture fitted during warm-up follows, which is what
 import math
 from dataclasses import dataclass, field
 
+import jax
 import numpy as np
 
 from fit.convergence import rhat_and_ess
-from fit.mixture import Mixture, log_sum_exp
+from fit.mixture import Mixture
+from fit.padding import pad
 from fit.samplers.base import MAX_RHAT, MIN_ESS, Problem, Samples
+from fit.samplers.transitions import ITERATIONS, MAX_STEPS, Ellipsoids, Moves, Plan, State, by_component, iterate
 from fit.target import WIDTH, Target
 
 CHAINS = WIDTH  # R̂ needs each chain to be long, so more of them would only add work
 TARGET_ACCEPTANCE = 0.8
-MAX_STEPS = 48
 MAX_DIVERGENT_SHARE = 0.03
 _DIVERGENT_ENERGY = 1000.0
 _SAME_MODE = 4.0  # standard deviations
 _FIRST_BLOCK = 200
+_OVERHEAD = 3  # of an iteration beyond its leapfrog steps, in evaluations
 
 
 @dataclass
@@ -39,26 +42,22 @@ class _Tuning:
 
 @dataclass
 class _Chains:
-    points: np.ndarray
-    values: np.ndarray
-    gradients: np.ndarray
+    state: State
     work: int = 0  # evaluations of each chain
-
-    def move(self, accept: np.ndarray, points: np.ndarray, values: np.ndarray, gradients: np.ndarray) -> None:
-        self.points = np.where(accept[:, None], points, self.points)
-        self.values = np.where(accept, values, self.values)
-        self.gradients = np.where(accept[:, None], gradients, self.gradients)
 
 
 @dataclass
 class _History:
-    points: list[np.ndarray] = field(default_factory=list)
+    blocks: list[np.ndarray] = field(default_factory=list)  # each (iteration, chain, dimension)
     acceptance: float = 0.0  # summed over iterations
     divergences: int = 0
 
+    def __len__(self) -> int:
+        return sum(map(len, self.blocks))
+
     def draws(self, most: int) -> np.ndarray:
         """(chain, draw, dimension), thinned evenly to fewer than twice `most` draws."""
-        return np.stack(self.points[:: max(len(self.points) // most, 1)], axis=1)
+        return np.concatenate(self.blocks)[:: max(len(self) // most, 1)].swapaxes(0, 1).copy()
 
 
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
@@ -77,9 +76,9 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         draws = history.draws(max(400, least))
         monitored = problem.monitor(draws.reshape(-1, target.dimension)).reshape(CHAINS, draws.shape[1], -1)
         rhats, sizes = rhat_and_ess(monitored)
-        rhat, ess, done = float(rhats.max()), float(sizes.min()), len(history.points)
+        rhat, ess, done = float(rhats.max()), float(sizes.min()), len(history)
         divergent = history.divergences / (done * CHAINS) > MAX_DIVERGENT_SHARE
-        affordable = int((budget - chains.work) / (tuning.steps + 3))
+        affordable = int((budget - chains.work) / (tuning.steps + _OVERHEAD))
         if (rhat <= MAX_RHAT and ess >= MIN_ESS and not divergent) or affordable < done // 3:
             return _conclude(draws, history, chains, rhat, ess)
         # R̂ − 1 falls about as the inverse of the length.
@@ -101,7 +100,7 @@ def _start(target: Target, modes: Mixture, rng: np.random.Generator) -> _Chains:
     points = modes.sample(rng, 24 * CHAINS)
     values, gradients = target.value_and_gradient(points)
     chosen = np.argsort(modes.log_density(points) - values - rng.gumbel(size=len(points)))[:CHAINS]
-    return _Chains(points[chosen], values[chosen], gradients[chosen])
+    return _Chains(State(points[chosen], values[chosen], gradients[chosen]))
 
 
 def _run(
@@ -115,56 +114,36 @@ def _run(
     acceptance: float = TARGET_ACCEPTANCE,
     history: _History | None = None,
 ) -> _History:
-    history = history or _History()
-    # Independent proposals do not depend on the chains, so they are all evaluated at once.
-    proposals = tuning.jumps.sample(rng, iterations * CHAINS)
-    values, gradients = target.value_and_gradient(proposals)
-    log_weights = values - tuning.jumps.log_density(proposals)
-    with np.errstate(all="ignore"):
-        for iteration in range(iterations):
-            labels, log_ratio = _hamiltonian_step(target, tuning, chains, rng)
-            probability = np.exp(np.minimum(log_ratio, 0.0))
-            if adapt:
-                visits = np.bincount(labels, minlength=len(tuning.modes))
-                surplus = np.bincount(labels, probability - acceptance, len(tuning.modes)) / (visits + 2)
-                tuning.log_step = np.minimum(tuning.log_step + surplus * 2 / math.sqrt(iteration + 2), 0.4)
-            lanes = slice(iteration * CHAINS, (iteration + 1) * CHAINS)
-            current = chains.values - tuning.jumps.log_density(chains.points)
-            jump = log_weights[lanes] - current > -rng.standard_exponential(CHAINS)
-            chains.move(jump, proposals[lanes], values[lanes], gradients[lanes])
-            history.points.append(chains.points)
-            history.acceptance += probability.mean()
-            history.divergences += int((log_ratio < -_DIVERGENT_ENERGY).sum())
+    history, size = _History() if history is None else history, target.free.size
+    modes, jumps = Ellipsoids.of(tuning.modes, size), Ellipsoids.of(tuning.jumps, size)
+    kernel = target.kernel(iterate, (modes, by_component(tuning.modes.roots, size), jumps))
+    state, log_step = _padded(chains.state, size), by_component(tuning.log_step, size)
+    for done in range(0, iterations, ITERATIONS):
+        count = min(ITERATIONS, iterations - done)
+        plan = Plan(count, done, adapt, acceptance, tuning.duration, tuning.modes.weights.argmax())
+        moves = _moves(target, tuning.jumps, count, rng)
+        *end, log_step, steps, points, log_ratios = kernel(state, log_step, moves, np.array(plan, dtype=float))
+        state, log_ratios = State(*end), log_ratios[:count]
+        history.blocks.append(points[:count, :, : target.dimension].copy())
+        history.acceptance += float(np.exp(np.minimum(log_ratios, 0.0)).sum()) / CHAINS
+        history.divergences += int((log_ratios < -_DIVERGENT_ENERGY).sum())
+        chains.work += int(steps) + _OVERHEAD * count
+    chains.state = State(state.points[:, : target.dimension], state.values, state.gradients[:, : target.dimension])
+    tuning.log_step = log_step[: len(tuning.modes)]
     return history
 
 
-def _hamiltonian_step(
-    target: Target, tuning: _Tuning, chains: _Chains, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Moves the chains; returns their mode labels and log Metropolis ratios."""
-    modes, steps, lanes = tuning.modes, tuning.steps, np.arange(CHAINS)
-    labels = np.zeros(CHAINS, dtype=int)
-    if len(modes) > 1:
-        before = _log_shares(modes, chains.points)
-        labels = (before + rng.gumbel(size=before.shape)).argmax(axis=0)
-    # Step sizes vary, so that no path is periodic and a chain in a narrow neck soon gets a step that fits it.
-    share = rng.random(CHAINS)
-    step = np.exp(tuning.log_step[labels]) * np.where(share < 0.1, 0.05 + 4 * share, 0.45 + 0.55 * share)
-    momenta = rng.standard_normal(chains.points.shape)
-    strides = modes.roots[labels] * step[:, None, None]
-    points, final, gradients, values = target.leapfrog(chains.points, momenta, chains.gradients, strides, steps)
-    log_ratio = values - chains.values + 0.5 * (momenta**2 - final**2).sum(axis=1)
-    if len(modes) > 1:
-        log_ratio += _log_shares(modes, points)[labels, lanes] - before[labels, lanes]
-    log_ratio = np.where(np.isfinite(log_ratio), log_ratio, -np.inf)
-    chains.move(log_ratio > -rng.standard_exponential(CHAINS), points, values, gradients)
-    chains.work += steps + 3  # the jump and the host's share
-    return labels, log_ratio
+def _moves(target: Target, jumps: Mixture, iterations: int, rng: np.random.Generator) -> Moves:
+    """Independent proposals do not depend on the chains, so they are all evaluated at once."""
+    points, size = jumps.sample(rng, iterations * CHAINS), target.free.size
+    offers = State(points, *target.value_and_gradient(points))
+    momenta, uniform = pad(rng.standard_normal(points.shape), size, axis=1), rng.random((len(points), 4))
+    moves = Moves(momenta, uniform, _padded(offers, size), offers.values - jumps.log_density(points))
+    return jax.tree.map(lambda values: pad(values.reshape(iterations, CHAINS, *values.shape[1:]), ITERATIONS), moves)
 
 
-def _log_shares(modes: Mixture, points: np.ndarray) -> np.ndarray:
-    parts = modes.log_parts(points)
-    return parts - log_sum_exp(parts, axis=0)
+def _padded(state: State, size: int) -> State:
+    return State(pad(state.points, size, axis=1), state.values, pad(state.gradients, size, axis=1))
 
 
 def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.Generator, refine: bool = False) -> None:
@@ -172,7 +151,7 @@ def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.G
     stuck = _stuck(draws)
     if not stuck.all():
         donors = np.where(stuck, rng.choice(np.flatnonzero(~stuck), CHAINS), np.arange(CHAINS))
-        chains.move(stuck, chains.points[donors], chains.values[donors], chains.gradients[donors])
+        chains.state = State(*(values[donors] for values in chains.state))
         draws = draws[~stuck]
     points = draws[:, draws.shape[1] // 5 :].reshape(-1, draws.shape[2])
     weights, worth = np.ones(len(points)), len(points) / 3
@@ -190,7 +169,7 @@ def _stuck(draws: np.ndarray) -> np.ndarray:
 
 
 def _conclude(draws: np.ndarray, history: _History, chains: _Chains, rhat: float, ess: float) -> Samples:
-    stuck, transitions = _stuck(draws), len(history.points) * CHAINS
+    stuck, transitions = _stuck(draws), len(history) * CHAINS
     doubts = [
         text
         for applies, text in (
@@ -202,7 +181,7 @@ def _conclude(draws: np.ndarray, history: _History, chains: _Chains, rhat: float
         if applies
     ]
     diagnostics = {
-        "acceptance": history.acceptance / len(history.points),
+        "acceptance": history.acceptance / len(history),
         "divergences": history.divergences,
         "stuck_chains": int(stuck.sum()),
         "evaluations": chains.work * CHAINS,

@@ -1,11 +1,11 @@
 """Whole fits. Nearly all have 17 to 32 epochs and one instrument, so that they share their compiled kernels."""
 
+import jax
 import numpy as np
 import pytest
 from scipy import integrate, stats
 
 from fit import InputError, Observations, Settings, StarFacts, compare_fits, fit_star
-from fit.target import _leapfrog
 
 ORBIT = (37.3, 11.0, 0.4, 0.0, 25.0)
 ONE = Settings(planets=1, trend="no")
@@ -67,10 +67,12 @@ def test_a_seed_decides_the_draws(star, blind):
     assert compare_fits(other, blind).agree
 
 
-def test_another_star_of_the_same_shape_compiles_nothing(star, blind):
-    before = _leapfrog._cache_size()
-    fit_star(star((5.1, 0.0, 0.0, 0.0, 300.0), epochs=23, baseline=900, error=20, seed=4), Settings(max_planets=1))
-    assert _leapfrog._cache_size() == before
+def test_another_star_of_the_same_shape_compiles_nothing(star, blind, caplog):
+    with jax.log_compiles():
+        fit_star(star((5.1, 0.0, 0.0, 0.0, 300.0), epochs=23, baseline=900, error=20, seed=4), Settings(max_planets=1))
+        assert not caplog.records
+        jax.jit(lambda x: x + 1)(1)
+        assert caplog.records
 
 
 def test_the_zero_point_of_time_and_the_velocity_unit_change_nothing(star):

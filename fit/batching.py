@@ -1,0 +1,74 @@
+"""Several stars at once, with the star as the leading axis of every kernel. It is what keeps a GPU busy.
+
+Each star's fit runs unchanged in a thread of its own, and the threads take turns. When all are waiting for
+kernels, the calls that have the same shapes are stacked and run as one.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+Result = TypeVar("Result")
+_thread = threading.local()
+
+
+class Batch:
+    def __init__(self, members: int) -> None:
+        self._members = self._running = members
+        self._lock = threading.Lock()
+        self._waiting: dict[tuple, list[tuple[tuple, Future]]] = defaultdict(list)
+
+    def call(self, kernel: Callable, arguments: tuple) -> Any:
+        """This star's row of `kernel`'s result, for arguments stacked with those of the other stars."""
+        answer: Future = Future()
+        with self._lock:
+            self._waiting[kernel, *(array.shape for array in jax.tree.leaves(arguments))].append((arguments, answer))
+        self.pause()
+        return answer.result()
+
+    def pause(self) -> None:
+        """The last thread to stop, whether to wait or for good, runs the fullest kernel while the others fill."""
+        with self._lock:
+            self._running -= 1
+            if self._running or not self._waiting:
+                return
+            key = max(self._waiting, key=lambda key: len(self._waiting[key]))
+            calls = self._waiting.pop(key)
+            self._running = len(calls)
+        # Few sizes, since each is compiled. The first call fills the spare rows.
+        size = next(size for size in (1, 4, 16, self._members) if size >= len(calls))
+        rows = [arguments for arguments, _ in calls] + [calls[0][0]] * (min(size, self._members) - len(calls))
+        try:
+            results = key[0](*jax.tree.map(lambda *arrays: np.stack(arrays), *rows))
+        except Exception as error:
+            for _, answer in calls:
+                answer.set_exception(error)
+        else:
+            for row, (_, answer) in enumerate(calls):
+                answer.set_result(jax.tree.map(itemgetter(row), results))
+
+
+def current() -> Batch | None:
+    return getattr(_thread, "batch", None)
+
+
+def together(fits: Sequence[Callable[[], Result]]) -> list[Result]:
+    """The result of each fit. If one raises, the others still finish before its error is passed on."""
+    batch = Batch(len(fits))
+
+    def member(fit: Callable[[], Any]) -> Any:
+        _thread.batch = batch
+        try:
+            return fit()
+        finally:
+            batch.pause()
+
+    with ThreadPoolExecutor(len(fits)) as pool:
+        answers = [pool.submit(member, fit) for fit in fits]
+    return [answer.result() for answer in answers]

@@ -1,0 +1,38 @@
+"""Traced programs, kept beside JAX's compiled ones.
+
+JAX finds a compiled kernel in its cache only after tracing it again, which takes longer than most stars' fits.
+"""
+
+import contextlib
+import hashlib
+import os
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+
+import emulate
+
+_FILES = sorted(path for module in (__file__, emulate.__file__) for path in Path(module).parent.rglob("*.py"))
+_SOURCE = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdigest()
+
+
+def traced(function: Callable, description: str, arrays: list[Any]) -> Callable:
+    """`function`, for arrays like these. The description and our source code must together decide what it does."""
+    if not (folder := jax.config.jax_compilation_cache_dir):
+        return function
+    identity = repr((description, _SOURCE, jax.__version__, jax.default_backend()))
+    path = Path(folder, f"trace-{hashlib.sha256(identity.encode()).hexdigest()}")
+    with contextlib.suppress(OSError):
+        checksum, program = (content := path.read_bytes())[:32], content[32:]
+        if checksum == hashlib.sha256(program).digest():
+            return jax.export.deserialize(bytearray(program)).call
+    program = bytes(jax.export.export(jax.jit(function))(*arrays).serialize())
+    with contextlib.suppress(OSError):  # a full or read-only cache costs only time
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"draft-{uuid.uuid4().hex}")
+        draft.write_bytes(hashlib.sha256(program).digest() + program)
+        os.replace(draft, path)
+    return jax.export.deserialize(bytearray(program)).call
