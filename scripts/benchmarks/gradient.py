@@ -1,7 +1,8 @@
 """Gaussian ln L and its gradient, in nanoseconds a point, for 128 epochs × 1,024 orbits.
 
 Ours is the sampler's own kernel in its own precision, timed over a leapfrog path of 1,024 evaluations: once with the
-bare likelihood, and once with the priors and coordinates of a real fit. jaxoplanet gets the best of six layouts.
+bare likelihood, and once with the priors and coordinates of a real fit. jaxoplanet gets the best of six layouts,
+in double precision and, once the phase is formed, in single.
 """
 
 from collections.abc import Callable
@@ -26,6 +27,7 @@ from fit.star_priors import resolve_priors
 from fit.target import WIDTH, Target
 
 EPOCHS, ORBITS = 128, 1024
+PEERS = {"jaxoplanet, float64": np.float64, "jaxoplanet, float32": np.float32}
 TOLERANCE = 1e-3  # of each value or slope's root mean square
 # With the offset fixed, our `level` has no density to add, so all codes compute the same function.
 SETTINGS = Settings(likelihood="gaussian", eccentricity="free", priors={"offset": 0})
@@ -48,14 +50,15 @@ def path(target: Target, points: np.ndarray) -> Callable[[], Any]:
     return partial(target.leapfrog, start, 0 * start, 0 * start, strides, ORBITS // WIDTH)
 
 
-def autodiff(star: Observations, x: np.ndarray, epoch_axis: int, width: int) -> Callable[[], jax.Array]:
+def autodiff(star: Observations, x: np.ndarray, epoch_axis: int, width: int, dtype: type) -> Callable[[], jax.Array]:
     """A call that gives jaxoplanet's ln L and slopes, (block, 7, width)."""
-    columns = star.time - np.median(star.time), star.rv, star.error
+    columns = star.time - np.median(star.time), star.rv.astype(dtype), star.error.astype(dtype)
     time, rv, error = (np.expand_dims(column, 1 - epoch_axis) for column in columns)
 
     def log_likelihood(block: jax.Array) -> jax.Array:
-        frequency, anomaly, e, k_cos, k_sin, jitter = jnp.expand_dims(block, 1 + epoch_axis)
-        sin_f, cos_f = kepler(2 * jnp.pi * (time * frequency + anomaly), e)
+        rows = jnp.expand_dims(block, 1 + epoch_axis)
+        phase, (e, k_cos, k_sin, jitter) = time * rows[0] + rows[1], rows[2:].astype(dtype)
+        sin_f, cos_f = kepler(2 * jnp.pi * (phase - jnp.floor(phase)).astype(dtype), e)
         residual, variance = rv - k_cos * (cos_f + e) + k_sin * sin_f, error**2 + jitter**2
         return -0.5 * (residual**2 / variance + jnp.log(2 * jnp.pi * variance)).sum(axis=epoch_axis)
 
@@ -73,11 +76,12 @@ def measure() -> dict[str, dict[str, float]]:
     priors = resolve_priors(observations, SETTINGS, StarFacts())
     x = rng.uniform([1e-3, 0, 0, -20, -20, 1], [1, 1, 0.95, 20, 20, 20], (ORBITS, 6)).T
 
-    layouts = {(axis, n): autodiff(observations, x, axis, n) for axis in (0, 1) for n in (8, 64, ORBITS)}
-    seconds = best_times(layouts, 2)
-    calls = {"jaxoplanet": layouts[min(seconds, key=seconds.get)]}
-    reference, errors = np.hstack(np.asarray(calls["jaxoplanet"]())), {}
-    scale = np.sqrt(np.mean(reference**2, axis=1, keepdims=True))
+    calls, results = {}, {}
+    for name, dtype in PEERS.items():
+        layouts = {(axis, n): autodiff(observations, x, axis, n, dtype) for axis in (0, 1) for n in (8, 64, ORBITS)}
+        seconds = best_times(layouts, 2)
+        calls[name] = layouts[min(seconds, key=seconds.get)]
+        results[name] = np.hstack(np.asarray(calls[name]()))
 
     for name, model in (("emulator", emulate.load_emulator()), ("exact", emulate.EXACT)):
         star = Star.of(observations, SETTINGS, priors, model)
@@ -86,9 +90,13 @@ def measure() -> dict[str, dict[str, float]]:
         whole = posterior.target
         bare = replace(whole, arguments=(*whole.arguments[:-1], chart), free=np.ones(len(x), dtype=bool))
         value, slopes = bare.value_and_gradient(x.T)
-        errors[name] = np.abs((np.vstack([value, slopes.T]) - reference) / scale).max()
+        results[name] = np.vstack([value, slopes.T])
         calls[name] = path(bare, x.T)
         calls[f"{name}, with priors and coordinates"] = path(whole, posterior.points(chart.decode(x)[0]))
+
+    reference = results["jaxoplanet, float64"]
+    scale = np.sqrt(np.mean(reference**2, axis=1, keepdims=True))
+    errors = {name: np.abs((result - reference) / scale).max() for name, result in results.items()}
     return {"ns": {name: t / EPOCHS / ORBITS * 1e9 for name, t in best_times(calls, 20).items()}, "error": errors}
 
 
@@ -98,8 +106,9 @@ def run(bench: Bench) -> list[Row]:
     rows = {name: {"Code": name, "ns a point": ns[name], "÷ emulator": ns[name] / ns["emulator"]} for name in ns}
     for name, error in answer["error"].items():
         agrees = bench.report.check(error <= TOLERANCE, f"ln L or its gradient from {name}")
-        rows[name] |= {"Largest relative difference from jaxoplanet": error, "Agrees": agrees}
-    bench.report.target("ln L and gradient, ns a point", "jaxoplanet", ns["emulator"], ns["jaxoplanet"], 20)
+        rows[name] |= {"Largest relative difference from the first": error, "Agrees": agrees}
+    for peer in PEERS:
+        bench.report.target("ln L and gradient, ns a point", peer, ns["emulator"], ns[peer], 20)
     bench.report.target("ln L and gradient, ns a point", "our exact path", ns["emulator"], ns["exact"], 1.7)
     return list(rows.values())
 
