@@ -14,9 +14,13 @@ OPTIONS: Any = {"xla_disable_hlo_passes": "dot-library-rewriter,tree_reduction_r
 _identity = jax.jit(lambda values: values)
 
 
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
 def stored(values: Any) -> Any:
     """Computed once and kept. XLA would repeat the formula inside every loop that uses it, and so for its gradient."""
-    return values if isinstance(values, np.ndarray) else _barrier(values)
+    return values if isinstance(values, np.ndarray) or not on_cpu() else _barrier(values)
 
 
 @jax.custom_vjp
@@ -29,6 +33,8 @@ _barrier.defvjp(lambda values: (_barrier(values), None), lambda _, slopes: (_bar
 
 def as_one_routine(function: Callable) -> Callable:
     """Compiled whole, where XLA would compile each loop apart and call them in turn. For plain arithmetic only."""
+    if not on_cpu():
+        return function
     inner = jax.jit(function)
 
     @wraps(function)

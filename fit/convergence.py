@@ -1,13 +1,15 @@
 """Rank-normalised split R̂ and bulk ESS (Vehtari et al. 2021), in NumPy so that no length of chain compiles."""
 
+from functools import lru_cache
+
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
 
 def rhat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For draws (chain, draw, quantity), one value a quantity. A constant quantity gives 1 and the draw count."""
     half = draws.shape[1] // 2
-    split = np.concatenate([draws[:, :half], draws[:, -half:]]).transpose(2, 0, 1)
+    split = np.concatenate([draws[:, :half], draws[:, -half:]]).transpose(2, 0, 1).copy()
     rhat, ess = np.ones(len(split)), np.full(len(split), float(split[0].size if len(split) else 0))
     for index, chains in enumerate(split):
         if np.ptp(chains) > 0:
@@ -31,9 +33,9 @@ def without_strays(draws: np.ndarray) -> np.ndarray:
 def effective_size(chains: np.ndarray) -> float:
     """Of the mean of chains (chain, draw), by Geyer's initial monotone sequence."""
     length = chains.shape[1]
-    size = fft.next_fast_len(2 * length, real=True)
-    power = np.abs(fft.rfft(chains - chains.mean(axis=1, keepdims=True), size)) ** 2
-    covariance = fft.irfft(power.mean(axis=0), size)[:length] / length
+    size = 1 << (2 * length - 1).bit_length()
+    power = np.abs(np.fft.rfft(chains - chains.mean(axis=1, keepdims=True), size)) ** 2
+    covariance = np.fft.irfft(power.mean(axis=0), size)[:length] / length
     total = covariance[0] + (chains.mean(axis=1).var(ddof=1) if len(chains) > 1 else 0.0)
     if total <= 0:
         return float(chains.size)
@@ -46,12 +48,19 @@ def effective_size(chains: np.ndarray) -> float:
 
 def tied_ranks(values: np.ndarray) -> np.ndarray:
     """From 1, over the whole array, with equal values sharing their mean rank."""
-    _, position, ties = np.unique(values.ravel(), return_inverse=True, return_counts=True)
-    return (np.cumsum(ties) - (ties - 1) / 2)[position].reshape(values.shape)
+    order, ranks = np.argsort(values, axis=None), np.empty(values.size)
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(values.ravel()[order])) + 1, [values.size]])
+    ranks[order] = np.repeat((edges[1:] + edges[:-1] + 1) / 2, np.diff(edges))
+    return ranks.reshape(values.shape)
 
 
 def _normal_scores(chains: np.ndarray) -> np.ndarray:
-    return special.ndtri((tied_ranks(chains) - 0.375) / (chains.size + 0.25))
+    return _scores_by_half_rank(chains.size)[(2 * tied_ranks(chains)).astype(int)]
+
+
+@lru_cache(4)
+def _scores_by_half_rank(count: int) -> np.ndarray:
+    return special.ndtri((np.arange(2 * count + 1) / 2 - 0.375) / (count + 0.25))
 
 
 def _rhat(chains: np.ndarray) -> float:

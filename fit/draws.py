@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from fit.chart import TURN, conjunction_anomaly
 from fit.likelihood import Parameters
@@ -11,6 +10,7 @@ from fit.posterior import Star, by_period
 
 GP_NAMES = ("gp_amplitude", "gp_period", "gp_smoothness", "gp_decay")
 _CELLS_A_CYCLE = 12
+_BELL = np.exp(-0.5 * np.arange(-4, 5) ** 2)
 _VALLEY = 0.2  # of the lower peak: shallower dips do not part two modes
 
 
@@ -57,7 +57,7 @@ def _peak_labels(cycles: np.ndarray) -> np.ndarray:
     occupied, index, counts = np.unique(np.floor(position * _CELLS_A_CYCLE), return_inverse=True, return_counts=True)
     # Long empty stretches are shortened, so that the histogram stays small.
     cells = np.concatenate([[1], 1 + np.cumsum(np.minimum(np.diff(occupied), 12))]).astype(int)
-    density = gaussian_filter1d(np.bincount(cells, counts, cells[-1] + 2), 1.0, mode="constant")
+    density = np.convolve(np.bincount(cells, counts, cells[-1] + 2), _BELL)[4:-4]
     tops = np.flatnonzero((density[1:-1] > density[:-2]) & (density[1:-1] >= density[2:])) + 1
     cuts, summit = [], tops[0]
     for top in tops[1:]:

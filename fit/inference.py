@@ -21,6 +21,7 @@ from fit.search import SPARSE_EPOCHS, Search
 _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_FLOOR = 0.02
 _NEGLIGIBLE_TREND = 0.1
+_SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,8 @@ def _sample_modes(search: Search, modes: Modes, route: str) -> Inference:
         modes = settle(modes, search.rng)
     star, posterior, settings = search.star, modes.posterior, search.star.settings
     exact = None if star.model is EXACT else partial(posterior.log_density, model=EXACT)
-    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, 2 * settings.draws)
+    draws = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS))
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws)
     sample, started = get_sampler(settings.sampler), time.perf_counter()
     samples = sample(problem, search.rng)
     diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}

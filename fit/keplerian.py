@@ -10,7 +10,7 @@ from emulate import ForwardModel, differentiable_shape
 from fit.kernels import Kernel
 from fit.padding import pad, padded_epochs
 
-_TILE_LANES = 128
+_TILE_POINTS = 8192  # epochs × lanes
 
 
 class Orbits(NamedTuple):
@@ -35,15 +35,16 @@ class Curves:
 
     def __init__(self, model: ForwardModel, time: np.ndarray) -> None:
         self._epochs = len(time)
-        self._kernel = Kernel(_one_planet, (model, pad(time, padded_epochs(len(time)))))
+        size = padded_epochs(len(time))
+        self._kernel, self._lanes = Kernel(_one_planet, (model, pad(time, size))), max(_TILE_POINTS // size, 16)
 
     def __call__(self, orbits: Orbits) -> np.ndarray:
         lanes = orbits.e.shape[1]
-        values = pad(np.stack(orbits), -(-lanes // _TILE_LANES) * _TILE_LANES, axis=2)
+        values = pad(np.stack(orbits), -(-lanes // self._lanes) * self._lanes, axis=2)
         total = np.zeros((self._epochs, values.shape[2]))
         for planet in range(values.shape[1]):
-            for start in range(0, lanes, _TILE_LANES):
-                tile = slice(start, start + _TILE_LANES)
+            for start in range(0, lanes, self._lanes):
+                tile = slice(start, start + self._lanes)
                 total[:, tile] += self._kernel(values[:, planet : planet + 1, tile])[: self._epochs]
         return total[:, :lanes]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import jax
@@ -16,15 +17,15 @@ from fit.traces import traced
 class Kernel:
     """`function(*options, constants, *arguments)` in NumPy, compiled once for each set of options and of shapes.
 
-    Constants and arguments are pytrees, and the result is an array or plain tuples of them. The constants go to the
-    device once and as one array, since each array costs time in every call. A `plain` function is arithmetic
-    alone, with no call to a library such as LAPACK.
+    Constants and arguments are pytrees, and the result is an array or plain tuples of them. The constants are packed
+    into one array, since each array costs time in every call. A `plain` function is arithmetic alone, with no call
+    to a library such as LAPACK.
     """
 
     def __init__(self, function: Callable, constants: Any, *options: Any, plain: bool = True) -> None:
         leaves, structure = jax.tree.flatten(constants)
         leaves = [np.asarray(leaf) for leaf in leaves]
-        self._constants = jax.device_put(np.concatenate([leaf.ravel() for leaf in leaves], dtype=float))
+        self._constants = np.concatenate(leaves, axis=None, dtype=float)
         self._program = _program(function, options, plain, structure, _kinds(leaves))
 
     def __call__(self, *arguments: Any) -> Any:
@@ -67,4 +68,4 @@ _program = cache(_Program)
 
 
 def _kinds(arrays: list[Any]) -> tuple:
-    return tuple((array.shape, array.dtype) for array in arrays)
+    return tuple(map(attrgetter("shape", "dtype"), arrays))

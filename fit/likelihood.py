@@ -64,6 +64,15 @@ class Data(NamedTuple):
         averaging = self.member.T * pad(weights, len(self.time))
         return self._replace(averaging=averaging / np.maximum(averaging.sum(axis=1, keepdims=True), 1e-300))
 
+    def unpadded(self) -> "Data":
+        """For NumPy, which gains nothing from a common shape. Eight epochs still share each logarithm."""
+        if not isinstance(self.noise, Gaussian | Robust):
+            return self
+        end = -(-int(self.noise.present.sum()) // 8) * 8
+        cut = {name: getattr(self, name)[:end] for name in ("time", "velocity", "variance", "member", "regressors")}
+        noise = type(self.noise)(*(values[:end] if values.ndim else values for values in self.noise))
+        return self._replace(averaging=self.averaging[:, :end], noise=noise, **cut)
+
     @property
     def scatter(self) -> Scatter:
         square = self.averaging**2

@@ -48,11 +48,12 @@ class Mixture:
         return log_sum_exp(self.log_parts(points), axis=0)
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        labels = rng.choice(len(self), count, p=self.weights)
+        labels = np.searchsorted(np.cumsum(self.weights[:-1]), rng.random(count))
         points = rng.standard_normal((count, self.means.shape[1]))
         points *= np.sqrt(DEGREES / rng.chisquare(DEGREES, (count, 1)))
-        for label in np.unique(labels):
-            points[labels == label] = self.means[label] + points[labels == label] @ self.roots[label].T
+        for label, (mean, root) in enumerate(zip(self.means, self.roots, strict=True)):
+            rows = np.flatnonzero(labels == label)
+            points[rows] = mean + points[rows] @ root.T
         return points
 
     def take(self, index: np.ndarray) -> "Mixture":

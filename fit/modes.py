@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -26,10 +26,14 @@ class Modes:
     peaks: Peaks
     mixture: Mixture
     evidence: Evidence  # of all the orderings of interchangeable planets
+    _best: list[Solution] = field(default_factory=list, init=False)
 
-    @cached_property
+    @property
     def best(self) -> Solution:
-        return self.posterior.solution(self.peaks.points[0])
+        # Python 3.11's cached_property holds one lock for all instances, which would deadlock a batch of stars.
+        if not self._best:
+            self._best.append(self.posterior.solution(self.peaks.points[0]))
+        return self._best[0]
 
     @cached_property
     def parameters(self) -> Parameters:

@@ -56,22 +56,15 @@ class Observations:
         self.instrument: np.ndarray = labels[order]
         self.activity: dict[str, np.ndarray] = {name: values[order] for name, values in indicators.items()}
         self.unit = unit
+        names, index = np.unique(self.instrument, return_inverse=True)
+        self.instruments: list[str] = names.tolist()  # sorted: per-instrument results come in this order
+        self.instrument_index: np.ndarray = index  # each row's position in `instruments`
 
     def __len__(self) -> int:
         return self.time.size
 
     def __repr__(self) -> str:
         return f"Observations({len(self)} epochs over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
-
-    @property
-    def instruments(self) -> list[str]:
-        """The labels, sorted. Per-instrument results come in this order."""
-        return np.unique(self.instrument).tolist()
-
-    @property
-    def instrument_index(self) -> np.ndarray:
-        """Each row's position in `instruments`."""
-        return np.unique(self.instrument, return_inverse=True)[1]
 
     @property
     def baseline(self) -> float:

@@ -20,5 +20,7 @@ def shape_key(observations: Observations) -> tuple[int, int]:
 
 def pad(values: np.ndarray, size: int, fill: float = 0.0, axis: int = 0) -> np.ndarray:
     shape = list(values.shape)
-    shape[axis] = size - shape[axis]
-    return np.concatenate([values, np.full(shape, fill)], axis=axis)
+    shape[axis] = size
+    padded = np.full(shape, fill, dtype=float)
+    padded[(slice(None),) * axis + (slice(values.shape[axis]),)] = values
+    return padded

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
@@ -11,7 +12,7 @@ from emulate import ForwardModel
 from fit import white
 from fit.chart import TURN, Chart, make_chart
 from fit.keplerian import Curves, Orbits, host_signal, signal
-from fit.likelihood import Data, Parameters, Residuals, log_likelihood, prepare_data, residuals
+from fit.likelihood import Data, Parameters, log_likelihood, prepare_data, residuals
 from fit.noise import Process, Robust
 from fit.observations import Observations
 from fit.settings import Settings
@@ -40,7 +41,7 @@ class Star:
     def time(self) -> np.ndarray:
         return self.data.time[: len(self.observations), 0]
 
-    @property
+    @cached_property
     def precision(self) -> type:
         """Of the work at each epoch. Rounding must stay far below the errors, even in differences of gradients."""
         error = np.median(self.observations.error)
@@ -138,6 +139,7 @@ def _white_log_density(arguments: tuple[ForwardModel, white.Series, Chart], x: j
 
 def evaluate(data: Data, model: ForwardModel, parameters: Parameters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The offsets (instrument, lane), the log likelihood (lane,) and the log density of `level` (lane,)."""
+    data = data.unpadded()
     lanes, size = parameters.level.shape[1], max(_HOST_POINTS // len(data.time) // 128, 1) * 128
     curves, parts = Curves(model, data.time), []
     for start in range(0, lanes, size):
@@ -149,12 +151,9 @@ def evaluate(data: Data, model: ForwardModel, parameters: Parameters) -> tuple[n
     return offset + data.zero_point, likelihood, log_level
 
 
-def host_residuals(data: Data, model: ForwardModel, parameters: Parameters) -> Residuals:
-    return residuals(data, parameters, host_signal(model, data.time, parameters.orbits))
-
-
 def solution(star: Star, data: Data, parameters: Parameters) -> Solution:
-    fit, epochs = host_residuals(data, star.model, parameters), len(star.observations)
+    epochs = len(star.observations)
+    fit = residuals(data, parameters, host_signal(star.model, data.time, parameters.orbits))
     inlier = np.ones_like(fit.residual)
     if isinstance(data.noise, Robust):
         inlier -= data.noise.outlier_probability(fit.residual, fit.variance)

@@ -70,7 +70,8 @@ def add_emulator_argument(parser: "argparse._ActionsContainer") -> None:
 
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the cluster")
-    group.add_argument("--workers", type=int, metavar="N", help="stars fitted at once (default: one for each core)")
+    group.add_argument("--workers", type=int, metavar="N", help="fitting processes (default: one for each core)")
+    group.add_argument("--batch", type=int, metavar="N", help="stars that each process sends to a GPU at once")
     group.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask scheduler and its workers")
     group.add_argument(
         "--time-limit", type=float, metavar="SECONDS", help=f"give up on a star after this (default: {TIME_LIMIT:g})"

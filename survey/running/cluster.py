@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
+from itertools import islice
 
 import cloudpickle
 import dask.config
@@ -30,10 +31,10 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def dask_executor(
-    recipe: Recipe, scheduler: Client | str | None, workers: int | None, time_limit: float
+    recipe: Recipe, scheduler: Client | str | None, workers: int | None, time_limit: float, batch: int = 1
 ) -> Iterator[Executor]:
     """Run jobs through a client, on the scheduler at an address, or else on a local cluster."""
-    order = Order(uuid.uuid4().hex, version("rvemu"), cloudpickle.dumps(recipe), time_limit)
+    order = Order(uuid.uuid4().hex, version("rvemu"), cloudpickle.dumps(recipe), time_limit, batch > 1)
     with ExitStack() as stack:
         if scheduler is None:
             client = stack.enter_context(Client(stack.enter_context(local_cluster(workers)), set_as_default=False))
@@ -42,7 +43,7 @@ def dask_executor(
         else:
             client = scheduler
         try:
-            yield partial(_execute, client, order)
+            yield partial(_execute, client, order, batch)
         finally:
             with suppress(Exception):  # a cluster that is gone has nothing left to stop
                 if client.status == "running":
@@ -75,7 +76,12 @@ def _connect(address: str) -> Client:
         raise RunError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def batched(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+def batched(jobs: Iterable[Job], size: int = 1) -> Iterator[list[Job]]:
+    """Of `size` stars or, if that is one, of as many as are quick together."""
+    if size > 1:
+        queued = iter(jobs)
+        yield from iter(lambda: list(islice(queued, size)), [])
+        return
     batch: list[Job] = []
     for job in jobs:
         if job.n_obs > BATCH_EPOCHS // 2:
@@ -89,8 +95,8 @@ def batched(jobs: Iterable[Job]) -> Iterator[list[Job]]:
         yield batch
 
 
-def _execute(client: Client, order: Order, jobs: Iterable[Job[Outcome]]) -> Iterator[list[Outcome]]:
-    fresh = batched(jobs)
+def _execute(client: Client, order: Order, size: int, jobs: Iterable[Job[Outcome]]) -> Iterator[list[Outcome]]:
+    fresh = batched(jobs, size)
     suspects: deque[list[Job]] = deque()
     running: dict[str, tuple[Future, list[Job]]] = {}
     finished: queue.SimpleQueue[str] = queue.SimpleQueue()

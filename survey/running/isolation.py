@@ -11,10 +11,11 @@ import subprocess
 import sys
 import threading
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from survey.environment import fit_environment
 from survey.errors import RunError
+from survey.running.jobs import Together
 
 ATTEMPTS = 2  # the first death may be no fault of the star's
 START_SECONDS = 600.0
@@ -27,6 +28,7 @@ class Order(NamedTuple):
     rvemu_version: str
     recipe: bytes
     time_limit: float
+    together: bool = False  # whether a batch's stars are fitted at once
 
 
 class ChildDied(Exception):
@@ -76,6 +78,9 @@ _ended_runs: set[str] = set()
 
 def run_batch(order: Order, jobs: list[bytes]) -> list[Any]:
     """Each job's outcome, or a string that says why it has none."""
+    if order.together and len(jobs) > 1:
+        with contextlib.suppress(TimeoutError, ChildDied):  # each star then has a turn alone, to find the culprit
+            return cast(list, _child_for(order).ask(pickle.dumps(Together(jobs)), order.time_limit))
     return [_run_job(order, job) for job in jobs]
 
 

@@ -1,10 +1,12 @@
 """The work done for one star, wherever it runs."""
 
 import logging
+import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
@@ -101,6 +103,23 @@ class FitJob:
     def _record(self, result: StarFit) -> Record:
         mark_input(result, self.doubts, self.cells)
         return Record(result, self.facts, self.digest, self.doubts)
+
+
+@dataclass(frozen=True)
+class Together:
+    """Pickled jobs whose stars share each call to a GPU."""
+
+    jobs: list[bytes]
+
+    def run(self, recipe: Recipe) -> list:
+        from fit import batching, compiling  # they start JAX
+
+        runs = [partial(pickle.loads(job).run, recipe) for job in self.jobs]
+        # A CPU is as busy with one star, and rounds differently with several.
+        if compiling.on_cpu():
+            return [run() for run in runs]
+        with warnings.catch_warnings():  # the threads would restore each other's filters out of order
+            return batching.together(runs)
 
 
 def mark_input(result: StarFit, doubts: tuple[str, ...], cells: Row) -> None:

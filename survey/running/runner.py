@@ -21,6 +21,7 @@ Progress = Callable[[str, int, int], None]  # the stage, and how many of its sta
 
 SPOT_CHECK = 0.02
 TIME_LIMIT = 3600.0
+MAX_BATCH = 1024
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,15 @@ class RunOptions:
     spot_check: float = SPOT_CHECK  # the share of stars refitted with the exact model
     overwrite: bool = False
     retry_failed: bool = False
+    batch: int = 1  # stars that each worker fits at once, to keep a GPU busy
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise InputError(f"workers must be at least 1, not {self.workers}")
         if self.workers is not None and self.scheduler is not None:
             raise InputError("give workers or a scheduler, not both: a scheduler has its own workers")
+        if not 1 <= self.batch <= MAX_BATCH:
+            raise InputError(f"a batch holds from 1 to {MAX_BATCH} stars, not {self.batch}")
         if not 0 < self.time_limit < 1e9:
             raise InputError(f"the time limit must be a positive number of seconds, not {self.time_limit}")
         if not 0 <= self.spot_check <= 1:
@@ -48,7 +52,7 @@ class RunOptions:
 def on_dask(recipe: Recipe, options: RunOptions) -> AbstractContextManager[Executor]:
     from survey.running.cluster import dask_executor  # one star is fitted without waiting for Dask to load
 
-    return dask_executor(recipe, options.scheduler, options.workers, options.time_limit)
+    return dask_executor(recipe, options.scheduler, options.workers, options.time_limit, options.batch)
 
 
 def in_this_process(recipe: Recipe, options: RunOptions) -> AbstractContextManager[Executor]:

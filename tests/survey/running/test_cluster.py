@@ -1,9 +1,12 @@
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import cloudpickle
@@ -17,7 +20,7 @@ from survey.reading import Star
 from survey.running.cluster import BATCH_STARS, batched, dask_executor, local_cluster
 from survey.running.inputs import StarsInMemory, fit_job
 from survey.running.isolation import Order, run_batch
-from survey.running.jobs import Recipe
+from survey.running.jobs import Recipe, Together
 from survey.running.runner import on_dask
 
 # Dies with half of its third shard written. It has no `if __name__` guard, and needs none.
@@ -50,14 +53,28 @@ def jobs_of(stars):
     return (fit_job(Star(name, data), StarFacts()) for name, data in stars.items())
 
 
-def test_a_hang_or_a_crash_costs_only_its_own_star(bench):
+@pytest.mark.parametrize("batch", [1, 3])
+def test_a_hang_or_a_crash_costs_only_its_own_star(bench, batch):
     stars = bench.stars(["first", "hangs", "chatty", "crashes", "raises", "last"])
-    run = bench.run(stars, where=on_dask, workers=1, time_limit=2)
+    run = bench.run(stars, where=on_dask, workers=1, time_limit=2, batch=batch)
     assert list(run.stars.status) == ["ok", "failed", "ok", "failed", "failed", "ok"]
     assert run["hangs"].summary["message"] == "stopped at the time limit of 2 s"
     assert "died 2 times (signal 9)" in run["crashes"].summary["message"]
     assert all(is_gone(pid) for pid, _, _ in bench.calls())
-    assert bench.fitted() == dict.fromkeys(stars, 1) | {"crashes": 2}
+    if batch == 1:
+        assert bench.fitted() == dict.fromkeys(stars, 1) | {"crashes": 2}
+
+
+def test_a_batch_for_a_gpu_is_fitted_at_once_and_keeps_its_order(bench, monkeypatch):
+    stars, usual, everyone = bench.stars(["a", "raises", "c"]), bench.recipe(), threading.Barrier(3, timeout=60)
+
+    def fit_star(*args, **keywords):
+        everyone.wait()
+        return usual.fit_star(*args, **keywords)
+
+    monkeypatch.setattr("fit.compiling.on_cpu", lambda: False)
+    records = Together([pickle.dumps(job) for job in jobs_of(stars)]).run(replace(usual, fit_star=fit_star))
+    assert [(r.fit.name, r.fit.summary["status"]) for r in records] == [("a", "ok"), ("raises", "failed"), ("c", "ok")]
 
 
 def test_a_killed_fitting_process_changes_no_result_and_only_loopback_listens(bench):
