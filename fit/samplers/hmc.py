@@ -62,7 +62,7 @@ class _History:
 
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
     target = problem.target
-    budget = max(250_000 / (1 + 0.5 * target.cost), 10_000)
+    budget = max(500_000 / (1 + 0.5 * target.cost), 10_000)
     chains = _start(target, problem.modes, rng)
     modes = problem.modes.merged(_SAME_MODE)
     tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)))
