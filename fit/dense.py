@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fit import screen
 from fit.candidates import draw_eccentricities, interpolate, sine_periodogram
 from fit.conditional import complete
 from fit.importance import Evidence
@@ -21,12 +22,14 @@ from fit.mixture import log_sum_exp
 from fit.padding import pad
 from fit.posterior import Solution, Star, take
 from fit.scan import Scanner
-from fit.smc import Weight, temper
+from fit.search import SPARSE_EPOCHS
+from fit.smc import Screened, Weight, temper
 
 _LANES, _TILES = 128, 16
 _ROUNDS = ((2048, 4), (4096, 8), (16384, 10))  # particles, and sweeps at each temperature
 _SCALES = 48
 _EDGE = 1e-12
+_TABLE = 32_769  # frequencies, between which the screen interpolates
 
 
 class DenseFit(NamedTuple):
@@ -34,6 +37,7 @@ class DenseFit(NamedTuple):
     parameters: Parameters
     evidence: Evidence
     ess: float
+    prior_draws: int
 
 
 def applies(star: Star) -> bool:
@@ -49,13 +53,15 @@ def sample_dense(
     `base` is the fit with no planet, `guide` the best one known, and `hints` are promising frequencies.
     """
     proposal, found = _Proposal(star, trend, base, guide), hints[:0]
+    few = len(star.observations) <= SPARSE_EPOCHS
     for particles, sweeps in _ROUNDS:
         proposal.favour(hints, found)
-        population = temper(proposal, particles, sweeps, rng)
+        population = temper(proposal, particles, sweeps, rng, proposal.screen if few else None)
         parameters = proposal.parameters(population.states)
         frequency, _, e, k_cos, k_sin = (values[0] for values in parameters.orbits)
         ess = min(population.effective_size(v) for v in (frequency, e, np.hypot(k_cos, k_sin), *parameters.jitter))
-        yield DenseFit(proposal.data, take(parameters, rng.permutation(particles)), population.evidence, ess)
+        shuffled = take(parameters, rng.permutation(particles))
+        yield DenseFit(proposal.data, shuffled, population.evidence, ess, population.prior_draws)
         found = frequency
 
 
@@ -65,7 +71,8 @@ class _Proposal:
     def __init__(self, star: Star, trend: bool, base: Solution, guide: Solution) -> None:
         self.star, self.trend, self.planet = star, trend, star.priors.planets(1)[0]
         self.data = star.data.weighted(guide.weights)
-        self._kernels = {geometry: Kernel(complete, (star.model, self.data), geometry) for geometry in (False, True)}
+        short = self.data.unpadded() if len(star.observations) <= SPARSE_EPOCHS else self.data
+        self._kernels = {geometry: Kernel(complete, (star.model, short), geometry) for geometry in (False, True)}
         self.instruments = len(star.priors.jitters)
         self.cube, self.normal = 4 + self.instruments + trend, 2 + self.instruments
 
@@ -117,6 +124,28 @@ class _Proposal:
         parameters, _, (k_cos, k_sin, _) = self._evaluate(states, geometry=False)
         return parameters._replace(orbits=parameters.orbits._replace(k_cos=k_cos[None], k_sin=k_sin[None]))
 
+    def screen(self, count: int, rng: np.random.Generator) -> Screened:
+        frequency, cell = self._frequencies(np.linspace(_EDGE, 1 - _EDGE, _TABLE))
+        table = screen.Frequencies(frequency, np.log(self._prior[cell] / self._mass[cell]))
+        constants = self.star.model, self.data.unpadded(), table
+        kernel = Kernel(screen.score, constants, np.dtype(self.star.precision).name)
+        cube = rng.uniform(_EDGE, 1 - _EDGE, (self.cube, count // screen.FAMILY))
+        advance = rng.random(cube.shape[1])
+        e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
+        jitters = pad(self._jitters(cube), len(self.data.zero_point))
+        blocks = _tiled(
+            np.vstack([cube[0], cube[2], advance, e, scale, self._trends(cube), jitters]), screen.TILES, screen.LANES
+        )
+
+        def select(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            tile, member, lane = np.unravel_index(index, (count, screen.FAMILY, screen.LANES))
+            family = tile * screen.LANES + lane
+            chosen = cube[:, family]
+            chosen[[0, 2]] = np.mod(screen.members(member, chosen[0], chosen[2], advance[family]), 1)
+            return chosen, family
+
+        return Screened(np.concatenate([kernel(block) for block in blocks], axis=None), select)
+
     def _log_weight(
         self, states: np.ndarray, cell: np.ndarray, k_cos: np.ndarray, k_sin: np.ndarray, value: np.ndarray
     ) -> np.ndarray:
@@ -129,6 +158,15 @@ class _Proposal:
         total = value + amplitude + base + np.log(self._prior[cell] / self._mass[cell])
         return np.where(np.isfinite(total), total, -1e100)
 
+    def _frequencies(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """And their cells."""
+        cell = np.minimum(np.searchsorted(self._cumulative, unit) - 1, len(self._mass) - 1)
+        probability = self._edges[cell] + (unit - self._cumulative[cell]) * self._prior[cell] / self._mass[cell]
+        return 1 / self.planet.period.quantile(np.clip(1 - probability, _EDGE, 1 - _EDGE)), cell
+
+    def _trends(self, cube: np.ndarray) -> np.ndarray:
+        return self.star.priors.trend.quantile(cube[-1]) if self.trend else 0 * cube[0]
+
     def _jitters(self, states: np.ndarray) -> np.ndarray:
         rows = np.clip(states[4 : 4 + self.instruments], _EDGE, 1 - _EDGE)
         return np.array([prior.quantile(row) for prior, row in zip(self.star.priors.jitters, rows, strict=True)])
@@ -137,17 +175,19 @@ class _Proposal:
         """The parameters with normal coordinates in place of K, the cell of frequency, and what `complete` gives."""
         cube, normal = np.clip(states[: self.cube], _EDGE, 1 - _EDGE), states[self.cube :]
         size = len(self.data.zero_point)
-        cell = np.minimum(np.searchsorted(self._cumulative, cube[0]) - 1, len(self._mass) - 1)
-        probability = self._edges[cell] + (cube[0] - self._cumulative[cell]) * self._prior[cell] / self._mass[cell]
-        frequency = 1 / self.planet.period.quantile(np.clip(1 - probability, _EDGE, 1 - _EDGE))
-        linear = self.star.priors.trend.quantile(cube[-1]) if self.trend else 0 * frequency
+        (frequency, cell), linear = self._frequencies(cube[0]), self._trends(cube)
         orbit = np.stack([frequency, cube[2], draw_eccentricities(self.planet, cube[1]), *normal[:2]])
         jitter = pad(self._jitters(states), size)
         parameters = Parameters(Orbits(*orbit[:, None]), pad(normal[2:], size), jitter, linear[None], normal[:0])
         packed = np.vstack([orbit, *parameters[1:], self._scales[(cube[3] * _SCALES).astype(int)]])
-        blocks = np.ascontiguousarray(packed.reshape(len(packed), -1, _TILES, _LANES).transpose(1, 2, 0, 3))
+        blocks = _tiled(packed, _TILES, _LANES)
         results = np.concatenate([self._kernels[geometry](block) for block in blocks])
         return parameters, cell, results.transpose(1, 0, 2).reshape(-1, states.shape[1])
+
+
+def _tiled(rows: np.ndarray, tiles: int, lanes: int) -> np.ndarray:
+    """(call, tile, row, lane)"""
+    return np.ascontiguousarray(rows.reshape(len(rows), -1, tiles, lanes).transpose(1, 2, 0, 3))
 
 
 def _normalised(values: np.ndarray) -> np.ndarray:

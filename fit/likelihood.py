@@ -65,7 +65,7 @@ class Data(NamedTuple):
         return self._replace(averaging=averaging / np.maximum(averaging.sum(axis=1, keepdims=True), 1e-300))
 
     def unpadded(self) -> "Data":
-        """For NumPy, which gains nothing from a common shape. Eight epochs still share each logarithm."""
+        """Cut to a multiple of eight epochs, which share each logarithm."""
         if not isinstance(self.noise, Gaussian | Robust):
             return self
         end = -(-int(self.noise.present.sum()) // 8) * 8

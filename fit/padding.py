@@ -14,7 +14,7 @@ def padded_epochs(count: int) -> int:
 def shape_key(observations: Observations) -> tuple[int, int]:
     """Stars with equal keys share their compiled kernels."""
     epochs = padded_epochs(len(observations))
-    sizes = (1, 4, 8, 16, MAX_INSTRUMENTS)[epochs > 64 :]
+    sizes = (1, 4, 8, 16, MAX_INSTRUMENTS)
     return epochs, next((size for size in sizes if size >= len(observations.instruments)), MAX_INSTRUMENTS)
 
 

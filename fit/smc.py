@@ -6,6 +6,7 @@ proposals, so each tooth of a comb is explored at its own scale and angle, howev
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +16,8 @@ from fit.importance import Evidence
 from fit.mixture import log_sum_exp
 
 _PRIOR_DRAWS = 12  # for each particle
+_SCREENED_DRAWS = 512  # likewise, when those are too few
+_UNSCREENED_SHARE = 0.25  # of the draws that pass the screen, whatever their score
 _MAX_STAGES = 80
 _KEPT_SHARE = 0.7  # of the effective sample, at each stage
 _LOCAL_SHARE = 0.7  # of the moves; the others redraw one coordinate
@@ -48,6 +51,7 @@ class Population(NamedTuple):
     states: np.ndarray  # (coordinate, particle), equally weighted
     ancestors: np.ndarray  # (particle,): the prior draw that each descends from
     evidence: Evidence
+    prior_draws: int
 
     def effective_size(self, values: np.ndarray) -> float:
         """Of the mean rank of `values` (particle,), from the scatter between families (Chan & Lai 2013)."""
@@ -60,24 +64,47 @@ class Population(NamedTuple):
         return float(min(len(values) * float(ranks @ ranks) / scatter, cap) if scatter > 0 else cap)
 
 
-def temper(target: Weighting, particles: int, sweeps: int, rng: np.random.Generator) -> Population:
-    count = _PRIOR_DRAWS * particles
-    states = np.vstack([rng.random((target.cube, count)), rng.standard_normal((target.normal, count))])
-    states[0] = (np.arange(count) + states[0]) / count
-    values = np.concatenate([target.log_weight(part) for part in np.split(states, _PRIOR_DRAWS, axis=1)])
-    ancestors = np.arange(count)
-    power, log_z, wanted, weight = 0.0, 0.0, float(particles), None
+class Screened(NamedTuple):
+    """Very many draws of the unit cube, with a rough log weight for each."""
+
+    scores: np.ndarray  # (draw,)
+    select: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # indices to their coordinates and their families
+
+
+Screen = Callable[[int, np.random.Generator], Screened]
+
+
+class _Start(NamedTuple):
+    states: np.ndarray
+    ancestors: np.ndarray
+    values: np.ndarray  # the log weights
+    log_ratios: np.ndarray | float  # of the base density to that of the states
+    step: float  # the first power
+    families: int
+
+
+def temper(
+    target: Weighting, particles: int, sweeps: int, rng: np.random.Generator, screen: Screen | None = None
+) -> Population:
+    start, draws = _plain_start(target, particles, rng), _PRIOR_DRAWS * particles
+    if start.step < 1 and screen is not None:
+        draws = _SCREENED_DRAWS * particles
+        start = _screened_start(target, screen(draws, rng), particles, rng)
+    states, ancestors, values, log_ratios, step, families = start
+    power, log_z, weight = 0.0, 0.0, None
     for stage in range(_MAX_STAGES):
-        step = 1 - power if stage == _MAX_STAGES - 1 else _largest_step(values, 1 - power, wanted)
-        total = float(log_sum_exp(step * values))
+        if stage:
+            last = stage == _MAX_STAGES - 1
+            step, log_ratios = 1 - power if last else _largest_step(values, 1 - power, particles * _KEPT_SHARE), 0.0
+        total = float(log_sum_exp(step * values + log_ratios))
         log_z += total - math.log(len(values))
         # Resampling systematically in order of frequency keeps each mode's share as it is.
         order = np.argsort(states[0])
-        cumulative = np.cumsum(np.exp(step * values[order] - total))
-        chosen = order[np.searchsorted(cumulative, (np.arange(particles) + rng.random()) / particles * cumulative[-1])]
+        cumulative = np.cumsum(np.exp(step * values + log_ratios - total)[order])
+        chosen = order[_systematic(cumulative, particles, rng)]
         states, ancestors = states[:, chosen], ancestors[chosen]
         weight = target.weight(states) if weight is None else weight.take(chosen)
-        power, wanted = power + step, particles * _KEPT_SHARE
+        power += step
         done = power > 1 - 1e-12
         for _ in range(sweeps if not done else 2 * sweeps if stage else sweeps // 2):
             states, weight = _move(target, power, states, weight, rng)
@@ -85,22 +112,63 @@ def temper(target: Weighting, particles: int, sweeps: int, rng: np.random.Genera
         if done:
             break
     shares = np.bincount(ancestors) / particles
-    return Population(states, ancestors, Evidence(log_z, math.sqrt(max(float(shares @ shares) - 1 / count, 0.0))))
+    return Population(
+        states, ancestors, Evidence(log_z, math.sqrt(max(float(shares @ shares) - 1 / families, 0.0))), draws
+    )
+
+
+def _plain_start(target: Weighting, particles: int, rng: np.random.Generator) -> _Start:
+    count = _PRIOR_DRAWS * particles
+    cube = rng.random((target.cube, count))
+    cube[0] = (np.arange(count) + cube[0]) / count
+    states, values = _completed(target, cube, particles, rng)
+    return _Start(states, np.arange(count), values, 0.0, _largest_step(values, 1.0, particles), count)
+
+
+def _screened_start(target: Weighting, screened: Screened, particles: int, rng: np.random.Generator) -> _Start:
+    scores, count = screened.scores, _PRIOR_DRAWS * particles // 2
+    rough = _largest_step(scores[::17].astype(float), 1.0, 2 * particles / 17)
+    odds = np.exp(scores.dtype.type(rough) * (scores - scores.max()))
+    odds = odds * ((1 - _UNSCREENED_SHARE) / odds.mean()) + _UNSCREENED_SHARE
+    cumulative = np.cumsum(odds, dtype=float)
+    chosen = _systematic(cumulative, count, rng)
+    cube, families = screened.select(chosen)
+    states, values = _completed(target, cube, particles, rng)
+    log_ratios = np.log(cumulative[-1] / len(odds) / odds[chosen])
+    # The draws suit a power near the rough one, and neither a much higher nor a much lower one.
+    steps = np.minimum(rough * 2 ** np.arange(1, -4, -0.5), 1.0)
+    sizes = np.array([_effective_count(step * values + log_ratios) for step in steps])
+    return _Start(
+        states, families, values, log_ratios, steps[np.minimum(sizes, particles).argmax()], families.max() + 1
+    )
+
+
+def _completed(
+    target: Weighting, cube: np.ndarray, particles: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whole states, and their log weights."""
+    states = np.vstack([cube, rng.standard_normal((target.normal, cube.shape[1]))])
+    parts = np.split(states, cube.shape[1] // particles, axis=1)
+    return states, np.concatenate([target.log_weight(part) for part in parts])
+
+
+def _systematic(cumulative: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    return np.searchsorted(cumulative, (np.arange(count) + rng.random()) / count * cumulative[-1])
+
+
+def _effective_count(log_weights: np.ndarray) -> float:
+    weights = np.exp(log_weights - log_weights.max())
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def _largest_step(values: np.ndarray, left: float, wanted: float) -> float:
     """That leaves an effective sample size of `wanted`."""
-
-    def enough(step: float) -> bool:
-        weights = np.exp(step * (values - values.max()))
-        return bool(weights.sum() ** 2 >= wanted * (weights @ weights))
-
-    if enough(left):
+    if _effective_count(left * values) >= wanted:
         return left
     low, high = math.log(left) - 30, math.log(left)
     for _ in range(11):
         middle = (low + high) / 2
-        low, high = (middle, high) if enough(math.exp(middle)) else (low, middle)
+        low, high = (middle, high) if _effective_count(math.exp(middle) * values) >= wanted else (low, middle)
     return math.exp(low)
 
 

@@ -16,6 +16,7 @@ def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, settings: dict[
     }
     return times | {
         "draws": first_planet,
+        "diagnostics": result.diagnostics,
         "summary": result.summary,
         "periods": [row["period"] for row in result.tables["planets"]],
     }

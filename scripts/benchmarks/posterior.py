@@ -1,7 +1,8 @@
 """The posterior of HD 40979 (39 epochs): one Keplerian, a Gaussian likelihood, no trend and uniform priors.
 
-CPU seconds, with warm-up and without compilation. The peers start at the optimum; our time is the whole fit, with its
-search and its exact check. ESS is ArviZ's smallest bulk ESS over the parameters, in the draws that each code returns.
+CPU seconds, with warm-up and without compilation. The peers start at the optimum and only sample, as "sampler alone"
+does; a whole fit adds the search, the evidence, the exact check and the tables. It makes 4,096 draws, and by default
+keeps half. ESS is ArviZ's smallest bulk ESS over the parameters, in the draws that each code returns.
 """
 
 from typing import Any
@@ -43,10 +44,13 @@ def ours(bench: Bench, **settings: Any) -> dict[str, Any]:
 
 def run(bench: Bench) -> list[Row]:
     peers = {"NumPyro + jaxoplanet": peer(bench, "numpyro"), "RadVel": peer(bench, "radvel")}
-    reference, default = peers["NumPyro + jaxoplanet"]["draws"], ours(bench)
-    enough = round(np.size(default["draws"]["k"]) * effective_size(reference) / effective_size(default["draws"]))
-    matched = f"rvemu, draws = {enough}"
-    answers = {"rvemu": default, matched: ours(bench, draws=enough)} | peers
+    reference, every = peers["NumPyro + jaxoplanet"]["draws"], ours(bench, draws=4096)
+    own = {
+        "rvemu, sampler alone": every | {"seconds": every["diagnostics"]["sampling_seconds"]},
+        "rvemu, whole fit": every,
+        "rvemu, whole fit, half the draws kept": ours(bench),
+    }
+    answers = own | peers
 
     rows = {}
     for name, answer in answers.items():
@@ -55,9 +59,7 @@ def run(bench: Bench) -> list[Row]:
         rows[name] = {"Code": name, "Seconds": seconds, "ESS": size, "ESS a second": size / seconds} | intervals(draws)
         rows[name]["Agrees with NumPyro"] = bench.report.check(agree(draws, reference), f"the posterior from {name}")
     costs = {name: 1000 / row["ESS a second"] for name, row in rows.items()}
-    for name, job in (("rvemu", "default draws"), (matched, "NumPyro's ESS")):
+    for name in own:
         for against, wanted in zip(peers, (10, 300), strict=True):
-            bench.report.target(
-                f"Posterior at {job}, ms an effective sample", against, costs[name], costs[against], wanted
-            )
+            bench.report.target(f"ms an effective sample, {name}", against, costs[name], costs[against], wanted)
     return list(rows.values())
