@@ -12,6 +12,7 @@ from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 from numpy.typing import NDArray
 
+from .compiling import stored
 from .model import TINY, ForwardModel
 from .polynomials import horner
 
@@ -60,8 +61,10 @@ def half_angle(phase: ArrayLike, coefficients: Array) -> tuple[Array, Array]:
     The coefficients are positive and so is v, so a and b never vanish together and nothing cancels, even in
     single precision.
     """
-    p = phase - jnp.floor(phase)
-    v, side = (part.astype(coefficients.dtype) for part in (p - p * p, 0.5 - p))
+    turn = (phase - jnp.rint(phase)).astype(coefficients.dtype)
+    if turn.dtype == jnp.float32:
+        turn = stored(turn)  # a loop with no double in it takes twice the points at a time
+    v, side = jnp.abs(turn) * (1 - jnp.abs(turn)), jnp.copysign(0.5, turn) - turn
     rows = list(coefficients)
     degree = len(rows) // 2
     return v * horner(v, rows[:degree]), side * horner(v, rows[degree:])

@@ -13,8 +13,8 @@ import jax
 import numpy as np
 
 from emulate import sincos_turns
+from emulate.compiling import stored
 from fit import eccentricity, intervals
-from fit.compiling import stored
 from fit.eccentricity import Plane
 from fit.intervals import Intervals
 from fit.keplerian import Orbits

@@ -123,7 +123,7 @@ def _sample_densely(search: Search, route: str) -> Inference:
         best = solution(star, fit.data, take(fit.parameters, [likeliest]))
     doubt = None if fit.ess >= MIN_ESS else f"the effective sample size is {fit.ess:.0f}"
     doubt = doubt or ("the prior's draws missed a narrow peak" if missed else None)
-    outcome = "smc", fit.ess, None, doubt, {"prior_draws": fit.prior_draws}
+    outcome = "smc", fit.ess, None, doubt, {"prior_draws": float(fit.prior_draws)}
     return Inference(search, planets, trend, best, fit.data, fit.parameters, 1, route, *outcome)
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from emulate.compiling import as_one_routine, compiler_options
 from fit import batching
-from fit.compiling import OPTIONS, as_one_routine
 from fit.traces import traced
 
 
@@ -61,7 +61,7 @@ class _Program:
             values = [item for item in self._options if not callable(item)]
             description = repr((names, values, self._plain, self._structure, self._kinds, structure, _kinds(arrays)))
             program = traced(program, description, arrays)
-        return jax.jit(program, compiler_options=OPTIONS)
+        return jax.jit(program, compiler_options=compiler_options())
 
 
 _program = cache(_Program)

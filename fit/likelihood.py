@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fit.compiling import stored
+from emulate.compiling import stored
 from fit.keplerian import Orbits
 from fit.noise import OUTLIER_SHARE, FixedProcess, Gaussian, Noise, Process, Robust, process_covariance
 from fit.observations import Observations

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from fit.compiling import stored, sums
+from emulate.compiling import stored, total
 from fit.keplerian import Orbits, host_signal
 from fit.kernels import Kernel
 from fit.noise import process_covariance
@@ -52,13 +52,13 @@ class Scanner:
         self.chi2 = max(float(white @ pulled), 1e-12)
         self.dof = max(len(residual) - removed, 1)
         self.weights, self.pulled, self.weight = weights, root * pulled, float(weights.sum())
-        # Keeps the amplitude finite where the data say nothing of it.
+        # Keeps the amplitude finite where the data say nothing of it, and stays above single precision's rounding.
         self.ridge = self.weight * max(1 / (25 * max(self.chi2, self.dof)), 3e-6)
         rows = np.vstack([self.pulled, absorbed.T * root])
         epochs = padded_epochs(len(residual))
         size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
-        padded = pad(weights, epochs), pad(pad(rows, size), epochs, axis=1)
-        typed = (values.astype(float if precise else star.precision) for values in padded)
+        precision = float if precise else star.precision
+        typed = pad(weights, epochs).astype(precision), pad(pad(rows, size), epochs, axis=1).astype(precision)
         self._kernel = Kernel(_normal_equations, (star.model, pad(star.time, epochs), *typed))
         self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
 
@@ -108,10 +108,9 @@ def _normal_equations(constants: tuple, shapes: jax.Array, tiles: jax.Array) -> 
         frequency, anomaly, e = stored(shapes[index])[:, :, None]
         cos_f, sin_f = model.shape_for_reuse(time * frequency + anomaly, model.prepare(e), weights.dtype)
         c, s = stored((cos_f + stored(e.astype(weights.dtype)), -sin_f))
-        whole = sums(weights * c * c, weights * c * s, weights * s * s)
-        on_c, on_s = sums(rows[:, None] * c, rows[:, None] * s)
-        absorbed = ((p[1:] * q[1:]).sum(axis=0) for p, q in ((on_c, on_c), (on_c, on_s), (on_s, on_s)))
-        left = [total - part for total, part in zip(whole, absorbed, strict=True)]
+        on_c, on_s = stored([total(rows[:, None] * curve) for curve in (c, s)])
+        pairs = (c, c, on_c, on_c), (c, s, on_c, on_s), (s, s, on_s, on_s)
+        left = stored([total(weights * a * b) - (p[1:] * q[1:]).sum(axis=0) for a, b, p, q in pairs])
         return jax.lax.dynamic_update_index_in_dim(results, jnp.stack([*left, on_c[0], on_s[0]]), index, 0)
 
     return jax.lax.fori_loop(0, tiles, tile, jnp.zeros((len(shapes), 5, shapes.shape[2])))

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 
 from emulate import ForwardModel
-from fit.compiling import stored
+from emulate.compiling import stored
 from fit.likelihood import Data
 
 FAMILY = 32

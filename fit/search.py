@@ -93,17 +93,14 @@ class Search:
             raise InputError("the likelihood is zero wherever the priors allow: check their units and ranges")
 
     def run(self) -> None:
+        """Adds planets, seeks each afresh given the rest, and goes round again if that changed the picture."""
         revisited: set[int] = set()
         planets = 0
         while True:
-            # One step past a doubtful planet, since two of similar strength hide each other.
-            promising = planets <= self.fewest or planets == self.chosen() or self.log_odds(planets, planets - 1) > 1
-            if planets < self.most and promising and planets <= max(self.fewest, self._so_far()) + 1:
-                if self.extend(planets):
-                    planets += 1
-                    continue
-                if planets < self.fewest:
-                    raise InputError(f"no {planets + 1} distinct orbits fit these data: ask for fewer planets")
+            while self._worth_extending(planets) and self.extend(planets):
+                planets += 1
+            if planets < self.fewest:
+                raise InputError(f"no {planets + 1} distinct orbits fit these data: ask for fewer planets")
             count = self.chosen()
             if count < 2 or count in revisited:
                 return
@@ -130,8 +127,13 @@ class Search:
         self._measure_floors(planets)
         return True
 
-    def _so_far(self) -> int:
-        return self.chosen() if any(planets >= self.fewest for planets, _ in self.models) else 0
+    def _worth_extending(self, planets: int) -> bool:
+        if planets >= self.most:
+            return False
+        if planets <= self.fewest or planets == self.chosen():
+            return True
+        # One step past a doubtful planet, since two of similar strength hide each other.
+        return planets <= self.chosen() + 1 and self.log_odds(planets, planets - 1) > 1
 
     def _rivals(self, modes: Modes) -> list[Solution]:
         """The runner-up at other periods, if it is close: the next planet may decide between them."""

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import emulate  # noqa: F401  (turns on 64-bit mode)
-from fit.compiling import stored, sums
+from emulate.compiling import stored, total
 from fit.kernels import Kernel
 
 WIDTH = 16  # points evaluated in lockstep
@@ -102,7 +102,7 @@ def leapfrog_path(
     transposed = stored(stride.swapaxes(1, 2))
 
     def times(matrices: jax.Array, vectors: jax.Array) -> jax.Array:
-        return jax.lax.cond(steps > 0, lambda: sums(matrices * vectors[:, None])[0], lambda: jnp.zeros_like(vectors))
+        return jax.lax.cond(steps > 0, lambda: total(matrices * vectors[:, None]), lambda: jnp.zeros_like(vectors))
 
     def step(_: jax.Array, carry: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
         x, momentum, kick, _, _ = carry

@@ -21,7 +21,7 @@ _SOURCE = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdige
 
 def traced(function: Callable, description: str, arrays: list[Any]) -> Callable:
     """`function`, for arrays like these. The description and our source code must together decide what it does."""
-    if not (folder := jax.config.jax_compilation_cache_dir):
+    if not (folder := jax.config.values["jax_compilation_cache_dir"]):
         return function
     identity = repr((description, _SOURCE, jax.__version__, jax.default_backend()))
     path = Path(folder, f"trace-{hashlib.sha256(identity.encode()).hexdigest()}")

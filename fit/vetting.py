@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fit.keplerian import Orbits, host_signal
+from fit.masses import mass_function
 from fit.posterior import Solution, Star, by_period
 from fit.search import Search
 from fit.star_priors import Planet
@@ -21,6 +22,7 @@ _POSSIBLE_ODDS, _SECURE_ODDS = 5.0, 300.0
 _WIDEST_PHASE_GAP = 0.4
 _EXCESS_JITTER = 8.0  # in median errors
 _MOST_OUTLIERS = 0.1
+_IMPLAUSIBLE_MASS = 100.0  # suns, of the mass function
 
 
 def vet(search: Search, draws: Draws, best: Solution, planets: int) -> Iterator[Finding]:
@@ -37,6 +39,7 @@ def vet(search: Search, draws: Draws, best: Solution, planets: int) -> Iterator[
         for n, slot in enumerate(np.argsort(-best.parameters.orbits.frequency[:, 0])):
             yield from _prior_edge(star.priors.planets(planets)[slot], leading, n, star.observations.baseline)
             yield from _period(star, leading["period"][:, n], n)
+            yield from _mass(star, leading, n)
             yield from _coverage(star, leading, n)
             yield from _correlated_noise(star, best, Orbits(*(values[n : n + 1] for values in orbits)), n)
 
@@ -117,6 +120,12 @@ def _period(star: Star, periods: np.ndarray, n: int) -> Iterator[Finding]:
     for name, cadence in _SAMPLING_PERIODS.items():
         if abs(1 / period - 1 / cadence) < min(0.5 / baseline, 0.05 / cadence):
             yield "sampling_period", f"the period of planet {n + 1} is close to {name}", n
+
+
+def _mass(star: Star, draws: Draws, n: int) -> Iterator[Finding]:
+    least = np.percentile(mass_function(*(draws[name][:, n] for name in ("period", "k", "e"))), 16)
+    if star.observations.unit == "m/s" and least > _IMPLAUSIBLE_MASS:
+        yield "suspect_input", f"companion {n + 1} would weigh over {least:.0f} solar masses: check the units", n
 
 
 def _coverage(star: Star, draws: Draws, n: int) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ import numpy as np
 from jax.typing import DTypeLike
 
 from emulate import ForwardModel
-from fit.compiling import stored, sums
+from emulate.compiling import stored, total
 from fit.keplerian import Orbits
 from fit.likelihood import Data, Parameters, Scatter, offsets
 from fit.noise import Gaussian, Robust
@@ -35,7 +35,7 @@ class Series(NamedTuple):
     def of(cls, data: Data, dtype: DTypeLike) -> "Series":
         per_epoch = data.velocity[:, 0], data.variance[:, 0], data.member.T, data.averaging, data.regressors.T
         noise = jax.tree.map(lambda values: np.asarray(values, dtype).ravel(), data.noise)
-        return cls(data.time[:, 0], *(values.astype(dtype) for values in per_epoch), noise, data.scatter)
+        return cls._make([data.time[:, 0], *(values.astype(dtype) for values in per_epoch), noise, data.scatter])
 
 
 @jax.custom_vjp
@@ -57,39 +57,36 @@ def _value_and_gradient(model: ForwardModel, series: Series, parameters: Paramet
         rest -= k_cos[n] * (inverse[n] - (1 - e[n])) - k_sin[n] * (tangent[n] * inverse[n])
     rest = stored(rest)
 
-    (mean,) = sums(series.averaging[:, None] * rest)
+    mean = total(series.averaging[:, None] * rest)
     (offset, log_level), pull_back = jax.vjp(
         partial(offsets, series.scatter), mean, parameters.level, parameters.jitter
     )
     residual = stored(rest - _combine(column(offset), series.member))
     variance = stored(series.variance + _combine(column(parameters.jitter**2), series.member))
     factor, exponent = series.noise.density(residual, variance)
-    (value,) = sums(series.noise.present * (jnp.log(factor) + exponent))
+    value = total(series.noise.present * (jnp.log(factor) + exponent))
     by_residual, by_variance = (stored(series.noise.present * x) for x in series.noise.slopes(residual, variance))
 
-    against_offset, by_square = sums(series.member[:, None] * by_residual, series.member[:, None] * by_variance)
-    by_mean, by_level, by_jitter = pull_back((-against_offset, jnp.ones_like(log_level)))
+    by_offset, by_square = stored([total(series.member[:, None] * slope) for slope in (-by_residual, by_variance)])
+    by_mean, by_level, by_jitter = pull_back((by_offset, jnp.ones_like(log_level)))
+    by_jitter += 2 * parameters.jitter * by_square
     by_signal = stored(-by_residual - _combine(column(by_mean), series.averaging))
-    (by_linear,) = sums(series.regressors[:, None] * by_signal)
+    by_linear = total(series.regressors[:, None] * by_signal)
 
     # The orbits' slopes follow from the curve itself, which is several times cheaper than differentiating the model.
     cos_f, sin_f = inverse - 1, tangent * inverse
     along_f = -by_signal * (k_cos * sin_f + k_sin * cos_f)
     closeness = 1 + e * cos_f
     along_phase = along_f * closeness**2
-    by_frequency, by_anomaly, by_e, by_k_cos, against_k_sin = sums(
-        along_phase * series.regressors[0],
-        along_phase,
-        along_f * sin_f * (1 + closeness),
-        by_signal * (cos_f + e),
-        by_signal * sin_f,
-    )
     flattening = 1 / (1 - parameters.orbits.e**2)
     per_turn = 2 * jnp.pi * flattening * jnp.sqrt(flattening)
-    (total,) = sums(by_signal)
-    by_e = by_e * flattening + parameters.orbits.k_cos * total
-    by_orbits = Orbits(by_frequency * per_turn, by_anomaly * per_turn, by_e, by_k_cos, -against_k_sin)
-    by_jitter += 2 * parameters.jitter * by_square
+    by_orbits = Orbits(
+        frequency=total(along_phase * series.regressors[0]) * per_turn,
+        anomaly=total(along_phase) * per_turn,
+        e=total(along_f * sin_f * (1 + closeness)) * flattening + parameters.orbits.k_cos * total(by_signal),
+        k_cos=total(by_signal * (cos_f + e)),
+        k_sin=-total(by_signal * sin_f),
+    )
     return value + log_level, stored(Parameters(by_orbits, by_level, by_jitter, by_linear, parameters.gp))
 
 

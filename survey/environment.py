@@ -10,7 +10,7 @@ import platformdirs
 
 # A sum split over threads rounds differently, and cores are better spent on more stars.
 _THREAD_COUNTS = ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-# Unrolled loops take three times as long to compile, and run no faster.
+# Unrolled loops take longer to compile, and run no faster.
 _NO_UNROLLING = "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling=1"
 _UNREADABLE_KERNEL = re.compile(r"Error reading persistent compilation cache entry for '([^']+)'")
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from fit.compiling import stored, sums
+from emulate.compiling import stored, total
 from fit.mixture import DEGREES, Mixture
 from fit.padding import pad
 from fit.target import leapfrog_path
@@ -36,21 +36,21 @@ class Ellipsoids(NamedTuple):
         """The log density; a label drawn by the components' shares of it; and the log shares of it and of `label`."""
 
         def add(index: jax.Array, carry: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
-            total, uniform, drawn, drawn_part, given_part = carry
-            (white,) = sums(self.whitening[index] * stored(points - self.means[index])[:, None])
-            part = stored(self.log_scales[index] - self.exponent * jnp.log1p(sums(white * white)[0] / DEGREES))
-            total = jnp.logaddexp(total, part)
+            whole, uniform, drawn, drawn_part, given_part = carry
+            white = total(self.whitening[index] * stored(points - self.means[index])[:, None])
+            part = stored(self.log_scales[index] - self.exponent * jnp.log1p(total(white * white) / DEGREES))
+            whole = jnp.logaddexp(whole, part)
             # Reservoir sampling, with what is left of one uniform number serving for the next component.
-            share = jnp.exp(part - total)
+            share = jnp.exp(part - whole)
             taken = uniform < share
             uniform = jnp.where(taken, uniform / share, (uniform - share) / (1 - share))
             drawn, drawn_part = jnp.where(taken, index, drawn), jnp.where(taken, part, drawn_part)
-            return total, uniform, drawn, drawn_part, jnp.where(label == index, part, given_part)
+            return whole, uniform, drawn, drawn_part, jnp.where(label == index, part, given_part)
 
         nothing = jnp.full(len(points), -jnp.inf)
         start = nothing, uniform, jnp.zeros(len(points), int), nothing, nothing
-        total, _, drawn, drawn_part, given_part = jax.lax.fori_loop(0, self.count, add, start)
-        return total, drawn, drawn_part - total, given_part - total
+        whole, _, drawn, drawn_part, given_part = jax.lax.fori_loop(0, self.count, add, start)
+        return whole, drawn, drawn_part - whole, given_part - whole
 
 
 class State(NamedTuple):
@@ -113,7 +113,7 @@ def iterate(
         points, momenta, gradients, values = leapfrog_path(
             function, target, strides, old.points, move.momenta, old.gradients, steps
         )
-        log_ratio = values - old.values + 0.5 * sums(move.momenta**2 - momenta**2)[0]
+        log_ratio = values - old.values + 0.5 * total(move.momenta**2 - momenta**2)
         log_ratio += modes.shares(points, for_label, labels)[3] - log_share
         log_ratio = stored(jnp.where(jnp.isfinite(log_ratio), log_ratio, -jnp.inf))
         new = _either(log_ratio > jnp.log(for_path), State(points, values, gradients), old)
@@ -122,8 +122,8 @@ def iterate(
         new = _either(move.log_weights - held > jnp.log(for_jump), move.offers, new)
 
         visits = 1.0 * (labels == jnp.arange(len(log_step))[:, None])
-        surplus, count = sums(visits * stored(jnp.exp(jnp.minimum(log_ratio, 0.0)) - acceptance), visits)
-        log_step = jnp.minimum(log_step + adaptation * 2 * surplus / (count + 2) / jnp.sqrt(done + index + 2), 0.4)
+        surplus = total(visits * stored(jnp.exp(jnp.minimum(log_ratio, 0.0)) - acceptance)) / (total(visits) + 2)
+        log_step = jnp.minimum(log_step + adaptation * 2 * surplus / jnp.sqrt(done + index + 2), 0.4)
         record = (
             jax.lax.dynamic_update_index_in_dim(past, latest, index, 0)
             for past, latest in ((so_far.points, new.points), (so_far.log_ratios, log_ratio))

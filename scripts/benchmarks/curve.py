@@ -16,7 +16,7 @@ from benchmarks.worker import best_times, serve
 from jaxoplanet.core import kepler as jaxoplanet_kepler
 
 import emulate
-from fit.compiling import as_one_routine, stored
+from emulate.compiling import as_one_routine, stored
 from fit.target import WIDTH
 
 SIZES = [(128, 1024), (32, 4096)]  # epochs, orbits; the targets are for the first

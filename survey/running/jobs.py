@@ -112,7 +112,8 @@ class Together:
     jobs: list[bytes]
 
     def run(self, recipe: Recipe) -> list:
-        from fit import batching, compiling  # they start JAX
+        from emulate import compiling  # starts JAX
+        from fit import batching
 
         runs = [partial(pickle.loads(job).run, recipe) for job in self.jobs]
         # A CPU is as busy with one star, and rounds differently with several.

@@ -8,7 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from fit import Settings, compiling, fit_star, kernels
+from emulate import compiling
+from fit import Settings, fit_star, kernels
 from fit.batching import together
 from fit.exact_check import compare_fits
 from fit.kernels import Kernel

@@ -72,7 +72,7 @@ def test_a_batch_for_a_gpu_is_fitted_at_once_and_keeps_its_order(bench, monkeypa
         everyone.wait()
         return usual.fit_star(*args, **keywords)
 
-    monkeypatch.setattr("fit.compiling.on_cpu", lambda: False)
+    monkeypatch.setattr("emulate.compiling.on_cpu", lambda: False)
     records = Together([pickle.dumps(job) for job in jobs_of(stars)]).run(replace(usual, fit_star=fit_star))
     assert [(r.fit.name, r.fit.summary["status"]) for r in records] == [("a", "ok"), ("raises", "failed"), ("c", "ok")]
 

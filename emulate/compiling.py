@@ -8,14 +8,23 @@ import jax
 import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
 
-# These passes cut a sum into short ones, or hand it to a library. Both pay only for arrays far larger than ours.
-OPTIONS: Any = {"xla_disable_hlo_passes": "dot-library-rewriter,tree_reduction_rewriter"}
-
 _identity = jax.jit(lambda values: values)
 
 
 def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
+
+
+def compiler_options() -> dict[str, Any]:
+    if not on_cpu():
+        return {}
+    return {
+        # These cut a sum into short ones, or hand it to a library. Both pay only for arrays far larger than ours.
+        "xla_disable_hlo_passes": "dot-library-rewriter,tree_reduction_rewriter",
+        # Half the time to compile, for loops that run as fast.
+        "xla_backend_optimization_level": 1,
+        "xla_llvm_disable_expensive_passes": True,
+    }
 
 
 def stored(values: Any) -> Any:
@@ -44,8 +53,6 @@ def as_one_routine(function: Callable) -> Callable:
     return whole
 
 
-def sums(*terms: jax.Array) -> list[jax.Array]:
-    """Of each term over its last axis, in one loop, and returned in double precision."""
-    zeros = (np.zeros((), terms[0].dtype),) * len(terms)
-    totals = jax.lax.reduce(terms, zeros, lambda a, b: tuple(map(jax.lax.add, a, b)), (terms[0].ndim - 1,))
-    return [total.astype(float) for total in totals]
+def total(terms: jax.Array) -> jax.Array:
+    """The sum over the last axis, the only one along which XLA vectorises a sum, returned in double precision."""
+    return terms.sum(axis=-1).astype(float)
