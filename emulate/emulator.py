@@ -61,10 +61,13 @@ def half_angle(phase: ArrayLike, coefficients: Array) -> tuple[Array, Array]:
     The coefficients are positive and so is v, so a and b never vanish together and nothing cancels, even in
     single precision.
     """
-    turn = (phase - jnp.rint(phase)).astype(coefficients.dtype)
-    if turn.dtype == jnp.float32:
-        turn = stored(turn)  # a loop with no double in it takes twice the points at a time
-    v, side = jnp.abs(turn) * (1 - jnp.abs(turn)), jnp.copysign(0.5, turn) - turn
+    if coefficients.dtype == jnp.float32:
+        # Signed, to keep its digits near periastron; stored, as a loop with no double takes twice the points at once.
+        turn = stored((phase - jnp.rint(phase)).astype(jnp.float32))
+        v, side = jnp.abs(turn) * (1 - jnp.abs(turn)), jnp.copysign(0.5, turn) - turn
+    else:
+        p = phase - jnp.floor(phase)
+        v, side = p - p * p, 0.5 - p
     rows = list(coefficients)
     degree = len(rows) // 2
     return v * horner(v, rows[:degree]), side * horner(v, rows[degree:])

@@ -57,7 +57,7 @@ class Scanner:
         rows = np.vstack([self.pulled, absorbed.T * root])
         epochs = padded_epochs(len(residual))
         size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
-        precision = float if precise else star.precision
+        precision: type = float if precise else star.precision
         typed = pad(weights, epochs).astype(precision), pad(pad(rows, size), epochs, axis=1).astype(precision)
         self._kernel = Kernel(_normal_equations, (star.model, pad(star.time, epochs), *typed))
         self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
