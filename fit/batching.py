@@ -1,9 +1,10 @@
 """Several stars at once, with the star as the leading axis of every kernel. It is what keeps a GPU busy.
 
-Each star's fit runs unchanged in a thread of its own, and the threads take turns. When all are waiting for
+Each star's fit runs unchanged in a thread of its own. When all are waiting for
 kernels, the calls that have the same shapes are stacked and run as one.
 """
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -42,8 +43,8 @@ class Batch:
             calls = self._waiting.pop(key)
             self._running = len(calls)
         # Few sizes, since each is compiled. The first call fills the spare rows.
-        size = next(size for size in (1, 4, 16, self._members) if size >= len(calls))
-        rows = [arguments for arguments, _ in calls] + [calls[0][0]] * (min(size, self._members) - len(calls))
+        size = min(4 ** math.ceil(math.log2(len(calls)) / 2), self._members)
+        rows = [arguments for arguments, _ in calls] + [calls[0][0]] * (size - len(calls))
         try:
             results = key[0](*jax.tree.map(lambda *arrays: np.stack(arrays), *rows))
         except Exception as error:
@@ -70,5 +71,11 @@ def together(fits: Sequence[Callable[[], Result]]) -> list[Result]:
             batch.pause()
 
     with ThreadPoolExecutor(len(fits)) as pool:
-        answers = [pool.submit(member, fit) for fit in fits]
+        answers = []
+        try:
+            for fit in fits:
+                answers.append(pool.submit(member, fit))
+        finally:
+            for _ in fits[len(answers) :]:  # those that got no thread must not be waited for
+                batch.pause()
     return [answer.result() for answer in answers]

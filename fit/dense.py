@@ -129,8 +129,8 @@ class _Proposal:
         table = screen.Frequencies(frequency, np.log(self._prior[cell] / self._mass[cell]))
         constants = self.star.model, self.data.unpadded(), table
         kernel = Kernel(screen.score, constants, np.dtype(self.star.precision).name)
-        cube: np.ndarray = np.clip(rng.random((self.cube, count // screen.FAMILY)), _EDGE, 1 - _EDGE)
-        advance = rng.random(cube.shape[1])
+        cube = np.clip(rng.random((self.cube, count // screen.FAMILY)), _EDGE, 1 - _EDGE)
+        advance = rng.uniform(size=len(cube.T))
         e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
         jitters = pad(self._jitters(cube), len(self.data.zero_point))
         blocks = _tiled(

@@ -20,7 +20,8 @@ from fit.star_priors import StarPriors
 from fit.target import Target
 
 _HOST_POINTS = 16_384  # epochs × lanes at a time, which stay in the processor's cache
-_SINGLE_PRECISION_RANGE = 400  # of the velocities, in median errors
+_SINGLE_PRECISION_RANGE = 400  # of the velocities, in median errors of the most precise instrument
+_SINGLE_PRECISION_EPOCHS = 2048  # the rounding of a longer sum would reach ln Z
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,10 @@ class Star:
     @cached_property
     def precision(self) -> type:
         """Of the work at each epoch. Rounding must stay far below the errors, even in differences of gradients."""
-        error = np.median(self.observations.error)
-        return np.float32 if self.priors.spread < _SINGLE_PRECISION_RANGE * error else np.float64
+        errors, index = self.observations.error, self.observations.instrument_index
+        best = min(np.median(errors[index == j]) for j in range(len(self.priors.offsets)))
+        in_range = self.priors.spread < _SINGLE_PRECISION_RANGE * best and 1e-12 < errors.min() <= errors.max() < 1e12
+        return np.float32 if in_range and len(errors) <= _SINGLE_PRECISION_EPOCHS else np.float64
 
     @property
     def dof(self) -> int:

@@ -57,9 +57,9 @@ class Scanner:
         rows = np.vstack([self.pulled, absorbed.T * root])
         epochs = padded_epochs(len(residual))
         size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
-        precision: type = float if precise else star.precision
-        typed = pad(weights, epochs).astype(precision), pad(pad(rows, size), epochs, axis=1).astype(precision)
-        self._kernel = Kernel(_normal_equations, (star.model, pad(star.time, epochs), *typed))
+        precision = float if precise else star.precision
+        weights, rows = pad(weights, epochs).astype(precision), pad(pad(rows, size), epochs, axis=1).astype(precision)
+        self._kernel = Kernel(_normal_equations, (star.model, pad(star.time, epochs), weights, rows))
         self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:

@@ -1,7 +1,6 @@
 """A log density on unbounded coordinates: all that a sampler knows of the problem.
 
-Optimiser and samplers call one compiled kernel from the host, so a new shape of data costs one compilation
-whichever of them then use it.
+Whatever runs on the host shares one compiled kernel for each shape of data. A sampler may compile another of its own.
 """
 
 from collections.abc import Callable

@@ -5,8 +5,6 @@ JAX finds a compiled kernel in its cache only after tracing it again, which take
 
 import contextlib
 import hashlib
-import os
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,7 +19,8 @@ _SOURCE = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdige
 
 def traced(function: Callable, description: str, arrays: list[Any]) -> Callable:
     """`function`, for arrays like these. The description and our source code must together decide what it does."""
-    if not (folder := jax.config.values["jax_compilation_cache_dir"]):
+    folder = jax.config.values["jax_compilation_cache_dir"]
+    if not folder or "://" in folder:
         return function
     identity = repr((description, _SOURCE, jax.__version__, jax.default_backend()))
     path = Path(folder, f"trace-{hashlib.sha256(identity.encode()).hexdigest()}")
@@ -32,7 +31,5 @@ def traced(function: Callable, description: str, arrays: list[Any]) -> Callable:
     program = bytes(jax.export.export(jax.jit(function))(*arrays).serialize())
     with contextlib.suppress(OSError):  # a full or read-only cache costs only time
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"draft-{uuid.uuid4().hex}")
-        draft.write_bytes(hashlib.sha256(program).digest() + program)
-        os.replace(draft, path)
+        path.write_bytes(hashlib.sha256(program).digest() + program)  # the checksum exposes a half-written file
     return jax.export.deserialize(bytearray(program)).call

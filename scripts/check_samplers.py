@@ -6,6 +6,7 @@ FOLDER holds references/k2-24.md and formats/HD106252_joined.txt. The exit statu
 """
 
 import argparse
+import os
 import re
 import sys
 import tomllib
@@ -13,6 +14,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+
+from survey.environment import fit_environment
+
+os.environ.update(fit_environment())
 
 import numpy as np
 

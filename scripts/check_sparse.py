@@ -7,7 +7,12 @@ The exit status is 1 if a mode's weight differs by more than three Monte Carlo e
 """
 
 import argparse
+import os
 import sys
+
+from survey.environment import fit_environment
+
+os.environ.update(fit_environment())
 
 import jax
 import numpy as np

@@ -11,6 +11,7 @@ import numpy as np
 from flax import nnx
 
 import emulate  # noqa: F401  (turns on 64-bit mode)
+from fit.padding import pad
 
 BLOCK = 1024  # points that pass through a flow in one call
 
@@ -19,11 +20,8 @@ def padded_size(count: int) -> int:
     return max(16, 1 << (count - 1).bit_length())
 
 
-def pad(values: np.ndarray, size: int) -> np.ndarray:
-    """With zeros, along the last axis."""
-    padded = np.zeros((*values.shape[:-1], size))
-    padded[..., : values.shape[-1]] = values
-    return padded
+def pad_coordinates(points: np.ndarray) -> np.ndarray:
+    return pad(points, padded_size(points.shape[1]), axis=1)
 
 
 def in_blocks(function: Callable[..., tuple[jax.Array, ...]], *arrays: np.ndarray) -> list[np.ndarray]:

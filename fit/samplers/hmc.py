@@ -15,7 +15,7 @@ from fit.convergence import rhat_and_ess
 from fit.mixture import Mixture
 from fit.padding import pad
 from fit.samplers.base import MAX_RHAT, MIN_ESS, Problem, Samples
-from fit.samplers.transitions import ITERATIONS, MAX_STEPS, Ellipsoids, Moves, Plan, State, by_component, iterate
+from fit.samplers.transitions import ITERATIONS, Ellipsoids, Moves, Plan, State, by_component, iterate
 from fit.target import WIDTH, Target
 
 CHAINS = WIDTH  # R̂ needs each chain to be long, so more of them would only add work
@@ -34,16 +34,12 @@ class _Tuning:
     log_step: np.ndarray  # (mode,)
     duration: float = 2.2  # of the longest paths; a quarter turn, π/2, decorrelates a Gaussian
 
-    @property
-    def steps(self) -> int:
-        step = math.exp(self.log_step[self.modes.weights.argmax()])
-        return min(math.ceil(self.duration / step), MAX_STEPS)
-
 
 @dataclass
 class _Chains:
     state: State
     work: int = 0  # evaluations of each chain
+    pace: float = 0.0  # and of its latest iterations
 
 
 @dataclass
@@ -78,7 +74,7 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         rhats, sizes = rhat_and_ess(monitored)
         rhat, ess, done = float(rhats.max()), float(sizes.min()), len(history)
         divergent = history.divergences / (done * CHAINS) > MAX_DIVERGENT_SHARE
-        affordable = int((budget - chains.work) / (tuning.steps + _OVERHEAD))
+        affordable = int((budget - chains.work) / chains.pace)
         if (rhat <= MAX_RHAT and ess >= MIN_ESS and not divergent) or affordable < done // 3:
             return _conclude(draws, history, chains, rhat, ess)
         # R̂ − 1 falls about as the inverse of the length.
@@ -127,7 +123,7 @@ def _run(
         history.blocks.append(points[:count, :, : target.dimension].copy())
         history.acceptance += float(np.exp(np.minimum(log_ratios, 0.0)).sum()) / CHAINS
         history.divergences += int((log_ratios < -_DIVERGENT_ENERGY).sum())
-        chains.work += int(steps) + _OVERHEAD * count
+        chains.work, chains.pace = chains.work + int(steps) + _OVERHEAD * count, steps / count + _OVERHEAD
     chains.state = State(state.points[:, : target.dimension], state.values, state.gradients[:, : target.dimension])
     tuning.log_step = log_step[: len(tuning.modes)]
     return history

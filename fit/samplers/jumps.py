@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from fit.flows.packing import Layout, in_blocks, pack, pad, padded_size
+from fit.flows.packing import Layout, in_blocks, pack, pad_coordinates
 from fit.flows.realnvp import RealNVP, coupling_masks
 from fit.mixture import DEGREES, Mixture
 from fit.target import LANES
@@ -44,7 +44,7 @@ class Jumps:
         labels = rng.choice(len(self.modes), count, p=self.modes.weights)
         noise = rng.standard_normal((count, dimension)) * np.sqrt(DEGREES / rng.chisquare(DEGREES, (count, 1)))
         flow = partial(_forward, self.layout, self.parameters, self.masks)
-        white, gains = in_blocks(flow, pad(noise, padded_size(dimension)), labels)
+        white, gains = in_blocks(flow, pad_coordinates(noise), labels)
         points = np.empty_like(noise)
         for label, (mean, root) in enumerate(zip(self.modes.means, self.modes.roots, strict=True)):
             points[labels == label] = mean + white[labels == label, :dimension] @ root.T
@@ -84,7 +84,7 @@ class Jumps:
         for label in np.unique(labels):
             rows = labels == label
             white[rows] = (points[rows] - self.modes.means[label]) @ self._inverse_roots[label].T
-        return pad(white, padded_size(points.shape[1]))
+        return pad_coordinates(white)
 
 
 def draw_labels(log_parts: np.ndarray, rng: np.random.Generator) -> np.ndarray:

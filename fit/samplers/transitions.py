@@ -12,7 +12,7 @@ from fit.mixture import DEGREES, Mixture
 from fit.padding import pad
 from fit.target import leapfrog_path
 
-MAX_STEPS = 48
+_MAX_STEPS = 48
 ITERATIONS = 64  # the most in one call
 _COMPONENTS = 36  # a mixture is padded to a multiple of this
 
@@ -108,7 +108,7 @@ def iterate(
         _, labels, log_share, _ = modes.shares(old.points, for_label, 0)
         # Step sizes vary, so that no path is periodic and a chain in a narrow neck soon gets a step that fits it.
         size = jnp.exp(log_step[labels]) * jnp.where(for_size < 0.1, 0.05 + 4 * for_size, 0.45 + 0.55 * for_size)
-        steps = jnp.minimum(jnp.ceil(duration / jnp.exp(log_step[leading.astype(int)])), MAX_STEPS).astype(int)
+        steps = jnp.minimum(jnp.ceil(duration / jnp.exp(log_step[leading.astype(int)])), _MAX_STEPS).astype(int)
         strides = roots[labels] * stored(size)[:, None, None]
         points, momenta, gradients, values = leapfrog_path(
             function, target, strides, old.points, move.momenta, old.gradients, steps

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from fit.flows.packing import Layout, in_blocks, pack, pad, padded_size
+from fit.flows.packing import Layout, in_blocks, pack, pad_coordinates
 from fit.flows.planar import PlanarFlow
 from fit.mixture import Mixture
 from fit.samplers.base import Problem
@@ -35,12 +35,12 @@ class Approximation:
 
     def push(self, noise: np.ndarray) -> np.ndarray:
         dimension = len(self.centre)
-        white = in_blocks(partial(_forward, self.layout, self.parameters), pad(noise, padded_size(dimension)))[0]
+        white = in_blocks(partial(_forward, self.layout, self.parameters), pad_coordinates(noise))[0]
         return self.centre + white[:, :dimension] @ self.root.T
 
     def pull(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The noise behind each point, and ln |det ∂point/∂noise|."""
-        white = pad((points - self.centre) @ np.linalg.inv(self.root).T, padded_size(len(self.centre)))
+        white = pad_coordinates((points - self.centre) @ np.linalg.inv(self.root).T)
         noise, log_det = in_blocks(partial(_inverse, self.layout, self.parameters), white)
         return noise[:, : len(self.centre)], log_det + np.linalg.slogdet(self.root)[1]
 
@@ -83,16 +83,16 @@ def maximise_elbo(
     rng: np.random.Generator,
 ) -> Approximation:
     """Adam with cosine decay. A costly target gets fewer `steps`, down to a third."""
-    dimension, size = len(centre), padded_size(len(centre))
+    dimension = len(centre)
     count = int(steps * np.clip(np.sqrt(10 / target.cost), 1 / 3, 1))
     layout, parameters = pack(PlanarFlow(dimension, layers, rng))
     state: Any = parameters, _start_adam(parameters)
     # The flow starts as the identity, so the first points are their own noise.
-    white = noise = pad(rng.standard_normal((LANES, dimension)), size)
+    white = noise = pad_coordinates(rng.standard_normal((LANES, dimension)))
     for rate in learning_rate * (1 + np.cos(np.pi * np.arange(count) / count)) / 2:
         values, gradients = target.value_and_gradient(centre + np.asarray(white)[:, :dimension] @ root.T)
-        following = pad(rng.standard_normal((LANES, dimension)), size)
-        slopes = pad(gradients @ root, size)
+        following = pad_coordinates(rng.standard_normal((LANES, dimension)))
+        slopes = pad_coordinates(gradients @ root)
         slopes[values == -np.inf] = np.nan
         state, white = _ascend(layout, state, np.stack([noise, slopes, following]), rate)
         noise = following

@@ -80,7 +80,7 @@ def run_batch(order: Order, jobs: list[bytes]) -> list[Any]:
     """Each job's outcome, or a string that says why it has none."""
     if order.together and len(jobs) > 1:
         with contextlib.suppress(TimeoutError, ChildDied):  # each star then has a turn alone, to find the culprit
-            return cast(list, _child_for(order).ask(pickle.dumps(Together(jobs)), order.time_limit))
+            return cast(list, _child_for(order).ask(pickle.dumps(Together(jobs)), len(jobs) * order.time_limit))
     return [_run_job(order, job) for job in jobs]
 
 

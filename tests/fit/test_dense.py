@@ -14,8 +14,9 @@ PRIORS = {
 }
 
 
-def test_a_comb_matches_plain_prior_sampling(star, velocity):
-    observations = star((31.0, 4.0, 0.1, 1.0, 7.0), epochs=5, baseline=150, error=1.5, seed=3)
+@pytest.mark.parametrize(("error", "screened"), [(1.5, False), (0.7, True)])
+def test_a_comb_matches_plain_prior_sampling(star, velocity, error, screened):
+    observations = star((31.0, 4.0, 0.1, 1.0, 7.0), epochs=5, baseline=150, error=error, seed=3)
     result = fit_star(observations, Settings(planets=1, likelihood="gaussian", priors=PRIORS, draws=2048))
 
     rng, count = np.random.default_rng(0), 400_000
@@ -33,7 +34,7 @@ def test_a_comb_matches_plain_prior_sampling(star, velocity):
     weights = np.exp(-0.5 * chi2) * np.sqrt((precision / (2 * np.pi)).prod(axis=0) / (16 * total))
 
     assert result.summary.items() >= {"route": "sparse", "sampler": "smc"}.items()
-    assert result.summary["ess"] >= 400
+    assert result.summary["ess"] >= 400 and (result.diagnostics["prior_draws"] == 2**20) == screened
     assert "competing_period" in result.summary["flags"]
     assert result.summary["ln_z"] == pytest.approx(np.log(weights.mean()), abs=0.15)
     for name, values, edges in (
@@ -48,7 +49,7 @@ def test_a_comb_matches_plain_prior_sampling(star, velocity):
 def test_a_quiet_sparse_star_keeps_its_draws_and_gets_no_row(star):
     result = fit_star(star(epochs=6))
     assert result.tables["planets"] == []
-    assert result.summary["p_companion"] < 0.6
+    assert result.summary["p_companion"] < 0.6 and result.diagnostics["prior_draws"] < 2**20
     assert result.draws["period"].shape == (1, 2048, 1)
 
 

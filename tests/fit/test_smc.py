@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from fit.smc import Weight, temper
+from fit.smc import Screened, Weight, temper
 
 CENTRES, WIDTHS, SHARES = np.array([[0.2, 0.5, 0.8], [0.015, 0.008, 0.04], [0.5, 0.3, 0.2]])
 
@@ -43,8 +43,16 @@ def test_the_prior_is_weighed_in_parts_so_memory_follows_the_particles():
     assert peak < 2 * 500 * 2048 * 8
 
 
-def test_weights_evidence_and_their_errors():
-    runs = [temper(Comb(), 2048, 4, np.random.default_rng(seed)) for seed in range(8)]
+def misleading_screen(count, rng):
+    """Far too fond of the last tooth, and blind to the noise level."""
+    cube = rng.random((4, count // 8))
+    scores = -0.5 * (((cube[:3, None] - CENTRES[:, None]) / WIDTHS[:, None]) ** 2).sum(axis=0).min(axis=0)
+    return Screened(scores, lambda index: (cube[:, index], index))
+
+
+@pytest.mark.parametrize("screen", [None, misleading_screen])
+def test_weights_evidence_and_their_errors(screen):
+    runs = [temper(Comb(), 2048, 4, np.random.default_rng(seed), screen) for seed in range(8)]
     log_z, error = np.array([run.evidence for run in runs]).T
     assert log_z.mean() == pytest.approx(3, abs=0.15)
     assert 0.4 < np.std((log_z - 3) / error) < 2

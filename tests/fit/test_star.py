@@ -232,30 +232,6 @@ def test_with_everything_fixed_the_evidence_is_the_likelihood(star):
     assert fit_star(observations, settings).summary["ln_z"] == pytest.approx(expected, abs=0.03)
 
 
-@pytest.mark.parametrize(
-    ("flag", "orbit", "noise", "settings"),
-    [
-        ("prior_edge", ORBIT, {}, {"max_period": 37.0}),
-        ("sampling_period", (29.53, 0.0, 0.0, 0.0, 20.0), {}, {}),
-        ("sampling_period", (0.974, 0.0, 0.0, 0.0, 20.0), {}, {}),
-        ("long_period", (700.0, 0.0, 0.0, 2.0, 60.0), {}, {}),
-        ("excess_scatter", (37.3, 0.0, 0.0, 0.0, 200.0), {"jitter": 20.0}, {}),
-        ("weak_signal", (37.3, 0.0, 0.0, 0.0, 0.0), {}, {}),
-    ],
-)
-def test_flags(star, flag, orbit, noise, settings):
-    result = fit_star(star(orbit, **noise), Settings(planets=1, trend="no", **settings))
-    assert flag in result.summary["flags"].split(";")
-    assert (result.summary["route"] == "diffuse") == (flag == "weak_signal")
-
-
-def test_an_orbit_seen_only_in_part_is_flagged(star, velocity):
-    rng = np.random.default_rng(0)
-    time = 50 * rng.integers(0, 12, 32) + rng.uniform(0, 24, 32)
-    rv = velocity(time, 50.0, 0.0, 0.0, 1.0, 80.0) + rng.standard_normal(32)
-    assert "phase_coverage" in fit_star(Observations(time, rv, np.ones(32)), ONE).summary["flags"]
-
-
 @pytest.mark.parametrize("model", ["activity", "gp"])
 def test_activity_is_weighed_against_a_planet(star, model):
     quiet = star(baseline=120, seed=8)

@@ -3,7 +3,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from fit.flows.packing import pack, pad
+from fit.flows.packing import pack
+from fit.padding import pad
 from fit.flows.planar import PlanarFlow
 
 SIZE = 16
@@ -58,7 +59,7 @@ def test_starts_as_the_identity():
 def test_training_cannot_reach_the_padding():
     rng = np.random.default_rng(0)
     layout, parameters = pack(PlanarFlow(3, 8, rng))
-    noise, pull = pad(rng.standard_normal((2, 50, 3)), SIZE)
+    noise, pull = pad(rng.standard_normal((2, 50, 3)), SIZE, axis=2)
     gradient = jax.jit(jax.grad(lambda vector: jnp.sum(pull * layout.unpack(vector).forward(noise)[0])))
     for _ in range(3):
         parameters = parameters + 0.01 * gradient(parameters)

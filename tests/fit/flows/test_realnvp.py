@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from fit.flows.packing import pack, pad, padded_size
+from fit.flows.packing import pack, pad_coordinates
 from fit.flows.realnvp import RealNVP, coupling_masks
 
 forward, inverse = jax.jit(RealNVP.forward), jax.jit(RealNVP.inverse)
@@ -13,7 +13,7 @@ def scrambled(dimension, spread):
     rng = np.random.default_rng(dimension)
     layout, parameters = pack(RealNVP(dimension, 3, rng))
     flow = layout.unpack(jnp.asarray(parameters + spread * rng.standard_normal(parameters.shape)))
-    noise = pad(rng.standard_normal((20, dimension)), padded_size(dimension))
+    noise = pad_coordinates(rng.standard_normal((20, dimension)))
     return flow, noise, rng.integers(3, size=20), coupling_masks(dimension, rng)
 
 

@@ -1,0 +1,35 @@
+import jax
+import numpy as np
+import pytest
+
+from fit import traces
+
+
+@pytest.fixture
+def folder(tmp_path):
+    usual = jax.config.jax_compilation_cache_dir
+    jax.config.update("jax_compilation_cache_dir", str(tmp_path / "cache"))
+    yield tmp_path / "cache"
+    jax.config.update("jax_compilation_cache_dir", usual)
+
+
+def answer(factor, description="scaling"):
+    return traces.traced(lambda x: factor * x, description, [np.ones(1)])(np.ones(1)).item()
+
+
+def test_a_trace_serves_until_its_description_or_our_source_changes(folder, monkeypatch):
+    assert [answer(2), answer(3), answer(4, "another")] == [2, 2, 4]
+    monkeypatch.setattr(traces, "_SOURCE", "edited")
+    assert answer(5) == 5
+
+
+def test_a_trace_cut_short_is_replaced(folder):
+    answer(2)
+    (path,) = folder.glob("trace-*")
+    path.write_bytes(path.read_bytes()[:-9])
+    assert [answer(3), answer(4)] == [3, 3]
+
+
+def test_a_cache_that_cannot_be_written_is_harmless(folder):
+    folder.write_text("a file in the way")
+    assert [answer(2), answer(3)] == [2, 3]
