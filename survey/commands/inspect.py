@@ -5,6 +5,7 @@ import csv
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from statistics import median
 from typing import TYPE_CHECKING
 
 from survey.cells import text_cell
@@ -74,9 +75,13 @@ def _headline(star: "Star") -> str:
 
 
 def _details(star: "Star") -> list[str]:
-    counts = Counter(star.kept.instrument.tolist() if star.kept else ())
+    notes = [f"note: {note}" for note in star.notes]
+    if not (data := star.kept):
+        return notes
+    counts = Counter(data.instrument.tolist())
     instruments = ", ".join(f"{label} ({count:,})" for label, count in sorted(counts.items()))
-    return [f"instruments: {instruments}"] * bool(counts) + [f"note: {note}" for note in star.notes]
+    unit = " m/s" * (data.unit == "m/s")  # shows that km/s were converted
+    return [f"instruments: {instruments}", f"median error: {median(data.error.tolist()):.3g}{unit}", *notes]
 
 
 def _faults(star: "Star") -> list[str]:

@@ -91,13 +91,18 @@ def check_units(sets: Sequence[DataSet]) -> list[str]:
         raise InputError(f"{known[0]} states its velocity unit but {unknown[0]} does not; give it with --rv-unit")
 
     warnings = []
-    for a, b in permutations([summary for data in sets for summary in _summaries(data)], 2):
+    summaries = [summary for data in sets for summary in _summaries(data)]
+    for a, b in permutations(summaries, 2):
         errors, scatters = a.error / b.error, a.scatter / b.scatter
         if min(errors, scatters) > 10 and errors * scatters > 150**2:
             finding = f"{a.title} has {errors:,.0f} times the errors and {scatters:,.0f} times the scatter of {b.title}"
             if a.origin is not b.origin and not a.origin.unit_from == b.origin.unit_from == "file":
                 raise InputError(f"{finding}, so their units differ; state each file's unit, as in 'rv (km/s)'")
             warnings.append(f"{finding}; are they in the same unit?")
+    # No other data set contradicts a unit that is wrong for all of them, and every mass would be 1,000 times too small.
+    for a in summaries:
+        if a.origin.unit_from == "option" and a.error < _SMALLEST_ERROR:
+            warnings.append(f"{a.title}: should --rv-unit be km/s? As given, its errors are {a.error:.2g} m/s")
     return warnings[:1]
 
 
@@ -106,7 +111,7 @@ def oddities(sets: Sequence[DataSet]) -> list[str]:
     summaries = [summary for data in sets for summary in _summaries(data)]
     notes = []
     for a in summaries:
-        if a.origin.unit_from and a.error < _SMALLEST_ERROR:
+        if a.origin.unit_from == "file" and a.error < _SMALLEST_ERROR:
             notes.append(f"{a.title}: errors of {a.error:.2g} m/s are too small to be true")
         peers = [
             b for b in summaries if b is not a and b.rows >= 20 and min(a.end, b.end) - max(a.start, b.start) > 365

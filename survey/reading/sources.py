@@ -17,6 +17,10 @@ from survey.reading.table import NotVelocitiesError
 
 Part = tuple[Origin, np.ndarray]
 
+_DESIGNATION = re.compile(
+    r"(HD|HIP|HR|GJ|TOI|TIC|KIC|KOI|EPIC|Kepler|K2(?=[-_ ])|WASP|HAT-P|star)[-_ ]*0*(\d+)", re.IGNORECASE
+)
+
 
 def read_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | None = None) -> Star:
     """One star from files, its folder, a DataFrame, an astropy Table or a mapping of arrays, or a list of these."""
@@ -52,7 +56,18 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
     report_skipped(star, skipped)
     if len(named) > 1:
         star.warnings.append(f"the files name different stars: {', '.join(named)}")
+    elif not named and len(titles := _designated_titles([origin for origin, _ in parts])) > 1:
+        star.warnings.append(
+            f"{titles[0]} and {titles[1]} are read as one star, but seem named after two; "
+            "for many stars, give their folder to `rvemu survey`"
+        )
     return star
+
+
+def _designated_titles(origins: list[Origin]) -> list[str]:
+    """One file for each catalogue number that the files' names begin with."""
+    matches = ((_DESIGNATION.match(origin.stem), origin.title) for origin in origins)
+    return list({(match[1].upper(), match[2]): title for match, title in matches if match}.values())
 
 
 def _star_name(folders: list[Path], named: list[str], origins: list[Origin]) -> str:

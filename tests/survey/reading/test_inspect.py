@@ -24,6 +24,11 @@ def test_report(write, capsys):
         assert fact in report
 
 
+def test_a_conversion_can_be_seen(write_curve, capsys):
+    run(write_curve("a.csv", [1, 2, 3], 0.001, "time,rv [km/s],err [km/s]"))
+    assert "median error: 2 m/s" in capsys.readouterr().out
+
+
 def test_csv_holds_only_observations(write, capsys):
     run(write("long.csv", TABLE), "--csv", "--rv-unit", "km/s")
     assert capsys.readouterr().out.splitlines() == [

@@ -103,3 +103,24 @@ def test_a_file_dated_after_its_own_paper_is_left_out(write):
     star = read_star([archive_file("a.tbl", NIGHTS[:5]), archive_file("b.tbl", NIGHTS + 10_000)])
     assert (counts(star), star.dropped) == ({"a": 5}, {"dated after its paper": 20})
     assert "b.tbl" in star.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "doubted"),
+    [
+        ("HD 1234", "TOI-99", True),
+        ("star1", "star2", True),
+        ("HD1234_a", "hd_001234_b", False),
+        ("HARPS03", "HARPS15", False),
+    ],
+)
+def test_a_survey_read_as_one_star_is_doubted(write_curve, first, second, doubted):
+    write_curve(f"stars/{first}.csv", [1, 2, 3])
+    folder = write_curve(f"stars/{second}.csv", [4, 5, 6]).parent
+    assert any("rvemu survey" in warning for warning in read_star(folder).warnings) == doubted
+
+
+def test_kilometres_given_as_metres_are_doubted(write_curve):
+    path = write_curve("a.csv", [1, 2, 3], scale=0.001)
+    assert "km/s" in read_star(path, ReadOptions(rv_unit="m/s")).warnings[0]
+    assert not read_star(path, ReadOptions(rv_unit="km/s")).warnings
