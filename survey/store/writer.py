@@ -88,6 +88,11 @@ def _prepare(folder: Path, manifest: Manifest, overwrite: bool) -> None:
         write_whole(folder / MANIFEST_FILE, manifest.to_json().encode())
 
 
+def _announce(names: list[str], fate: str) -> None:
+    if names:
+        logger.warning("%s: %s%s", fate, names[0], f" and {len(names) - 1:,} more" * (len(names) > 1))
+
+
 class RunWriter:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder = folder
@@ -102,10 +107,20 @@ class RunWriter:
 
         Other results stay in their shards, unlisted: a wrong input path must not cost a finished survey.
         """
-        stored = self._take_stock()
+        try:
+            previous = Index.read(self._folder)
+        except InputError:
+            previous = Index({})
+        stored = self._take_stock(previous)
+        changed = []
         for name in names:
             found = stored.pop(name, None)
             self._index.stars[name] = found.place if found and still_good(name, found) else None
+            if found and not found.failed and not self._index.stars[name]:
+                changed.append(name)
+        # Either may be a forgotten option or a wrong path.
+        _announce(changed, "fitted again, as the data, --rv-unit or the row of --stars changed")
+        _announce([name for name in stored if name in previous.stars], "not in the input, so out of the catalogues")
         for path in catalogue_paths(self._folder).values():
             path.unlink(missing_ok=True)
         self._index.write(self._folder)
@@ -139,12 +154,8 @@ class RunWriter:
         write_catalogues(self._folder, run, run.documents())
         return run
 
-    def _take_stock(self) -> dict[str, Stored]:
+    def _take_stock(self, previous: Index) -> dict[str, Stored]:
         """Each star's latest result in an intact shard."""
-        try:
-            previous = Index.read(self._folder)
-        except InputError:
-            previous = Index({})
         stored = {}
         self._index.next_shard = previous.next_shard
         lost = {place.shard for place in previous.stars.values() if place}

@@ -38,7 +38,7 @@ def test_a_finished_run_refits_nothing(bench):
     assert snapshot(bench.out) == before
 
 
-def test_only_changed_and_new_stars_are_fitted_and_departed_ones_leave(bench):
+def test_only_changed_and_new_stars_are_fitted_and_departed_ones_leave(bench, caplog):
     stars = bench.stars(["same", "moved", "relabelled", "weighed", "gone"])
     bench.run(stars)
     bench.fitted()
@@ -51,6 +51,10 @@ def test_only_changed_and_new_stars_are_fitted_and_departed_ones_leave(bench):
     assert list(run) == list(run.planets.star) == list(stars)
     assert "gone" not in (bench.out / "stars.csv").read_text()
     assert run["weighed"].priors == {"mass": 1.1}
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == ["moved and 2 more", "gone"]
+    caplog.clear()
+    bench.run(stars, facts={"weighed": StarFacts(mass=1.1)})
+    assert not caplog.messages
 
 
 def test_the_largest_stars_are_fitted_first_and_listed_in_their_place(bench):
