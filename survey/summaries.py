@@ -49,6 +49,12 @@ def only_if_eccentric(planet: dict[str, Any]) -> tuple[str, ...]:
     return ("omega_star_deg", "tp") if planet["e"] == 0 and turns else ()
 
 
+def verdict_in_words(verdict: str) -> str:
+    """The catalogue's "(bound)" is about the Bayes factor, but in prose it reads as a bound orbit."""
+    strength, _, side = verdict.removesuffix(" (bound)").partition(" ")
+    return f"{strength} evidence that it is {side}" if side else strength
+
+
 def star_in_words(fit: StarFit) -> str:
     summary: dict[str, Any] = fit.summary
     if summary["status"] == "failed":
@@ -68,6 +74,8 @@ def star_in_words(fit: StarFit) -> str:
     lines += ["", "Values are medians, with the 16th and 84th percentiles.", *_trust_lines(summary)]
     if not unit:
         lines.append("The velocities' unit is not stated; for masses, pass --rv-unit m/s or --rv-unit km/s.")
+    elif summary["n_planets"] and not _known(fit.tables["planets"][0].get("msini_mjup")):
+        lines.append("For m sin i, pass --stars with a table of the columns star and mass.")
     return "\n".join(lines)
 
 
@@ -77,7 +85,7 @@ def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
         condition = ", if eccentric" if column in only_if_eccentric(row) else ""
         yield from _quantity(row, column, label, (unit if own_unit is None else own_unit) + condition)
     if _known(row.get("p_eccentric")):
-        verdict = f" ({row['eccentricity_verdict']})" if row.get("eccentricity_verdict") else ""
+        verdict = f" ({verdict_in_words(row['eccentricity_verdict'])})" if row.get("eccentricity_verdict") else ""
         yield f"  {'P(eccentric)':<15}{row['p_eccentric']:.2f}{verdict}"
     if _known(row.get("mode_weight")) and row["mode_weight"] < 0.995:
         yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."

@@ -88,6 +88,10 @@ def settings_from(args: argparse.Namespace) -> Settings:
         try:
             table = tomllib.loads(args.config.read_text(encoding="utf-8-sig"))
             Settings.from_dict(table)
+        except OSError as error:
+            raise InputError(f"{args.config}: {error.strerror}") from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f'{args.config} is not TOML: {error}. Words need quotes, as in trend = "no"') from None
         except ValueError as error:
             raise InputError(f"{args.config}: {error}") from None
     given = {item.name: getattr(args, item.name, None) for item in fields(Settings)}

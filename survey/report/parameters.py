@@ -11,7 +11,7 @@ from fit import InputError, StarFit
 from fit.observations import UNSTATED
 from fit.tables import interval
 from survey.report.pages import figure_text
-from survey.summaries import only_if_eccentric, velocity_unit, with_errors
+from survey.summaries import only_if_eccentric, velocity_unit, verdict_in_words, with_errors
 
 _ROWS_A_PAGE = 30  # LaTeX lets a longer table run off the page
 
@@ -60,7 +60,7 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
         labels = elements | {column: _if_eccentric(*elements[column]) for column in only_if_eccentric(row)}
         entries = groups[f"Planet {row['planet']}"] = list(_entries(row, labels))
         if probability := figure_text(row.get("p_eccentric"), ".2f"):
-            verdict = f"{probability}, {row['eccentricity_verdict']}"
+            verdict = f"{probability}, {verdict_in_words(row['eccentricity_verdict'])}"
             entries.append(Entry(_same("Probability that e is not 0"), none, verdict))
         if row["mode_weight"] < 0.995:
             entries.append(Entry(_same("Probability of this period mode"), none, f"{row['mode_weight']:.2f}"))

@@ -69,7 +69,7 @@ def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]
     """A misspelt name would otherwise lose its priors without a word."""
     if not stars.names:
         raise InputError("there are no stars to fit")
-    require_matches(facts, set(stars.names), "the star facts name", "star")
+    require_matches(facts, set(stars.names), "a mass or known planet is given for", "star")
     instruments: set[str] = set()
     if settings.instrument:
         for star in map(stars.get, stars.names):

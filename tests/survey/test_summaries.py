@@ -1,6 +1,6 @@
 import pytest
 
-from survey.summaries import RunSummary, star_in_words, with_errors
+from survey.summaries import RunSummary, star_in_words, verdict_in_words, with_errors
 
 
 @pytest.mark.parametrize(
@@ -23,8 +23,16 @@ def test_a_star_is_described_with_its_flags_and_a_way_to_masses(bench):
     fit = bench.run(bench.stars(["odd1"]))["odd1"]
     assert "the chains disagree" in star_in_words(fit)
     assert "--rv-unit" not in star_in_words(fit)
+    assert "--stars" in star_in_words(fit)
+    fit.tables["planets"][0]["msini_mjup"] = 1.0
+    assert "--stars" not in star_in_words(fit)
     fit.summary["rv_unit"] = "unstated"
     assert "--rv-unit" in star_in_words(fit)
+
+
+def test_a_verdict_does_not_speak_of_a_bound_orbit():
+    assert verdict_in_words("strong eccentric (bound)") == "strong evidence that it is eccentric"
+    assert verdict_in_words("ambiguous") == verdict_in_words("ambiguous (bound)") == "ambiguous"
 
 
 def test_a_run_is_summed_up_with_its_failures(bench):
