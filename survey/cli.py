@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -64,6 +65,7 @@ def main() -> int:
     gc.set_threshold(GARBAGE_THRESHOLD)
     os.environ.update(fit_environment())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's warning saves work as Ctrl-C does
+    sys.unraisablehook = _repeat_lost_interrupt
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("emulate", "fit", "survey"):
@@ -71,6 +73,14 @@ def main() -> int:
     code = execute(sys.argv[1:])
     gc.freeze()  # or Python would go through every object of JAX and Matplotlib once more before it exits
     return code
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python discards an interrupt that lands in JAX's garbage-collection callback, and the run would go on."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 class _Notices(logging.Handler):

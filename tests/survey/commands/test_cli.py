@@ -105,6 +105,27 @@ def test_a_fault_of_ours_is_not_taken_for_a_failed_star(folder, monkeypatch, cap
     assert "Traceback" in capsys.readouterr().err
 
 
+def test_an_interrupt_during_garbage_collection_still_stops_the_command():
+    script = """
+import gc, signal, sys, time
+import survey.cli, survey.commands.report
+
+def interrupt(*args):
+    gc.callbacks.clear()
+    signal.raise_signal(signal.SIGTERM)
+
+def run(args):
+    gc.callbacks.append(interrupt)
+    gc.collect()
+    time.sleep(20)
+
+survey.commands.report.run = run
+sys.exit(survey.cli.main())
+"""
+    result = subprocess.run([sys.executable, "-c", script, "report", "out"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "rvemu: interrupted\n")
+
+
 def test_train_writes_weights_that_validate_accepts_and_keeps_an_existing_file(folder, monkeypatch, capsys):
     import emulate
 
