@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from fit.flows.packing import pad, padded_size
+from fit.flows.packing import pad_coordinates, padded_size
 
 _MOST_SQUEEZE = 0.98  # a layer is invertible while u·w > −1; the margin keeps the inverse well conditioned
 _NEWTON_STEPS = 12
@@ -27,7 +27,7 @@ class PlanarFlow(nnx.Module):
         self.mean = nnx.Param(np.zeros(size))
         self.log_scale = nnx.Param(np.zeros(size))
         self.u = nnx.Param(np.zeros((layers, size)))
-        self.w = nnx.Param(pad(0.7 * directions / np.linalg.norm(directions, axis=1, keepdims=True), size))
+        self.w = nnx.Param(pad_coordinates(0.7 * directions / np.linalg.norm(directions, axis=1, keepdims=True)))
         self.b = nnx.Param(0.5 * rng.standard_normal(layers))
 
     def forward(self, noise: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:

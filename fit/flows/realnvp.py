@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from fit.flows.packing import pad, padded_size
+from fit.flows.packing import pad_coordinates, padded_size
 
 LAYERS = 4
 HIDDEN = 32
@@ -47,7 +47,7 @@ class RealNVP(nnx.Module):
 def coupling_masks(dimension: int, rng: np.random.Generator) -> np.ndarray:
     """One where a layer moves a coordinate: a random half, then the other half. Padding never moves."""
     halves = [rng.permutation(dimension) % 2 for _ in range(LAYERS // 2)]
-    return pad(np.array([mask for half in halves for mask in (half, 1 - half)]), padded_size(dimension))
+    return pad_coordinates(np.array([mask for half in halves for mask in (half, 1 - half)]))
 
 
 def _squash(values: jax.Array) -> jax.Array:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fit import Settings, fit_star
+from fit import Settings, fit_star, smc
 
 PRIORS = {
     "period": {"dist": "loguniform", "low": 10, "high": 100},
@@ -14,9 +14,12 @@ PRIORS = {
 }
 
 
-@pytest.mark.parametrize(("error", "screened"), [(1.5, False), (0.7, True)])
-def test_a_comb_matches_plain_prior_sampling(star, velocity, error, screened):
-    observations = star((31.0, 4.0, 0.1, 1.0, 7.0), epochs=5, baseline=150, error=error, seed=3)
+@pytest.mark.parametrize("screened", [False, True])
+def test_a_comb_matches_plain_prior_sampling(star, velocity, screened, monkeypatch):
+    if screened:  # a star that needs the screen is beyond brute force
+        plain = smc._plain_start
+        monkeypatch.setattr(smc, "_plain_start", lambda *arguments: plain(*arguments)._replace(step=0.5))
+    observations = star((31.0, 4.0, 0.1, 1.0, 7.0), epochs=5, baseline=150, error=1.5, seed=3)
     result = fit_star(observations, Settings(planets=1, likelihood="gaussian", priors=PRIORS, draws=2048))
 
     rng, count = np.random.default_rng(0), 400_000

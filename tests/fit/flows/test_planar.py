@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fit.flows.packing import pack
-from fit.padding import pad
 from fit.flows.planar import PlanarFlow
+from fit.padding import pad
 
 SIZE = 16
 
