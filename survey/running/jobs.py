@@ -16,7 +16,7 @@ from fit import InputError, Observations, Settings, StarFacts, StarFit
 from fit.flags import add_flag
 from fit.result import Row
 from survey.environment import discard_damaged_kernel
-from survey.store.shards import Record
+from survey.store.shards import Record, pack_arrays
 
 if TYPE_CHECKING:
     from emulate import Emulator
@@ -102,7 +102,7 @@ class FitJob:
 
     def _record(self, result: StarFit) -> Record:
         mark_input(result, self.doubts, self.cells)
-        return Record(result, self.facts, self.digest, self.doubts)
+        return Record(result, self.facts, self.digest, self.doubts, pack_arrays(result))
 
 
 @dataclass(frozen=True)

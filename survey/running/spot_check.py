@@ -81,4 +81,4 @@ def apply(comparison: Comparison, record: Record, model: str) -> Record:
     kept.summary.update(spot_check=comparison.verdict, spot_check_shift=comparison.shift)
     if reason:
         add_flag(kept, "spot_check_failed", reason)
-    return replace(record, fit=kept)
+    return replace(record, fit=kept, packed=None)

@@ -22,6 +22,7 @@ from survey.store.manifest import FORMAT_VERSION, Manifest
 
 SHARD_FOLDER = "shards"
 _SHARD_NAME = re.compile(r"(\d{7})-([0-9a-f]{16})\.h5")
+_HDF5_VERSION = ("v110", "v110")
 _CHECKED = {"compression": "gzip", "compression_opts": 1, "fletcher32": True}
 
 Document = dict[str, Any]  # all of a record but its arrays
@@ -35,6 +36,7 @@ class Record:
     facts: StarFacts
     digest: str  # of the star's input
     doubts: tuple[str, ...] = ()  # the reader's warnings
+    packed: bytes | None = None  # `pack_arrays(fit)`, if the worker has spared the driver that work
 
 
 def list_shards(folder: Path) -> list[Path]:
@@ -51,17 +53,26 @@ def is_intact(path: Path) -> bool:
     return path.stem.endswith(_checksum(path.read_bytes()))
 
 
+def pack_arrays(fit: StarFit) -> bytes:
+    """An HDF5 file of one star's compressed arrays, which a shard copies as they are."""
+    image = io.BytesIO()
+    with h5py.File(image, "w", libver=_HDF5_VERSION) as file:
+        for key, values in _arrays(fit).items():
+            filters = {"shuffle": True, "chunks": values.shape, **_CHECKED} if values.size and values.ndim else {}
+            file.create_dataset(key, data=values, **filters)
+    return image.getvalue()
+
+
 def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: Manifest) -> Path:
     # Built in memory, so that a full disk is a plain OSError and not a half-closed HDF5 file.
     image = io.BytesIO()
-    with h5py.File(image, "w", libver=("v110", "v110")) as file:
+    with h5py.File(image, "w", libver=_HDF5_VERSION) as file:
         file.attrs.update(format_version=FORMAT_VERSION, manifest=manifest.to_json())
         documents = np.array([_document(record) for record in records], dtype=bytes)
         file.create_dataset("records", data=documents, chunks=(1,), **_CHECKED)
         for slot, record in enumerate(records):
-            for key, values in _arrays(record.fit).items():
-                filters = {"shuffle": True, "chunks": values.shape, **_CHECKED} if values.size and values.ndim else {}
-                file.create_dataset(f"stars/{slot}/{key}", data=values, **filters)
+            with h5py.File(io.BytesIO(record.packed or pack_arrays(record.fit)), "r") as packed:
+                file.copy(packed["/"], f"stars/{slot}")
     content = image.getvalue()
     path = folder / SHARD_FOLDER / f"{number:07d}-{_checksum(content)}.h5"
     path.parent.mkdir(exist_ok=True)

@@ -34,6 +34,15 @@ def test_the_shape_for_reuse_is_the_same_shape(shape, model):
     np.testing.assert_allclose(reused, shape(model, phase, e), atol=1e-13)
 
 
+def test_single_precision_adds_little_even_after_many_turns(shape, model):
+    rng, near = np.random.default_rng(0), np.geomspace(1e-12, 0.25, 100)
+    phase = 1000 + np.concatenate([[0, 0.5, -0.5], near, -near, 0.5 - near, 0.5 + near, rng.random(500)])[:, None]
+    e = np.minimum(np.r_[0, 0.999, 1 - np.geomspace(0.01, 1, 50)], model.max_eccentricity)
+    single = jax.jit(lambda: model.shape_for_reuse(phase, model.prepare(e), np.float32))()
+    assert single[0].dtype == np.float32
+    np.testing.assert_allclose(single, shape(model, phase, e), atol=1e-6)
+
+
 @pytest.mark.parametrize("e_shape", [(), (3,), (1, 3), (2, 1, 3)])
 def test_phase_broadcasts_against_eccentricity(model, e_shape):
     phase, e = np.zeros((5, 3)), np.zeros(e_shape)
