@@ -1,7 +1,7 @@
 """Several stars at once, with the star as the leading axis of every kernel. It is what keeps a GPU busy.
 
-Each star's fit runs unchanged in a thread of its own. When all are waiting for
-kernels, the calls that have the same shapes are stacked and run as one.
+Each star's fit runs unchanged in a thread of its own. When all are waiting for kernels, the calls that have the same
+shapes are stacked and run as one.
 """
 
 import math

@@ -65,13 +65,8 @@ def score(dtype: str, constants: tuple[ForwardModel, Data, Frequencies], familie
             whole = _dot(weights, [a * b for a, b in zip((c, s)[first], (c, s)[second], strict=True)])
             return whole - _dot(centring, [mean[first] * mean[second] for mean in means])
 
-        cc, cs, ss, by_c, by_s = (
-            product(0, 0) + ridge,
-            product(0, 1),
-            product(1, 1) + ridge,
-            _dot(pulls, c),
-            _dot(pulls, s),
-        )
+        cc, cs, ss = product(0, 0) + ridge, product(0, 1), product(1, 1) + ridge
+        by_c, by_s = _dot(pulls, c), _dot(pulls, s)
         determinant = cc * ss - cs * cs
         explained = (ss * by_c * by_c - 2 * cs * by_c * by_s + cc * by_s * by_s) / determinant
         total = base + log_ratio + 0.5 * (explained - jnp.log(determinant))

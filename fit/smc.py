@@ -49,7 +49,7 @@ class Weighting(Protocol):
 
 class Population(NamedTuple):
     states: np.ndarray  # (coordinate, particle), equally weighted
-    ancestors: np.ndarray  # (particle,): the prior draw that each descends from
+    ancestors: np.ndarray  # (particle,): the prior draw, or the screen's family of them, that each descends from
     evidence: Evidence
     prior_draws: int
 
@@ -112,9 +112,8 @@ def temper(
         if done:
             break
     shares = np.bincount(ancestors) / particles
-    return Population(
-        states, ancestors, Evidence(log_z, math.sqrt(max(float(shares @ shares) - 1 / families, 0.0))), draws
-    )
+    error = math.sqrt(max(float(shares @ shares) - 1 / families, 0.0))
+    return Population(states, ancestors, Evidence(log_z, error), draws)
 
 
 def _plain_start(target: Weighting, particles: int, rng: np.random.Generator) -> _Start:
@@ -138,9 +137,8 @@ def _screened_start(target: Weighting, screened: Screened, particles: int, rng: 
     # The draws suit a power near the rough one, and neither a much higher nor a much lower one.
     steps = np.minimum(rough * 2 ** np.arange(1, -4, -0.5), 1.0)
     sizes = np.array([_effective_count(step * values + log_ratios) for step in steps])
-    return _Start(
-        states, families, values, log_ratios, steps[np.minimum(sizes, particles).argmax()], families.max() + 1
-    )
+    step = steps[np.minimum(sizes, particles).argmax()]
+    return _Start(states, families, values, log_ratios, step, families.max() + 1)
 
 
 def _completed(

@@ -12,7 +12,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-import emulate  # noqa: F401  (turns on 64-bit mode)
 from emulate.compiling import stored, total
 from fit.kernels import Kernel
 

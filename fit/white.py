@@ -58,9 +58,8 @@ def _value_and_gradient(model: ForwardModel, series: Series, parameters: Paramet
     rest = stored(rest)
 
     mean = total(series.averaging[:, None] * rest)
-    (offset, log_level), pull_back = jax.vjp(
-        partial(offsets, series.scatter), mean, parameters.level, parameters.jitter
-    )
+    place = partial(offsets, series.scatter)
+    (offset, log_level), pull_back = jax.vjp(place, mean, parameters.level, parameters.jitter)
     residual = stored(rest - _combine(column(offset), series.member))
     variance = stored(series.variance + _combine(column(parameters.jitter**2), series.member))
     factor, exponent = series.noise.density(residual, variance)
