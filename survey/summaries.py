@@ -64,7 +64,8 @@ def star_in_words(fit: StarFit) -> str:
     lines = [f"{fit.name}: {found} in {_count(summary['n_obs'], 'epoch')} ({summary['status']})"]
     if _known(summary.get("p_companion")) and not summary["n_planets"]:
         lines.append(f"The probability of a companion is {summary['p_companion']:.3g}; limits.csv has limits on K.")
-    for planet in fit.tables.get("planets", []):
+    planets: list[dict[str, Any]] = fit.tables.get("planets", [])
+    for planet in planets:
         lines += ["", *_planet_lines(planet, unit)]
     for instrument in fit.tables.get("instruments", []):
         lines += ["", f"Instrument {instrument['instrument']} ({instrument['n_obs']} epochs)"]
@@ -74,7 +75,7 @@ def star_in_words(fit: StarFit) -> str:
     lines += ["", "Values are medians, with the 16th and 84th percentiles.", *_trust_lines(summary)]
     if not unit:
         lines.append("The velocities' unit is not stated; for masses, pass --rv-unit m/s or --rv-unit km/s.")
-    elif summary["n_planets"] and not _known(fit.tables["planets"][0].get("msini_mjup")):
+    elif planets and not _known(planets[0].get("msini_mjup")):
         lines.append("For m sin i, pass --stars with a table of the columns star and mass.")
     return "\n".join(lines)
 
