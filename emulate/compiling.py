@@ -19,8 +19,9 @@ def compiler_options() -> dict[str, Any]:
     if not on_cpu():
         return {}
     return {
-        # These cut a sum into short ones, or hand it to a library. Both pay only for arrays far larger than ours.
-        "xla_disable_hlo_passes": "dot-library-rewriter,tree_reduction_rewriter",
+        # The first two cut a sum into short ones, or hand it to a library. They pay only for far larger arrays.
+        # The last splits loops over threads, and with `as_one_routine` then writes invalid code.
+        "xla_disable_hlo_passes": "dot-library-rewriter,tree_reduction_rewriter,cpu-parallel-task-assigner",
         # Half the time to compile, for loops that run as fast.
         "xla_backend_optimization_level": 1,
         "xla_llvm_disable_expensive_passes": True,

@@ -16,7 +16,7 @@ from benchmarks.worker import best_times, serve
 from jaxoplanet.core import kepler as jaxoplanet_kepler
 
 import emulate
-from emulate.compiling import as_one_routine, stored
+from emulate.compiling import as_one_routine, compiler_options, stored
 from fit.target import WIDTH
 
 SIZES = [(128, 1024), (32, 4096)]  # epochs, orbits; the targets are for the first
@@ -50,7 +50,10 @@ def measure(epochs: int, orbits: int) -> dict[str, dict[str, float]]:
     solver_input = 2 * np.pi * ((t - tp) / period % 1), np.tile(e, (epochs, 1))
     blocks = jax.device_put((t[:, 0], *(values.reshape(-1, WIDTH, 1) for values in arguments[1:])))
     models = {"emulator in a fit": emulate.load_emulator(), "exact in a fit": emulate.EXACT}
-    calls = {name: partial(jax.jit(as_one_routine(in_a_fit)), model, *blocks) for name, model in models.items()}
+    calls = {
+        name: partial(jax.jit(as_one_routine(in_a_fit), compiler_options=compiler_options()), model, *blocks)
+        for name, model in models.items()
+    }
     calls |= {
         "emulator": partial(jax.jit(emulate.radial_velocity), *on_device),
         "exact": partial(jax.jit(partial(emulate.radial_velocity, model="exact")), *on_device),
