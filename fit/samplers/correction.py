@@ -25,6 +25,7 @@ _FEWEST_BATCHES, _MOST_BATCHES = 2, 16
 _WIDE_DEGREES = 4.0
 _WEIGHTY_MODE, _MODE_ESS = 0.05, 20.0
 _HEAVY_DRAW = 0.02  # where one draw would carry this share of all the weight, draws are too rare to measure anything
+_WAVES = 2
 _MOST_UNREACHED = 0.01  # short chains find only a part of what is missing
 
 LogDensity = Callable[[np.ndarray], np.ndarray]
@@ -80,9 +81,7 @@ def correct(problem: Problem, fits: list[Approximation], rng: np.random.Generato
         chosen = smoothed.resample(rng, count)
         ess = min(smoothed.ess, count**2 / float(np.sum(np.bincount(chosen) ** 2)))
         if scouted is None:
-            # The heaviest draws mark the edge of what the proposal covers.
-            visited = scout(problem.target, problem.modes, points[np.argsort(log_ratios)[-LANES:]], rng)
-            scouted = exact(visited) - log_sum_exp(proposal.log_parts(visited), axis=0)
+            scouted = _scouted_ratios(problem, proposal, exact, points, log_ratios, rng)
         unreached = float(np.mean(scouted > smoothed.ln_z + np.log(_HEAVY_DRAW * len(points))))
         doubt = _doubt(smoothed.khat, ess, unreached, _least_mode_ess(problem.modes, log_ratios, homes))
         if (doubt is None and smoothed.ess >= _AIMED_ESS) or 2 * len(batches) > most:
@@ -91,6 +90,22 @@ def correct(problem: Problem, fits: list[Approximation], rng: np.random.Generato
     diagnostics = {"elbo": elbo, "elbo_err": elbo_err, "khat": smoothed.khat, "unreached": unreached}
     diagnostics |= {"ln_z": smoothed.ln_z, "ln_z_err": smoothed.ln_z_err}
     return Samples(points[chosen].reshape(LANES, count // LANES, -1), ess, None, doubt, diagnostics)
+
+
+def _scouted_ratios(
+    problem: Problem,
+    proposal: _Proposal,
+    exact: LogDensity,
+    points: np.ndarray,
+    log_ratios: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The heaviest points mark the edge of what the proposal covers, and each wave of scouts sets out from there."""
+    waves = []
+    for _ in range(_WAVES):
+        points = scout(problem.target, problem.modes, points[np.argsort(log_ratios)[-LANES:]], rng)
+        waves.append(log_ratios := exact(points) - log_sum_exp(proposal.log_parts(points), axis=0))
+    return np.concatenate(waves)
 
 
 def _doubt(khat: float, ess: float, unreached: float, mode_ess: float) -> str | None:
