@@ -39,9 +39,9 @@ class Perceptron(emulate.ForwardModel):
         x = x @ self.layers[-1][0] + self.layers[-1][1]
         return x[..., 0], jnp.sign(turns) * x[..., 1]
 
-    def tangent(self, phase, coefficients):
+    def tangent(self, phase, coefficients, dtype=float):
         cos_f, sin_f = self.shape(phase, coefficients)
-        return sin_f / (1 + cos_f)
+        return (sin_f / (1 + cos_f)).astype(dtype)
 
 
 def train_perceptron(width: int = 32, steps: int = 10_000) -> Perceptron:
