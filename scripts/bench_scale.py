@@ -69,7 +69,7 @@ def main() -> int:
     parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir()), help="where the runs are written")
     args = parser.parse_args()
 
-    measure(args.scratch, min(args.sizes[0], 50), 2)  # fills the compilation cache
+    measure(args.scratch, args.sizes[0], 2)  # fills the compilation cache; fewer stars would miss the rare kernels
     print("| stars | workers | s | s a star | driver MB | worker MB | core-hours per 1,000 | disk MB per 1,000 |")
     print("|---" * 8 + "|")
     results = []
