@@ -19,7 +19,7 @@ from fit.keplerian import Orbits
 from fit.kernels import Kernel
 from fit.likelihood import Data, Parameters
 from fit.mixture import log_sum_exp
-from fit.padding import pad
+from fit.padding import pad, tiled
 from fit.posterior import Solution, Star, take
 from fit.scan import Scanner
 from fit.search import SPARSE_EPOCHS
@@ -133,7 +133,7 @@ class _Proposal:
         advance = rng.uniform(size=len(cube.T))
         e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
         jitters = pad(self._jitters(cube), len(self.data.zero_point))
-        blocks = _tiled(
+        blocks = tiled(
             np.vstack([cube[0], cube[2], advance, e, scale, self._trends(cube), jitters]), screen.TILES, screen.LANES
         )
 
@@ -180,14 +180,9 @@ class _Proposal:
         jitter = pad(self._jitters(states), size)
         parameters = Parameters(Orbits(*orbit[:, None]), pad(normal[2:], size), jitter, linear[None], normal[:0])
         packed = np.vstack([orbit, *parameters[1:], self._scales[(cube[3] * _SCALES).astype(int)]])
-        blocks = _tiled(packed, _TILES, _LANES)
+        blocks = tiled(packed, _TILES, _LANES)
         results = np.concatenate([self._kernels[geometry](block) for block in blocks])
         return parameters, cell, results.transpose(1, 0, 2).reshape(-1, states.shape[1])
-
-
-def _tiled(rows: np.ndarray, tiles: int, lanes: int) -> np.ndarray:
-    """(call, tile, row, lane)"""
-    return np.ascontiguousarray(rows.reshape(len(rows), -1, tiles, lanes).transpose(1, 2, 0, 3))
 
 
 def _normalised(values: np.ndarray) -> np.ndarray:

@@ -24,3 +24,8 @@ def pad(values: np.ndarray, size: int, fill: float = 0.0, axis: int = 0) -> np.n
     padded = np.full(shape, fill, dtype=float)
     padded[(slice(None),) * axis + (slice(values.shape[axis]),)] = values
     return padded
+
+
+def tiled(rows: np.ndarray, tiles: int, lanes: int) -> np.ndarray:
+    """(call, tile, row, lane), from (row, point) with a whole number of calls' points."""
+    return np.ascontiguousarray(rows.reshape(len(rows), -1, tiles, lanes).transpose(1, 2, 0, 3))

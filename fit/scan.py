@@ -11,7 +11,7 @@ from emulate.compiling import stored, total
 from fit.keplerian import Orbits, host_signal
 from fit.kernels import Kernel
 from fit.noise import process_covariance
-from fit.padding import pad, padded_epochs
+from fit.padding import pad, padded_epochs, tiled
 from fit.posterior import Solution, Star
 
 _TILE_POINTS = 8192  # epochs × orbits that stay in the processor's cache
@@ -64,8 +64,8 @@ class Scanner:
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
         count, lanes = len(frequency), self._lanes
-        shapes = pad(np.column_stack([frequency, anomaly, e]), -(-count // _TRIALS) * _TRIALS)
-        blocks = np.ascontiguousarray(shapes.reshape(-1, _TRIALS // lanes, lanes, 3).transpose(0, 1, 3, 2))
+        shapes = pad(np.stack([frequency, anomaly, e]), -(-count // _TRIALS) * _TRIALS, axis=1)
+        blocks = tiled(shapes, _TRIALS // lanes, lanes)
         tiles = -(-np.minimum(count - _TRIALS * np.arange(len(blocks)), _TRIALS) // lanes)
         results = np.concatenate([self._kernel(*call) for call in zip(blocks, tiles, strict=True)])
         cc, cs, ss, by_cos, by_sin = results.transpose(1, 0, 2).reshape(5, -1)[:, :count]
