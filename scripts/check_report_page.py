@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survey.report.folder import PAGE, ReportFolder, star_folder
 from survey.report.run_report import write_survey_page
+from survey.store.report_folder import PAGE, ReportFolder, star_folder
 
 AWKWARD = "</script><img src=x onerror=\"document.title='run'\"> α & $x$"
 

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from emulate import Emulator
 
 MODELS = ("emulator", "exact")
-TABLE_FILE = "comparison.csv"
 _ELEMENTS = {"period": "P", "k": "K", "e": "e"}
 # A column of the table, with its heading and format when printed.
 _FIGURES = {
@@ -62,10 +61,15 @@ class SamplerComparison:
         return pd.DataFrame([self._row(*key) for key in self.fits])
 
     def save(self, folder: str | os.PathLike[str], pdf: bool = False) -> Path:
-        """Write the table, the figures and a page that shows them, and return the page."""
+        """Write the table, the figures and a page that shows them, and return the page.
+
+        Args:
+            folder: Where to write. What rvemu drew there before is replaced.
+            pdf: Whether to save each figure as a PDF too.
+        """
         from survey.report.comparison_page import write_comparison
 
-        return write_comparison(Path(folder), self, pdf)
+        return write_comparison(Path(folder), self.name, self, self.table, self._repr_html_(), pdf)
 
     def shown_tables(self) -> list["pd.DataFrame"]:
         """The orbits, and then the samplers' figures, rounded for reading."""
@@ -145,9 +149,18 @@ def compare_samplers(
     reading: ReadOptions | None = None,
     progress: Progress | None = None,
 ) -> SamplerComparison:
-    """Fit one star with each sampler and each model, in this process. The arguments are those of `fit_one`.
+    """Fit one star with each sampler and each model, in this process.
 
-    The sampler and the model in `settings` are not used. Each fit runs twice, so that its time leaves out compilation.
+    Each fit runs twice, so that its time leaves out compilation.
+
+    Args:
+        source: The star's data, as for `fit_one`.
+        settings: What to fit. Its sampler and its model are not used.
+        name: The star's name. By default it comes from the files.
+        facts: The star's mass and known planets.
+        emulator: Other weights than the shipped ones.
+        reading: Columns and units, where the files do not make them plain.
+        progress: Called with the stage, the number of fits done, and their total.
     """
     settings = settings or Settings()
     return compare_job(read_job(source, settings, name, facts, reading), settings, emulator, progress)

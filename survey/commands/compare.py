@@ -7,10 +7,11 @@ from fit import InputError
 from survey.commands.options import add_settings_arguments, emulator_from, settings_from
 from survey.commands.progress import showing_progress
 from survey.commands.star import add_star_arguments, star_from
-from survey.comparison import TABLE_FILE, compare_job
+from survey.comparison import compare_job
 from survey.reading.arguments import add_read_arguments
-from survey.report.folder import LEDGER, PAGE, ReportFolder
+from survey.report import COMPARISON_TABLE
 from survey.running.inputs import fit_job
+from survey.store.report_folder import LEDGER, PAGE, ReportFolder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,8 @@ def run(args: argparse.Namespace) -> int:
     with showing_progress() as progress:
         comparison = compare_job(fit_job(star, facts), settings, emulator, progress)
     print(comparison, flush=True)
-    print(f"\nThe table is {args.out / TABLE_FILE}, and the report is {comparison.save(args.out, args.pdf).absolute()}")
+    page = comparison.save(args.out, args.pdf)
+    print(f"\nThe table is {args.out / COMPARISON_TABLE}, and the report is {page.absolute()}")
     return 0
 
 
@@ -40,6 +42,6 @@ def _prepare(args: argparse.Namespace) -> None:
     """Find out before the fits, not after them, that the folder will not do."""
     if (args.out / LEDGER).exists() and not args.overwrite:
         raise InputError(f"{args.out} holds an earlier report. Choose another folder, or pass --overwrite")
-    for name in (TABLE_FILE, PAGE):
+    for name in (COMPARISON_TABLE, PAGE):
         ReportFolder(args.out).require_free(name)
     args.out.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,10 @@
 """The figures of a comparison of samplers."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from fit import InputError
-from survey.comparison import SamplerComparison
+from fit import InputError, StarFit
 from survey.plots.curves import Model, flat_draws, leading_draws
 from survey.plots.orbits import add_legend, draw_data, draw_model, time_axis
 from survey.plots.pairs import Group, pair_plot, shifted
@@ -14,7 +13,17 @@ from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_fi
 from survey.summaries import velocity_unit
 
 
-def sampler_fits(comparison: SamplerComparison) -> Figure:
+class ComparedFits(Protocol):
+    """What the figures need of the result of `survey.compare_samplers`."""
+
+    @property
+    def fits(self) -> dict[tuple[str, str], StarFit]: ...
+
+    @property
+    def samplers(self) -> list[str]: ...
+
+
+def sampler_fits(comparison: ComparedFits) -> Figure:
     """Each sampler's fit with the emulator, over the data."""
     fits = {sampler: fit for (sampler, model), fit in comparison.fits.items() if model == "emulator"}
     figure = new_figure(1.9 * len(fits) + 1)
@@ -32,7 +41,7 @@ def sampler_fits(comparison: SamplerComparison) -> Figure:
     return figure
 
 
-def sampler_periods(comparison: SamplerComparison) -> Figure:
+def sampler_periods(comparison: ComparedFits) -> Figure:
     """The marginal posterior of each period, over all modes: a colour for each sampler, dashed for the exact model."""
     periods = {key: flat_draws(fit)["period"] for key, fit in comparison.fits.items()}
     planets = max(values.shape[1] for values in periods.values())
@@ -57,7 +66,7 @@ def sampler_periods(comparison: SamplerComparison) -> Figure:
     return figure
 
 
-def emulator_over_exact(comparison: SamplerComparison, sampler: str | None = None, planet: int = 1) -> Figure:
+def emulator_over_exact(comparison: ComparedFits, sampler: str | None = None, planet: int = 1) -> Figure:
     """One planet's corner plot with both models. `sampler` None means the first; planets count from 1."""
     sampler = sampler or comparison.samplers[0]
     groups = []

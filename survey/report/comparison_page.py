@@ -4,24 +4,29 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from survey import plots
 from survey.cells import text_cell
-from survey.comparison import TABLE_FILE, SamplerComparison
-from survey.report.folder import ReportFolder
+from survey.plots.samplers import ComparedFits
+from survey.report import COMPARISON_TABLE
 from survey.report.pages import Plot, write_page
+from survey.store.report_folder import ReportFolder
 
 
-def write_comparison(path: Path, comparison: SamplerComparison, pdf: bool = False) -> Path:
-    """Replaces what rvemu drew in the folder before."""
+def write_comparison(
+    path: Path, name: str, comparison: ComparedFits, table: pd.DataFrame, html: str, pdf: bool
+) -> Path:
+    """Replaces what rvemu drew in the folder before. `table` is saved unrounded, and `html` opens the page."""
     folder = ReportFolder(path)
     folder.discard()
-    table = comparison.table.map(lambda cell: text_cell(cell) if isinstance(cell, str) else cell)
-    folder.write(TABLE_FILE, table.to_csv(index=False).encode(errors="backslashreplace"))
-    context = {"title": f"{comparison.name}: samplers compared", "comparison": comparison, "table_file": TABLE_FILE}
+    table = table.map(lambda cell: text_cell(cell) if isinstance(cell, str) else cell)
+    folder.write(COMPARISON_TABLE, table.to_csv(index=False).encode(errors="backslashreplace"))
+    context = {"title": f"{name}: samplers compared", "tables": html, "table_file": COMPARISON_TABLE}
     return write_page(folder, "comparison.html", _plots(comparison), where="", pdf=pdf, **context)
 
 
-def _plots(comparison: SamplerComparison) -> Iterator[Plot]:
+def _plots(comparison: ComparedFits) -> Iterator[Plot]:
     caption = "With the emulator. The line and bands are of the leading period mode."
     yield Plot("fits", "Fits", caption, partial(plots.sampler_fits, comparison))
     yield Plot("periods", "Periods", "All period modes are included.", partial(plots.sampler_periods, comparison))

@@ -6,8 +6,8 @@ from pathlib import Path
 from emulate import TrainingResult, ValidationReport
 from fit import InputError
 from survey import plots
-from survey.report.folder import PAGE, ReportFolder
 from survey.report.pages import Plot, write_page
+from survey.store.report_folder import PAGE, ReportFolder
 
 
 def write_emulator_page(path: Path, report: ValidationReport, training: TrainingResult | None = None) -> Path:

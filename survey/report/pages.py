@@ -14,7 +14,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from fit import InputError
-from survey.report.folder import PAGE, ReportFolder
+from survey.store.report_folder import PAGE, ReportFolder
 
 _SAVING: dict[str, dict] = {"png": {"dpi": "figure", "pil_kwargs": {"compress_level": 2}}, "pdf": {"dpi": 300}}
 _STYLE = ["default", {"figure.dpi": 150, "pdf.fonttype": 42}]  # journals refuse Type 3 fonts

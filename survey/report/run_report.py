@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from fit import InputError
 from survey import plots
 from survey.report import PAGES
-from survey.report.folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder
 from survey.report.pages import Plot, write_page
 from survey.report.star_page import write_star_page
 from survey.report.words import FLAG_MEANINGS
 from survey.running.inputs import require_matches
 from survey.running.runner import Progress
 from survey.store.manifest import Manifest
+from survey.store.report_folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder
 from survey.store.run import Run, open_run
 from survey.store.writer import locked
 

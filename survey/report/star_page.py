@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from fit import StarFit
 from survey import plots
-from survey.report.folder import ReportFolder
 from survey.report.pages import Plot, write_page
 from survey.report.parameters import latex_table, parameter_groups
 from survey.report.words import FLAG_MEANINGS
+from survey.store.report_folder import ReportFolder
 from survey.summaries import velocity_unit
 
 

@@ -12,11 +12,11 @@ import filelock
 from fit.errors import InputError
 from fit.settings import Settings
 from survey.errors import RunError
-from survey.report.folder import discard_report
 from survey.store.catalogues import catalogue_paths, write_catalogues
 from survey.store.files import PARTIAL_PREFIX, replacing, write_whole
 from survey.store.index import INDEX_FILE, Index, Place
 from survey.store.manifest import EMULATOR_FILE, MANIFEST_FILE, Manifest
+from survey.store.report_folder import discard_report
 from survey.store.run import Run
 from survey.store.shards import SHARD_FOLDER, Record, is_intact, list_shards, read_documents, shard_number, write_shard
 

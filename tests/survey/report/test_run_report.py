@@ -11,8 +11,8 @@ from fit import InputError, StarFit
 from fit.flags import add_flag
 from survey import RunError, write_report
 from survey.cli import execute
-from survey.report.folder import star_folder
 from survey.running.jobs import Recipe
+from survey.store.report_folder import star_folder
 from survey.store.writer import locked
 
 AWKWARD = ["../x", "a/b", "a\\b", "α Cen", "β Cen", "HD 1", "hd 1", "CON", "..", "</script><b>", "x" * 300]
