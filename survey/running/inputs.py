@@ -51,16 +51,18 @@ def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
 
 
 def fit_job(star: Star, facts: StarFacts) -> FitJob:
+    data = star.observations or star.kept
     cells: Row = {
+        "time_system": data.time_system if data else None,
         "n_dropped": sum(star.dropped.values()),
         "dropped": "; ".join(f"{reason}: {count}" for reason, count in star.dropped.items()),
         "input_notes": "; ".join(star.notes),
     }
     doubts = tuple(star.warnings)
     digest = hashlib.sha256(json.dumps([facts.to_dict(), star.problem, doubts, cells]).encode())
-    if (data := star.observations or star.kept) is not None:
+    if data is not None:
         digest.update(json.dumps([data.unit, data.instrument.tolist(), list(data.activity)]).encode())
-        for column in (data.time, data.rv, data.error, *data.activity.values()):
+        for column in (data.time, data.rv, data.error, *data.activity.values(), *data.activity_error.values()):
             digest.update(column.tobytes())
     return FitJob(star.name, data, facts, digest.hexdigest()[:32], star.problem, doubts, cells)
 
@@ -71,11 +73,15 @@ def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]
         raise InputError("there are no stars to fit")
     require_matches(facts, set(stars.names), "a mass or known planet is given for", "star")
     instruments: set[str] = set()
-    if settings.instrument:
-        for star in map(stars.get, stars.names):
-            instruments.update(star.observations.instruments if star.observations else ())
-            if instruments >= settings.instrument.keys():
-                break
+    indicators: set[str] = set()
+    for name in stars.names:
+        if instruments >= settings.instrument.keys() and indicators >= set(settings.activity):
+            break
+        if data := stars.get(name).observations:
+            instruments.update(data.instruments)
+            indicators.update(data.activity)
+    if instruments:  # else each star's own problem says more
+        require_matches(settings.activity, indicators, "the settings ask for", "activity column")
     require_matches(settings.instrument, instruments, "the settings have priors for", "instrument")
 
 
@@ -83,5 +89,6 @@ def require_matches(wanted: Iterable[str], known: Collection[str], subject: str,
     if unknown := [name for name in wanted if name not in known]:
         others = f" (nor do {len(unknown) - 1:,} more)" if len(unknown) > 1 else ""
         close = difflib.get_close_matches(unknown[0], known, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"{kind}s include {', '.join(sorted(known)[:5])}"
+        listed = f"{kind}s include {', '.join(sorted(known)[:5])}" if known else "there are none"
+        hint = f"did you mean {close[0]!r}?" if close else listed
         raise InputError(f"{subject} {unknown[0]!r}, which matches no {kind}{others}; {hint}")

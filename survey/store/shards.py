@@ -89,18 +89,38 @@ def read_record(path: Path, slot: int) -> Record:
     with _reading(path) as file:
         document = json.loads(file["records"][slot])
         draws = {key: file[f"stars/{slot}/draws/{key}"][()] for key in document["draws"]}
-        observations = None
-        if labels := document["observations"]:
-            columns = file[f"stars/{slot}/observations"][()].T
-            time, rv, error, index, *activity = columns
-            instrument = np.array(labels["instruments"], dtype=str)[index.astype(int)]
-            indicators = dict(zip(labels["activity"], activity, strict=True))
-            observations = Observations(time, rv, error, instrument, labels["unit"], indicators)
+        labels = document["observations"]
+        observations = _observations(file[f"stars/{slot}"], labels) if labels else None
     parts = {key: document[key] for key in ("name", "summary", "tables", "priors", "diagnostics")}
     known = document["facts"]
     facts = StarFacts(known["mass"], known["mass_error"], tuple(PlanetPriors(**table) for table in known["planets"]))
     fit = StarFit(**parts, draws=draws, observations=observations)
     return Record(fit, facts, document["digest"], tuple(document["doubts"]))
+
+
+def _observations(star: h5py.Group, labels: Document) -> Observations:
+    time, rv, error, index, *activity = star["observations"][()].T
+    with_errors = labels.get("activity_error", [])
+    return Observations(
+        time,
+        rv,
+        error,
+        np.array(labels["instruments"], dtype=str)[index.astype(int)],
+        labels["unit"],
+        dict(zip(labels["activity"], activity, strict=True)),
+        activity_error={name: star["activity_error"][:, n] for n, name in enumerate(with_errors)},
+        time_zero=labels.get("time_zero"),
+    )
+
+
+def _labels(data: Observations) -> Document:
+    return {
+        "unit": data.unit,
+        "time_zero": data.time_zero,
+        "instruments": data.instruments,
+        "activity": list(data.activity),
+        "activity_error": list(data.activity_error),
+    }
 
 
 @contextmanager
@@ -117,7 +137,6 @@ def _reading(path: Path) -> Iterator[h5py.File]:
 
 def _document(record: Record) -> str:
     fit, data = record.fit, record.fit.observations
-    labels = data and {"unit": data.unit, "instruments": data.instruments, "activity": list(data.activity)}
     document = {
         "name": fit.name,
         "digest": record.digest,
@@ -128,7 +147,7 @@ def _document(record: Record) -> str:
         "diagnostics": fit.diagnostics,
         "facts": record.facts.to_dict(),
         "draws": list(fit.draws),
-        "observations": labels or None,
+        "observations": _labels(data) if data else None,
     }
     return json.dumps(document, default=lambda value: np.asarray(value).tolist())
 
@@ -138,6 +157,8 @@ def _arrays(fit: StarFit) -> dict[str, np.ndarray]:
     if data := fit.observations:
         columns = [data.time, data.rv, data.error, data.instrument_index, *data.activity.values()]
         arrays["observations"] = np.column_stack(columns)
+        if data.activity_error:
+            arrays["activity_error"] = np.column_stack(list(data.activity_error.values()))
     return arrays
 
 

@@ -52,15 +52,15 @@ def test_the_review_list_puts_the_highest_score_first(bench):
 
 
 def test_a_record_holds_all_it_takes_to_repeat_the_fit(bench):
-    data = Observations(
-        [3, 1, 2, 4], [1, 2, 3, 4], [1, 1, 2, 2], ["β", "1", "β", "1"], activity={"s/index": [5, 6, 7, 8]}
-    )
+    indicator = {"activity": {"s/index": [5, np.nan, 7, 8]}, "activity_error": {"s/index": [1, 2, 3, 4]}}
+    data = Observations([3, 1, 2, 4], [1, 2, 3, 4], [1, 1, 2, 2], ["β", "1", "β", "1"], **indicator, time_zero=2450000)
     facts = StarFacts(0.9, 0.1, (PlanetPriors(period={"dist": "normal", "mean": 3, "sd": 0.1}, tc=2.5),))
     recipe = bench.recipe(activity=("s/index",), priors={"k": {"dist": "uniform", "low": 0, "high": 9}})
     bench.run({"x": data}, recipe, {"x": facts})
     run = open_run(bench.out)
     assert (run.settings, run.record("x").facts) == (recipe.settings, facts)
     np.testing.assert_equal(vars(run["x"].observations), vars(data))
+    assert read_csv(bench.out / "stars.csv")[0]["time_system"] == "JD-2450000"
     direct = recipe.fit("x", data, facts)
     np.testing.assert_equal(run.draws("x"), direct.draws)
     assert run["x"].tables == direct.tables
