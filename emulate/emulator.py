@@ -12,8 +12,7 @@ from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 from numpy.typing import NDArray
 
-from .compiling import stored
-from .model import TINY, ForwardModel
+from .model import TINY, ForwardModel, single_turn
 from .polynomials import horner
 
 
@@ -62,8 +61,7 @@ def half_angle(phase: ArrayLike, coefficients: Array) -> tuple[Array, Array]:
     single precision.
     """
     if coefficients.dtype == jnp.float32:
-        # Signed, to keep its digits near periastron; stored, as a loop with no double takes twice the points at once.
-        turn = stored((phase - jnp.rint(phase)).astype(jnp.float32))
+        turn = single_turn(phase)
         v, side = jnp.abs(turn) * (1 - jnp.abs(turn)), jnp.copysign(0.5, turn) - turn
     else:
         p = phase - jnp.floor(phase)

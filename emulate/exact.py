@@ -1,24 +1,32 @@
 """Kepler's equation solved to rounding error, with no loop and no scalar library call."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 
-from .model import TINY, ForwardModel
-from .polynomials import horner, taylor_tail
+from .compiling import stored
+from .model import TINY, ForwardModel, single_turn
+from .polynomials import horner, interpolant, taylor_tail
 
 _LAG = taylor_tail(3, math.pi, 9)
 _VERSINE = taylor_tail(2, math.pi, 9)
+# Single precision needs fewer terms, and fewest in the versine, which only scales a small step.
+_SHORT_LAG = taylor_tail(3, math.pi, 6)
+_SHORT_VERSINE = taylor_tail(2, math.pi, 4)
+# tan(E/2) less its zero and its poles at ±π, as a polynomial in E².
+_SMOOTH_TANGENT = interpolant(lambda E2: np.tan(E2**0.5 / 2) * (math.pi**2 - E2) / E2**0.5, math.pi**2, 5)
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class ExactSolver(ForwardModel):
-    """Markley's (1995) starter and one fifth-order correction.
+    """Markley's (1995) starter and one correction: of fifth order, or in single precision a Newton step.
 
     It works with E − sin E and 1 − cos E, so that nothing cancels at periastron however near e is to 1.
     """
@@ -38,11 +46,15 @@ class ExactSolver(ForwardModel):
 
     def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Array, Array], dtype: DTypeLike = float) -> Array:
         e, axis_ratio, alpha_slope = coefficients
+        if dtype == jnp.float32:
+            # 1 − e is formed before rounding, or an eccentric orbit's periastron would lose its digits.
+            per_orbit = e, 1 - e, alpha_slope, axis_ratio / (1 - e)
+            return _single_tangent(single_turn(phase), *stored([part.astype(dtype) for part in per_orbit]))
         sine, versine = _solve(phase, e, alpha_slope)
         # The mediant of the two half-angle formulas is accurate at both apsides.
         size = jnp.abs(sine)
         above, below = axis_ratio * jnp.copysign(size + versine, sine), (1 - e) * (2 - versine + size)
-        return above.astype(dtype) / (below.astype(dtype) + TINY)
+        return above / (below + TINY)
 
 
 EXACT = ExactSolver()
@@ -50,17 +62,27 @@ EXACT = ExactSolver()
 
 def _solve(phase: ArrayLike, e: Array, alpha_slope: Array) -> tuple[Array, Array]:
     M = 2 * math.pi * (phase - jnp.rint(phase))
-    return _corrected(_starter(M, e, alpha_slope), M, e)
+    return _corrected(_starter(M, e, 1 - e, alpha_slope), M, e)
 
 
-def _starter(M: Array, e: Array, alpha_slope: Array) -> Array:
-    """The eccentric anomaly to 3 parts in 10,000. The symbols are Markley's."""
-    gap = 1 - e
+def _single_tangent(turn: Array, e: Array, gap: Array, alpha_slope: Array, stretch: Array) -> Array:
+    """tan(f/2) = `stretch` tan(E/2). One Newton step takes the starter to the rounding error of single precision."""
+    M = 2 * math.pi * turn
+    # As one loop this is a long chain of dependent operations. Cut into short ones, more points overlap.
+    E = _starter(M, e, gap, alpha_slope, cut=stored)
+    E2 = E * E
+    excess, slope = E * (gap + e * E2 * horner(E2, _SHORT_LAG)) - M, gap + e * E2 * horner(E2, _SHORT_VERSINE)
+    E = stored(E - excess / slope)
+    poles = (math.pi - E) * (math.pi + E) + 1e-20  # with `TINY`, a large stretch would overflow at apastron
+    return stretch * E * horner(E * E, _SMOOTH_TANGENT) / poles
+
+
+def _starter(M: Array, e: Array, gap: Array, alpha_slope: Array, cut: Callable = lambda values: values) -> Array:
+    """The eccentric anomaly to 3 parts in 10,000. `gap` is 1 − e, and the other symbols are Markley's."""
     alpha = 3 * math.pi**2 / (math.pi**2 - 6) + alpha_slope * (math.pi - jnp.abs(M))
     d = 3 * gap + alpha * e
-    q = 2 * alpha * d * gap - M * M
-    r = (3 * alpha * d * (d - gap) + M * M) * M
-    w = _two_thirds_power(jnp.abs(r) + jnp.sqrt(q * q * q + r * r))
+    q, r = cut((2 * alpha * d * gap - M * M, (3 * alpha * d * (d - gap) + M * M) * M))
+    w = cut(_two_thirds_power(jnp.abs(r) + jnp.sqrt(q * q * q + r * r)))
     denominator = w * w + w * q + q * q
     return (2 * r * w + M * denominator) / (d * denominator)
 
@@ -69,7 +91,7 @@ def _two_thirds_power(x: Array) -> Array:
     """To 1e-4. A third of x's bit pattern gives x^(−1/3) to 4%, and the binomial series does the rest."""
     bits = jax.lax.bitcast_convert_type(x.astype(jnp.float32), jnp.int32)
     third = (bits.astype(jnp.float32) * (1 / 3)).astype(jnp.int32)
-    guess = jax.lax.bitcast_convert_type(0x54A2FA8C - third, jnp.float32).astype(float)
+    guess = jax.lax.bitcast_convert_type(0x54A2FA8C - third, jnp.float32).astype(x.dtype)
     return x * guess * horner(1 - x * guess * guess * guess, [1, 1 / 3, 2 / 9, 14 / 81])
 
 

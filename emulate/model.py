@@ -7,6 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike, DTypeLike
 
+from .compiling import stored
+
 TINY = 1e-30  # keeps a denominator from zero, and the quotient finite even in single precision
 Coefficients = Any  # a pytree that only the model that made it can read
 
@@ -52,6 +54,12 @@ class ForwardModel(ABC):
         tangent = self.tangent(phase, coefficients, dtype)
         inverse = 2 / (1 + tangent * tangent)
         return inverse - 1, tangent * inverse
+
+
+def single_turn(phase: ArrayLike) -> Array:
+    """`phase`, in turns, reduced to [−½, ½] and only then rounded to single precision."""
+    # Signed, to keep its digits near periastron; stored, as a loop with no double takes twice the points at once.
+    return stored((phase - jnp.rint(phase)).astype(jnp.float32))
 
 
 def true_anomaly_slopes(cos_f: ArrayLike, sin_f: ArrayLike, e: ArrayLike) -> tuple[Array, Array]:

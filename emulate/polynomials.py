@@ -1,7 +1,7 @@
 """Sine and cosine as polynomials, which XLA vectorises; in float64 its own are scalar library calls."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax.numpy as jnp
 from jax import Array
@@ -24,6 +24,11 @@ def taylor_tail(first_power: int, limit: float, terms: int) -> tuple[float, ...]
     tail = series - series.truncate(terms)
     folded = tail.convert(kind=Chebyshev, domain=[0, limit**2]).truncate(terms).convert(kind=Polynomial)
     return tuple(map(float, (series.truncate(terms) + folded).coef.real))
+
+
+def interpolant(function: Callable, limit: float, terms: int) -> tuple[float, ...]:
+    """The `terms` coefficients, lowest power first, that match `function` at Chebyshev's nodes in (0, `limit`)."""
+    return tuple(map(float, Chebyshev.interpolate(function, terms - 1, [0, limit]).convert(kind=Polynomial).coef))
 
 
 _SINE = taylor_tail(3, math.pi / 2, 8)

@@ -1,3 +1,6 @@
+import re
+
+import jax
 import mpmath
 import numpy as np
 import pytest
@@ -52,3 +55,31 @@ def test_sincos_turns_matches_high_precision():
     sine, cosine = sincos_turns(turns)
     np.testing.assert_allclose(sine, [float(mpmath.sinpi(2 * x)) for x in turns], rtol=0, atol=1e-15)
     np.testing.assert_allclose(cosine, [float(mpmath.cospi(2 * x)) for x in turns], rtol=0, atol=1e-15)
+
+
+@jax.jit
+def single_shape(phase, e):
+    return EXACT.shape_for_reuse(phase, EXACT.prepare(e), np.float32)
+
+
+@pytest.mark.parametrize("e", [0, 1e-9, 0.1, 0.5, 0.9, 0.99, 0.999, 1 - 1e-9])
+def test_single_precision_matches_high_precision(e):
+    f = [true_anomaly(2 * mpmath.pi * (phase - round(phase)), e) for phase in PHASES]
+    expected = [[float(function(x)) for x in f] for function in (mpmath.cos, mpmath.sin)]
+    np.testing.assert_allclose(single_shape(PHASES, float(e)), expected, rtol=0, atol=6e-7)
+
+
+def test_single_precision_is_right_everywhere_and_finite_at_the_apsides(shape):
+    rng = np.random.default_rng(2)
+    e, f = 1 - 10 ** rng.uniform(-4, 0, 200_000), rng.uniform(-np.pi, np.pi, 200_000)  # even in f: most near periastron
+    E = np.r_[2 * np.arctan(np.sqrt((1 - e) / (1 + e)) * np.tan(f / 2)), f].reshape(2, -1)
+    phase = 5000 + (E - e * np.sin(E)) / (2 * np.pi)
+    np.testing.assert_allclose(single_shape(phase, e), shape(EXACT, phase, e), rtol=0, atol=6e-7)
+    apsides, e = np.array([[0], [0.5], [-0.5], [0.5 - 1e-8]]), np.r_[e[:5000], 0, EXACT.max_eccentricity]
+    np.testing.assert_allclose(single_shape(apsides, e), shape(EXACT, apsides, e), rtol=0, atol=6e-7)
+
+
+def test_single_precision_uses_doubles_only_to_reduce_the_phase():
+    program = single_shape.lower(np.zeros((7, 13)), np.zeros((7, 1))).as_text()
+    in_double = re.findall(r"stablehlo\.(\w+) .*: tensor<7x13xf64>$", program, re.MULTILINE)
+    assert sorted(in_double) == ["round_nearest_even", "subtract"]
