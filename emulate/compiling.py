@@ -1,5 +1,9 @@
-"""Hints that make XLA's CPU backend write tight loops. None changes what is computed."""
+"""Hints that make XLA's CPU backend write tight loops. None changes what is computed.
 
+They lean on XLA's internals, so RVEMU_XLA_HINTS=0 in the environment turns them all off.
+"""
+
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -12,11 +16,18 @@ _identity = jax.jit(lambda values: values)
 
 
 def on_cpu() -> bool:
+    """Whether JAX computes on a CPU. Asking starts its backend."""
     return jax.default_backend() == "cpu"
 
 
+def hints_on() -> bool:
+    """Whether the hints here apply: on a CPU, unless RVEMU_XLA_HINTS is 0. Kernels already compiled keep theirs."""
+    return os.environ.get("RVEMU_XLA_HINTS") != "0" and on_cpu()
+
+
 def compiler_options() -> dict[str, Any]:
-    if not on_cpu():
+    """For the argument of `jax.jit` with this name."""
+    if not hints_on():
         return {}
     return {
         # The first two cut a sum into short ones, or hand it to a library. They pay only for far larger arrays.
@@ -29,8 +40,11 @@ def compiler_options() -> dict[str, Any]:
 
 
 def stored(values: Any) -> Any:
-    """Computed once and kept. XLA would repeat the formula inside every loop that uses it, and so for its gradient."""
-    return values if isinstance(values, np.ndarray) or not on_cpu() else _barrier(values)
+    """`values`, a pytree of arrays, computed once and kept.
+
+    XLA would repeat their formula inside every loop that uses them, and so for their gradient.
+    """
+    return values if isinstance(values, np.ndarray) or not hints_on() else _barrier(values)
 
 
 @jax.custom_vjp
@@ -42,8 +56,8 @@ _barrier.defvjp(lambda values: (_barrier(values), None), lambda _, slopes: (_bar
 
 
 def as_one_routine(function: Callable) -> Callable:
-    """Compiled whole, where XLA would compile each loop apart and call them in turn. For plain arithmetic only."""
-    if not on_cpu():
+    """`function`, which must be plain arithmetic, compiled whole. XLA would compile each loop apart."""
+    if not hints_on():
         return function
     inner = jax.jit(function)
 
@@ -55,5 +69,5 @@ def as_one_routine(function: Callable) -> Callable:
 
 
 def total(terms: jax.Array) -> jax.Array:
-    """The sum over the last axis, the only one along which XLA vectorises a sum, returned in double precision."""
+    """The sum of `terms` over the last axis, the only one along which XLA vectorises a sum, in double precision."""
     return terms.sum(axis=-1).astype(float)

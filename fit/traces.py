@@ -12,6 +12,7 @@ from typing import Any
 import jax
 
 import emulate
+from emulate.compiling import hints_on
 
 _FILES = sorted(path for module in (__file__, emulate.__file__) for path in Path(module).parent.rglob("*.py"))
 _SOURCE = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdigest()
@@ -22,7 +23,7 @@ def traced(function: Callable, description: str, arrays: list[Any]) -> Callable:
     folder = jax.config.values["jax_compilation_cache_dir"]
     if not folder or "://" in folder:
         return function
-    identity = repr((description, _SOURCE, jax.__version__, jax.default_backend()))
+    identity = repr((description, _SOURCE, jax.__version__, jax.default_backend(), hints_on()))
     path = Path(folder, f"trace-{hashlib.sha256(identity.encode()).hexdigest()}")
     with contextlib.suppress(OSError):
         checksum, program = (content := path.read_bytes())[:32], content[32:]

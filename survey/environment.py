@@ -21,9 +21,15 @@ def fit_environment() -> dict[str, str]:
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
         "JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES": "-1",
         "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",  # kernels are short, and handing each to another thread is not
-        "XLA_FLAGS": f"{_NO_UNROLLING} {os.environ.get('XLA_FLAGS', '').replace(_NO_UNROLLING, '')}".strip(),
+        "XLA_FLAGS": _xla_flags(),
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # several processes may share a GPU
     }
+
+
+def _xla_flags() -> str:
+    """The user's own, after our hint. `emulate.compiling` reads the same switch, but importing it would load JAX."""
+    hint = "" if os.environ.get("RVEMU_XLA_HINTS") == "0" else _NO_UNROLLING
+    return f"{hint} {os.environ.get('XLA_FLAGS', '').replace(_NO_UNROLLING, '')}".strip()
 
 
 def kernel_cache() -> Path:
