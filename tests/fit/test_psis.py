@@ -12,12 +12,18 @@ def normal_ratios(width, count, seed):
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-@pytest.mark.parametrize(("width", "count"), [(0.7, 100), (1.2, 4000), (2.0, 1000), (10.0, 20000)])
+@pytest.mark.parametrize(("width", "count"), [(0.7, 100), (1.2, 64**2), (2.0, 32**2), (10.0, 140**2)])
 def test_agrees_with_arviz(width, count):
+    """The tail has 3 √count draws, which ArviZ 0 rounds up and ArviZ 1 down."""
     import arviz
 
     _, log_ratios = normal_ratios(width, count, seed=count)
-    log_weights, khat = arviz.psislw(log_ratios.copy())
+    if arviz.__version__.startswith("0."):
+        log_weights, khat = arviz.psislw(log_ratios.copy())
+    else:
+        from arviz_stats.base import array_stats
+
+        log_weights, khat = array_stats.psislw(-log_ratios)  # it takes log likelihoods, whose negatives are the ratios
     smoothed = psis.smooth(log_ratios - 1e4)
     assert smoothed.khat == pytest.approx(float(khat), abs=1e-6)
     np.testing.assert_allclose(smoothed.weights, np.exp(log_weights), rtol=1e-6)
