@@ -1,11 +1,11 @@
 from .emulator import Emulator as Emulator
+from .emulator import load_emulator as load_emulator
 from .exact import EXACT as EXACT
 from .guard import guarded as guarded
 from .model import ForwardModel as ForwardModel
 from .model import true_anomaly_slopes as true_anomaly_slopes
 from .polynomials import sincos_turns as sincos_turns
 from .storage import WeightsError as WeightsError
-from .storage import load_emulator as load_emulator
 from .training import TrainingResult as TrainingResult
 from .training import train as train
 from .validation import TOLERANCE as TOLERANCE

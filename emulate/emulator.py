@@ -1,8 +1,10 @@
 """The learned curve: a network that runs once an orbit, and a rational function that runs at each epoch."""
 
+import functools
 import hashlib
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import jax
@@ -14,6 +16,9 @@ from numpy.typing import NDArray
 
 from .model import TINY, ForwardModel, single_turn
 from .polynomials import horner
+from .storage import WeightsFile, read_weights, write_weights
+
+SHIPPED_WEIGHTS = Path(__file__).with_name("weights.h5")
 
 
 class Weights(NamedTuple):
@@ -122,13 +127,30 @@ class Emulator(ForwardModel):
         return a / (b + TINY)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write an HDF5 file that `load_emulator` reads."""
-        from .storage import save_emulator  # that module imports this one
-
-        save_emulator(self, path)
+        """Write an HDF5 file at `path` that `load_emulator` reads."""
+        layers = {name: np.asarray(values) for name, values in self.weights._asdict().items()}
+        write_weights(Path(path), WeightsFile(layers, **vars(self.metadata)))
 
     def __repr__(self) -> str:
         return (
             f"Emulator({self.fingerprint}, width {self.width}, degree {self.degree}, "
             f"e ≤ {self.max_eccentricity}, seed {self.metadata.seed})"
         )
+
+
+def load_emulator(path: str | PathLike[str] | None = None) -> Emulator:
+    """The emulator in `path`, or the shipped one. Its accuracy is not checked here: see `quick_error`."""
+    return _shipped() if path is None else _read(Path(path))
+
+
+@functools.cache
+def _shipped() -> Emulator:
+    # The first call may come from inside jit, and a tracer must not end up in the cache.
+    with jax.ensure_compile_time_eval():
+        return _read(SHIPPED_WEIGHTS)
+
+
+def _read(path: Path) -> Emulator:
+    file = read_weights(path)
+    weights = Weights(**{name: jnp.asarray(values) for name, values in file.layers.items()})
+    return Emulator(weights, Metadata(file.max_eccentricity, file.seed, file.max_error))

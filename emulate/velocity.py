@@ -7,11 +7,11 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from .emulator import load_emulator
 from .exact import EXACT
 from .guard import Guarded, guarded
 from .model import ForwardModel, true_anomaly_slopes
 from .polynomials import sincos_turns
-from .storage import load_emulator
 
 
 def radial_velocity(
