@@ -2,4 +2,4 @@
 
 
 class RunError(RuntimeError):
-    """The run cannot go on: its folder is in use, or its cluster is out of reach. The message is one line."""
+    """The run cannot go on: its folder is in use, its cluster is out of reach, or it is not fit to replace another."""

@@ -8,8 +8,7 @@ from survey.commands.star import add_star_arguments, star_from
 from survey.running.inputs import StarsInMemory
 from survey.running.jobs import Recipe
 from survey.running.runner import in_this_process, on_dask, run_survey
-from survey.store.manifest import MANIFEST_FILE
-from survey.store.run import open_run
+from survey.store.recovery import listed_stars
 from survey.summaries import star_in_words
 
 
@@ -22,10 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings, options = settings_from(args), run_options_from(args)
     star, facts = star_from(args, settings)
-    if (args.out / MANIFEST_FILE).exists() and not args.overwrite:
-        earlier = open_run(args.out)
-        if other := next((name for name in (*earlier, *earlier.pending) if name != star.name), None):
-            raise InputError(f"{args.out} holds results for {other}. Choose another folder, or pass --overwrite")
+    if not args.overwrite and (other := next((name for name in listed_stars(args.out) if name != star.name), None)):
+        raise InputError(f"{args.out} holds results for {other}. Choose another folder, or pass --overwrite")
 
     recipe = Recipe(settings, emulator_from(args, settings))
     where = on_dask if args.workers or args.scheduler or args.time_limit else in_this_process

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fit import InputError
 from survey.commands.progress import showing_progress
+from survey.errors import RunError
 from survey.store.files import replacing
 
 
@@ -28,6 +29,8 @@ def run(args: argparse.Namespace) -> int:
     with replacing(args.out) as partial, showing_progress() as progress:
         partial.touch()  # find out now, not after training, that the folder is read-only
         result = emulate.train(seed=args.seed, progress=lambda done, total, loss: progress("training", done, total))
+        if args.out.exists() and not result.report.passed:
+            raise RunError(f"the new weights failed their check, so {args.out} is kept; try another --seed")
         result.emulator.save(partial)
     print(result.report)
     print(f"The weights are in {args.out}; use them with --emulator.")

@@ -16,10 +16,9 @@ from survey.report.star_page import write_star_page
 from survey.report.words import FLAG_MEANINGS
 from survey.running.inputs import require_matches
 from survey.running.runner import Progress
-from survey.store.manifest import Manifest
+from survey.store.lock import locked
 from survey.store.report_folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder
 from survey.store.run import Run, open_run
-from survey.store.writer import locked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,14 +37,20 @@ def write_report(
     pdf: bool = False,
     progress: Progress | None = None,
 ) -> Path:
-    """Write the report of the run in `folder`, and return the page to open. A run of one star gets that star's page.
+    """Write the report of a run, and return the page to open. A run of one star gets that star's page.
 
-    Pages are drawn for the `stars` named and for the first `pages` stars, with the review list first. Those drawn
-    earlier for the same results are kept. `pdf` adds a PDF beside each PNG.
+    Pages drawn earlier for the same results are kept.
+
+    Args:
+        folder: The run's folder.
+        stars: The names of stars that get a page in any case.
+        pages: How many stars get a page without being named, with the review list first.
+        pdf: Whether to add a PDF beside each PNG.
+        progress: Called with the stage, the number of pages drawn, and their total.
     """
     if pages < 0:
         raise InputError(f"the number of pages cannot be negative, as {pages} is")
-    Manifest.read(Path(folder))  # the lock would leave a file in a folder that is not a run's
+    open_run(folder)  # the lock would leave a file in a folder that is not a run's
     with locked(Path(folder)):
         run = open_run(folder)
         asked = [stars] if isinstance(stars, str) else list(stars)

@@ -11,8 +11,9 @@ from fit import InputError, Settings, StarFacts
 from survey.running import spot_check
 from survey.running.inputs import Stars, check_names, fit_job, largest_first
 from survey.running.jobs import Executor, Job, Outcome, Recipe
+from survey.store.output_folder import writing_run
 from survey.store.run import Run
-from survey.store.writer import RunWriter, Stored, writing_run
+from survey.store.writer import RunWriter
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,15 +27,25 @@ MAX_BATCH = 1024
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How a run is carried out. Unlike `fit.Settings`, these may change when it is resumed."""
+    """How a run is carried out. Unlike `fit.Settings`, these may change when it is resumed.
 
-    workers: int | None = None  # None: one for each core
-    scheduler: "Client | str | None" = None  # None: a local cluster
-    time_limit: float = TIME_LIMIT  # seconds for one star
-    spot_check: float = SPOT_CHECK  # the share of stars refitted with the exact model
+    Args:
+        workers: The number of fitting processes. By default there is one for each core.
+        scheduler: A Dask client, or a scheduler's address, to use in place of a local cluster.
+        time_limit: The seconds after which one star is given up.
+        spot_check: The share of stars that are fitted again with the exact model.
+        overwrite: Start afresh, and replace the folder's results once the new run has worked.
+        retry_failed: Fit again the stars that failed.
+        batch: How many stars each worker fits at once, to keep a GPU busy.
+    """
+
+    workers: int | None = None
+    scheduler: "Client | str | None" = None
+    time_limit: float = TIME_LIMIT
+    spot_check: float = SPOT_CHECK
     overwrite: bool = False
     retry_failed: bool = False
-    batch: int = 1  # stars that each worker fits at once, to keep a GPU busy
+    batch: int = 1
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
@@ -76,17 +87,15 @@ def run_survey(
     check_names(stars, recipe.settings, facts)
     report = progress or (lambda stage, done, total: None)
 
-    def still_good(name: str, stored: Stored) -> bool:
-        if stored.failed and options.retry_failed:
-            return False
-        return stored.digest == fit_job(stars.get(name), facts.get(name, StarFacts())).digest
+    def digest_of(name: str) -> str:
+        return fit_job(stars.get(name), facts.get(name, StarFacts())).digest
 
     with (
         where(recipe, options) as execute,
         writing_run(Path(folder), recipe.settings, recipe.emulator, options.overwrite) as writer,
     ):
         total = len(stars.names)
-        left = writer.begin(stars.names, still_good)
+        left = writer.begin(stars.names, digest_of, options.retry_failed or options.overwrite)
         done = total - len(left)
         report("fitting", done, total)
         unfitted = map(stars.get, largest_first(stars, left))
@@ -96,7 +105,7 @@ def run_survey(
             report("fitting", done, total)
         if options.spot_check:
             _spot_check(writer, execute, recipe.settings, options.spot_check, report)
-        return writer.finish()
+    return Run(Path(folder))
 
 
 def _spot_check(writer: RunWriter, execute: Executor, settings: Settings, share: float, report: Progress) -> None:

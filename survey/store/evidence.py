@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import h5py
-
 from fit import InputError, Observations
 from fit.evidence.result import BAYES_FACTOR_COLUMNS, EVIDENCE_COLUMNS, StarEvidence
 from fit.result import Row
 from survey.store.catalogues import csv_cell
-from survey.store.files import replacing, writing_csv
+from survey.store.files import reading_hdf5, replacing, writing_csv, writing_hdf5
+from survey.store.lock import locked
 from survey.store.manifest import Manifest
-from survey.store.writer import locked
 
 FORMAT = "rvemu evidence"
 FORMAT_VERSION = 1
@@ -45,7 +43,7 @@ def write_evidence(
     folder: Path, result: StarEvidence, observations: Observations, manifest: Manifest, question: str
 ) -> None:
     with replacing(folder / DRAWS_FILE) as partial:
-        with h5py.File(partial, "w") as file:
+        with writing_hdf5(partial) as file:
             file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, question=question)
             about = {
                 "star": result.name,
@@ -68,16 +66,20 @@ def write_evidence(
 
 def _earlier_question(path: Path) -> str | None:
     """None unless the file is ours."""
-    if not path.is_file() or not h5py.is_hdf5(path):
+    try:
+        with reading_hdf5(path) as file:
+            attrs = dict(file.attrs)
+    except PermissionError:
+        raise
+    except OSError:  # absent, or not HDF5
         return None
-    with h5py.File(path) as file:
-        if str(file.attrs.get("format")) != FORMAT:
-            return None
-        if (version := file.attrs["format_version"]) > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this rvemu reads up to {FORMAT_VERSION}: upgrade rvemu"
-            )
-        return file.attrs["question"]
+    if str(attrs.get("format")) != FORMAT:
+        return None
+    if (version := attrs["format_version"]) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this rvemu reads up to {FORMAT_VERSION}: upgrade rvemu"
+        )
+    return attrs["question"]
 
 
 def _write_table(path: Path, star: str, columns: Sequence[str], rows: Sequence[Row]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.result import StarFit
-from survey.store.files import replacing
+from survey.store.files import writing_hdf5
 from survey.store.manifest import Manifest
 
 _STATISTICS = ("log_likelihood", "delta_lnl")
@@ -19,7 +19,7 @@ def export_draws(fit: StarFit, path: Path, manifest: Manifest) -> None:
     if not fit.draws or fit.observations is None:
         raise InputError(f"{fit.name} has no draws: {fit.summary.get('message')}")
     labels = {"instrument": fit.observations.instruments, "indicator": manifest.settings["activity"]}
-    with replacing(path) as partial, h5py.File(partial, "w") as file:
+    with writing_hdf5(path) as file:
         for key, values in fit.draws.items():
             if not values.size:
                 continue

@@ -29,10 +29,10 @@ class Index:
         try:
             stored = json.loads(path.read_bytes())
             stars = {name: place and Place(*place) for name, place in stored["stars"].items()}
-            return cls(stars, stored["next_shard"])
+            return cls(stars, int(stored["next_shard"]))
         except FileNotFoundError:
             return cls({})
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(f"{path} is damaged; run the survey again to rebuild it") from None
 
     def write(self, folder: Path) -> None:

@@ -16,6 +16,10 @@ MANIFEST_FILE = "run.json"
 EMULATOR_FILE = "emulator.h5"
 
 
+class ManifestUnreadable(InputError):
+    """run.json is missing or damaged."""
+
+
 @dataclass(frozen=True)
 class Manifest:
     settings: dict[str, Any]
@@ -31,20 +35,23 @@ class Manifest:
     def read(cls, folder: Path) -> "Manifest":
         path = folder / MANIFEST_FILE
         if not path.is_file():
-            raise InputError(f"{folder} is not the output folder of a run: it has no {MANIFEST_FILE}")
+            raise ManifestUnreadable(f"{folder} is not the output folder of a run: it has no {MANIFEST_FILE}")
+        return cls.parse(path.read_bytes(), folder)
+
+    @classmethod
+    def parse(cls, text: str | bytes, folder: Path) -> "Manifest":
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] == FORMAT and stored["format_version"] <= FORMAT_VERSION:
+            stored = json.loads(text)
+        except ValueError:
+            stored = None
+        match stored if isinstance(stored, dict) and stored.get("format") == FORMAT else None:
+            case {"format_version": int(number)} if number > FORMAT_VERSION:
+                raise InputError(
+                    f"{folder} has format version {number}, and this rvemu reads up to {FORMAT_VERSION}: upgrade rvemu"
+                )
+            case {"format_version": int(), "settings": dict(), "emulator": str(), "versions": {"rvemu": str()}}:
                 return cls(stored["settings"], stored["emulator"], stored["versions"])
-            newer = stored["format"] == FORMAT
-        except (ValueError, KeyError, TypeError):
-            newer = False
-        if newer:
-            raise InputError(
-                f"{folder} has format version {stored['format_version']}, and this rvemu reads up to "
-                f"{FORMAT_VERSION}: upgrade rvemu"
-            )
-        raise InputError(f"{path} is damaged, or rvemu did not write it")
+        raise ManifestUnreadable(f"{folder / MANIFEST_FILE} is damaged, or rvemu did not write it")
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}, indent=2) + "\n"

@@ -25,7 +25,7 @@ class ReportFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        lines = (path / LEDGER).read_text().splitlines() if (path / LEDGER).is_file() else []
+        lines = (path / LEDGER).read_text(errors="replace").splitlines() if (path / LEDGER).is_file() else []
         self._written = {name: checksum for checksum, _, name in (line.partition(" ") for line in lines)}
 
     def __contains__(self, name: str) -> bool:

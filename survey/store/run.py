@@ -14,7 +14,9 @@ from fit.settings import Settings
 from survey.store.catalogues import catalogue_columns, catalogue_rows, review_priority
 from survey.store.export import export_draws
 from survey.store.index import Index, Place
-from survey.store.manifest import EMULATOR_FILE, Manifest
+from survey.store.manifest import EMULATOR_FILE
+from survey.store.recovery import read_manifest
+from survey.store.replacement import finish_interrupted_move
 from survey.store.shards import SHARD_FOLDER, Document, Record, list_shards, read_documents, read_record, shard_number
 
 if TYPE_CHECKING:
@@ -22,16 +24,25 @@ if TYPE_CHECKING:
 
 
 def open_run(folder: str | os.PathLike[str]) -> "Run":
-    """Open the output folder of `rvemu survey` or `rvemu fit`. Tables and draws are read when asked for."""
+    """Open the output folder of `rvemu survey` or `rvemu fit`. Tables and draws are read when asked for.
+
+    Args:
+        folder: The folder that was given as `--out`. The run may be unfinished.
+    """
+    finish_interrupted_move(Path(folder))
     return Run(Path(folder))
 
 
 class Run(Mapping[str, StarFit]):
-    """The stars of a run that have a result, by name and in the order of the input."""
+    """The stars of a run that have a result, by name and in the order of the input. `open_run` gives one.
+
+    Args:
+        folder: The run's folder.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = Manifest.read(folder)
+        self.manifest = read_manifest(folder)
         index = Index.read(folder)
         for path in list_shards(folder):
             if shard_number(path.name) >= index.next_shard:
@@ -82,7 +93,11 @@ class Run(Mapping[str, StarFit]):
         return self.table("planets")
 
     def table(self, name: str) -> "pd.DataFrame":
-        """A catalogue, by the name of its CSV file: "stars", "planets", "modes", "review" and so on."""
+        """A catalogue.
+
+        Args:
+            name: That of its CSV file: "stars", "planets", "modes", "review" and so on.
+        """
         import pandas as pd  # slow to import, and fitting one star does without
 
         columns = catalogue_columns()
@@ -95,14 +110,28 @@ class Run(Mapping[str, StarFit]):
         return frame.astype({column: float for column in frame if frame[column].isna().all()})
 
     def draws(self, name: str) -> dict[str, np.ndarray]:
-        """A star's posterior draws, as `fit.StarFit` describes them."""
+        """A star's posterior draws, as `fit.StarFit` describes them.
+
+        Args:
+            name: The star's name.
+        """
         return self[name].draws
 
     def export(self, name: str, path: str | os.PathLike[str]) -> None:
-        """Write a star's draws to a file that `arviz.from_netcdf` opens."""
+        """Write a star's draws to a file that `arviz.from_netcdf` opens.
+
+        Args:
+            name: The star's name.
+            path: The file to write, which replaces any that is there.
+        """
         export_draws(self[name], Path(path), self.manifest)
 
     def record(self, name: str) -> Record:
+        """A star's fit, with the rest of what it takes to repeat it.
+
+        Args:
+            name: The star's name.
+        """
         shard, slot = self._places[name]
         return read_record(self.folder / SHARD_FOLDER / shard, slot)
 

@@ -95,7 +95,8 @@ def test_fit_tells_success_failure_and_refusal_apart(folder, bench, monkeypatch,
     other = ["fit", "stars/raises.csv", "--out", "out", "--no-report"]
     assert execute(other) == 2
     assert list(open_run("out")) == ["fine"]
-    assert execute([*other, "--overwrite"]) == 1
+    assert execute([*other, "--overwrite"]) == 2
+    assert execute([*other, "--out", "elsewhere"]) == 1
     assert "raises: failed: ZeroDivisionError" in capsys.readouterr().out
 
 

@@ -12,8 +12,8 @@ from fit.flags import add_flag
 from survey import RunError, write_report
 from survey.cli import execute
 from survey.running.jobs import Recipe
+from survey.store.lock import locked
 from survey.store.report_folder import star_folder
-from survey.store.writer import locked
 
 AWKWARD = ["../x", "a/b", "a\\b", "α Cen", "β Cen", "HD 1", "hd 1", "CON", "..", "</script><b>", "x" * 300]
 

@@ -1,0 +1,119 @@
+"""Taking a folder for a run: whether it is new, resumed or overwritten, and where the results go meanwhile."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fit import InputError, Settings
+from survey.errors import RunError
+from survey.store import replacement
+from survey.store.files import PARTIAL_PREFIX, replacing, write_whole
+from survey.store.lock import locked
+from survey.store.manifest import EMULATOR_FILE, MANIFEST_FILE, Manifest, ManifestUnreadable
+from survey.store.recovery import fitted_stars, read_index, read_manifest
+from survey.store.report_folder import discard_report
+from survey.store.run import Run
+from survey.store.shards import SHARD_FOLDER
+from survey.store.writer import RunWriter
+
+if TYPE_CHECKING:
+    from emulate import Emulator
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def writing_run(folder: Path, settings: Settings, emulator: "Emulator", overwrite: bool) -> Iterator[RunWriter]:
+    """Lock `folder` for a run, which is complete if the block ends well. Results are saved however it ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        replacement.move_in(folder)
+        manifest = Manifest.of(settings, emulator.fingerprint)
+        target = _choose_target(folder, manifest, overwrite)
+        try:
+            _prepare(target, manifest, emulator)
+            writer = RunWriter(target, manifest)
+            try:
+                yield writer
+            finally:
+                writer.flush()
+            run = writer.finish()
+            if target != folder:
+                _require_working(run, folder)
+                replacement.accept(folder)
+        finally:
+            # With nothing to its name, it must not draw the next run away from the old results.
+            if target != folder and target.exists() and not fitted_stars(target):
+                shutil.rmtree(target)
+
+
+def _choose_target(folder: Path, manifest: Manifest, overwrite: bool) -> Path:
+    """`folder` itself, or the one within it where a run grows that is to replace it."""
+    earlier = _earlier_manifest(folder)
+    beside = folder / replacement.UNDER_WAY
+    if fitted_stars(beside):
+        if not read_manifest(beside).differences(manifest):
+            logger.warning("continuing the unfinished run that is to replace the results in %s", folder)
+            return beside
+        if not overwrite:
+            logger.warning("%s holds an unfinished run with other settings; delete it if you do not need it", beside)
+    if overwrite:
+        if beside.exists():
+            shutil.rmtree(beside)
+        return beside if earlier else folder
+    if earlier and (differences := earlier.differences(manifest)):
+        raise InputError(
+            f"{folder} holds a different run: {'; '.join(differences)}. "
+            "Choose another folder, or pass --overwrite to discard its results"
+        )
+    return folder
+
+
+def _earlier_manifest(folder: Path) -> Manifest | None:
+    """None if the folder holds no results. Files of the user's under our names are refused."""
+    try:
+        return read_manifest(folder)
+    except ManifestUnreadable:
+        if read_index(folder).stars:  # ours, but with no intact shard
+            return None
+        if taken := next(filter(Path.exists, [folder / MANIFEST_FILE, *replacement.products(folder)]), None):
+            raise InputError(
+                f"{taken} is not part of a run and would be replaced; choose another output folder"
+            ) from None
+        return None
+
+
+def _prepare(target: Path, manifest: Manifest, emulator: "Emulator") -> None:
+    target.mkdir(exist_ok=True)
+    discard_report(target)
+    for leftovers in (target, target / SHARD_FOLDER):
+        for path in leftovers.glob(f"{PARTIAL_PREFIX}*"):
+            path.unlink()
+    try:
+        Manifest.read(target)
+    except ManifestUnreadable:
+        write_whole(target / MANIFEST_FILE, manifest.to_json().encode())
+    with replacing(target / EMULATOR_FILE) as partial:
+        emulator.save(partial)
+
+
+def _require_working(new: Run, folder: Path) -> None:
+    """Refuse a run that fails most of the stars that the old one fitted or, if they share none, most of its own."""
+    if not (fitted_before := fitted_stars(folder)):
+        return
+    judged = fitted_before.intersection(new) or set(new)
+    failures = {
+        document["name"]: document["summary"]["message"]
+        for document in new.documents()
+        if document["name"] in judged and document["summary"]["status"] == "failed"
+    }
+    if 2 * len(failures) > len(judged):
+        name, reason = min(failures.items())
+        kept = f" Its own results are in {new.folder}." if fitted_stars(new.folder) else ""
+        raise RunError(
+            f"the new run failed on {len(failures):,} of {len(judged):,} stars, so the earlier results in {folder} "
+            f"are kept.{kept} {name}: {reason}"
+        )
