@@ -13,13 +13,12 @@ from importlib.metadata import version
 from itertools import islice
 
 import cloudpickle
-import dask.config
-from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker
 
 from survey.errors import RunError
 from survey.running.isolation import Order, end_run, run_batch
 from survey.running.jobs import Executor, Job, Outcome, Recipe
+from survey.running.local_cluster import local_cluster
 
 BATCH_STARS = 8
 BATCH_EPOCHS = 64  # so only sparse stars, which are quick, travel together
@@ -43,30 +42,11 @@ def dask_executor(
         else:
             client = scheduler
         try:
-            yield partial(_execute, client, order, batch)
+            yield partial(_execute, client, order, batch, scheduler is None)
         finally:
             with suppress(Exception):  # a cluster that is gone has nothing left to stop
                 if client.status == "running":
                     client.run(end_run, order.run_id, on_error="ignore", callback_timeout=10)
-
-
-def local_cluster(workers: int | None) -> LocalCluster:
-    """The fits run in child processes, so the Dask worker itself can live in ours, with one thread for each."""
-    # Dask's profiler would sample every thread a hundred times a second, on a core that a fit could use.
-    with dask.config.set({"distributed.worker.profile.enabled": False}):
-        return LocalCluster(
-            n_workers=1,
-            threads_per_worker=workers or CPU_COUNT,
-            processes=False,
-            protocol="tcp",
-            host="127.0.0.1",
-            # Both serve HTTP even without a dashboard, and on every interface unless told otherwise.
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-        )
 
 
 def _connect(address: str) -> Client:
@@ -95,7 +75,9 @@ def batched(jobs: Iterable[Job], size: int = 1) -> Iterator[list[Job]]:
         yield batch
 
 
-def _execute(client: Client, order: Order, size: int, jobs: Iterable[Job[Outcome]]) -> Iterator[list[Outcome]]:
+def _execute(
+    client: Client, order: Order, size: int, local: bool, jobs: Iterable[Job[Outcome]]
+) -> Iterator[list[Outcome]]:
     fresh = batched(jobs, size)
     suspects: deque[list[Job]] = deque()
     running: dict[str, tuple[Future, list[Job]]] = {}
@@ -112,6 +94,8 @@ def _execute(client: Client, order: Order, size: int, jobs: Iterable[Job[Outcome
             future.add_done_callback(lambda done: finished.put(done.key))
         if not running:
             return
+        if not threads and local:  # none will ever join
+            raise RunError("the local cluster lost its worker; finished stars are saved, so run it again")
         if not threads and not told_of_wait:
             logger.warning("the cluster has no workers; waiting for one")
             told_of_wait = True

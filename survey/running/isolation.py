@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from importlib.metadata import version
 from typing import Any, NamedTuple, cast
 
@@ -19,6 +20,7 @@ from survey.running.jobs import Together
 
 ATTEMPTS = 2  # the first death may be no fault of the star's
 START_SECONDS = 600.0
+TICK_SECONDS = 0.25
 
 
 class Order(NamedTuple):
@@ -45,9 +47,8 @@ class Child:
 
     def ask(self, request: bytes, seconds: float) -> object:
         assert self.process.stdin and self.process.stdout
-        timer = threading.Timer(seconds, self._time_out)
-        timer.daemon = True
-        timer.start()
+        answered = threading.Event()
+        threading.Thread(target=self._watch, args=(seconds, answered), daemon=True).start()
         try:
             pickle.dump(request, self.process.stdin)
             self.process.stdin.flush()
@@ -59,14 +60,20 @@ class Child:
             code = self.process.returncode
             raise ChildDied(f"signal {-code}" if code < 0 else f"exit code {code}") from None
         finally:
-            timer.cancel()
+            answered.set()
 
     def close(self) -> None:
         self.process.kill()
         with contextlib.suppress(OSError), self.process:  # closes the pipes and waits
             pass
 
-    def _time_out(self) -> None:
+    def _watch(self, seconds: float, answered: threading.Event) -> None:
+        """Counts in ticks, so that the time for which a run is suspended is not held against its star."""
+        while seconds > 0:
+            started = time.monotonic()
+            if answered.wait(min(seconds, TICK_SECONDS)):
+                return
+            seconds -= min(time.monotonic() - started, 2 * TICK_SECONDS)
         self._overdue = True
         self.process.kill()
 

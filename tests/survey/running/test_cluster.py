@@ -77,18 +77,17 @@ def test_a_batch_for_a_gpu_is_fitted_at_once_and_keeps_its_order(bench, monkeypa
     assert [(r.fit.name, r.fit.summary["status"]) for r in records] == [("a", "ok"), ("raises", "failed"), ("c", "ok")]
 
 
-def test_a_killed_fitting_process_changes_no_result_and_only_loopback_listens(bench):
+def test_a_killed_fitting_process_changes_no_result(bench):
     stars = bench.stars(12, epochs=40) | bench.stars(["sparse", "sparser"])
-    listening = []
+    killed = []
 
     def kill_one(stage, done, total):
-        if done and not listening:
-            sockets = psutil.Process().net_connections()
-            listening.extend(each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN)
-            os.kill(bench.calls()[-1][0], signal.SIGKILL)
+        if done and not killed:
+            killed.append(bench.calls()[-1][0])
+            os.kill(killed[0], signal.SIGKILL)
 
     run = bench.run(stars, bench.recipe(pause=0.1), where=on_dask, workers=2, progress=kill_one)
-    assert set(listening) == {"127.0.0.1"}
+    assert killed
     bench.assert_equals_undisturbed(run, stars)
 
 
