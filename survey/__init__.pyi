@@ -5,6 +5,7 @@ from .api import validate_run as validate_run
 from .comparison import SamplerComparison as SamplerComparison
 from .comparison import compare_samplers as compare_samplers
 from .errors import RunError as RunError
+from .kernel_cache import caching_kernels as caching_kernels
 from .reading import ReadOptions as ReadOptions
 from .report.parameters import latex_table as latex_table
 from .report.run_report import write_report as write_report

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import fit
 from fit import InputError, Observations, Settings, StarFacts, StarFit
+from survey.kernel_cache import caching_kernels
 from survey.reading import ReadOptions, read_star, read_survey
 from survey.running.inputs import Stars, StarsInMemory, check_names, fit_job
 from survey.running.jobs import FitJob, Recipe, mark_input
@@ -34,14 +35,21 @@ def fit_one(
     emulator: "Emulator | None" = None,
     reading: ReadOptions | None = None,
 ) -> StarFit:
-    """Read one star and fit it in this process. Nothing is written.
+    """Read one star and fit it in this process. No results are written, only compiled kernels.
 
-    `source` is a file, the star's folder, a DataFrame or an astropy Table, or a list of these.
+    Args:
+        source: A file, the star's folder, a DataFrame or an astropy Table, or a list of these.
+        settings: What to fit, and with which priors.
+        name: The star's name, which also seeds its draws. By default it comes from the files.
+        facts: The star's mass and known planets.
+        emulator: Other weights than the shipped ones.
+        reading: Columns and units, where the files do not make them plain.
     """
     settings = settings or Settings()
     job = read_job(source, settings, name, facts, reading)
     assert job.observations is not None
-    result = fit.fit_star(job.observations, settings, name=job.name, facts=job.facts, emulator=emulator)
+    with caching_kernels():
+        result = fit.fit_star(job.observations, settings, name=job.name, facts=job.facts, emulator=emulator)
     mark_input(result, job.doubts, job.cells)
     return result
 
@@ -66,10 +74,19 @@ def fit_survey(
     reading: ReadOptions | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Fit many stars on Dask, and store the results in the folder `out`.
+    """Fit many stars on Dask, and store the results. Calling it again resumes.
 
-    `source` is a folder, a table file, a DataFrame, an astropy Table, or `fit.Observations` by name.
-    Calling it again resumes. Stars that fail are listed in the result, and raise nothing.
+    Stars that fail are listed in the result. They raise RunError only if the run was to overwrite a better one.
+
+    Args:
+        source: A folder, a table file, a DataFrame, an astropy Table, or `fit.Observations` by name.
+        out: The folder for the results.
+        settings: What to fit, and with which priors.
+        options: The workers, the time limit, the spot check, and whether to overwrite.
+        facts: Masses and known planets, by the star's name.
+        emulator: Other weights than the shipped ones.
+        reading: Columns and units, where the files do not make them plain.
+        progress: Called often with the stage, the number of its stars done, and their total.
     """
     settings = settings or Settings()
     stars: Stars
@@ -94,7 +111,14 @@ def validate_run(
     *,
     progress: Progress | None = None,
 ) -> RunValidation:
-    """Refit stars of a run with the exact model and compare. `sample` is their names, or how many to choose."""
+    """Refit stars of a run with the exact model and compare. The folder does not change.
+
+    Args:
+        folder: The run's folder.
+        sample: The stars' names, or how many to choose.
+        options: The workers or scheduler, the time limit and the batch. The rest is not used.
+        progress: Called often with the stage, the number of stars done, and their total.
+    """
     run = open_run(folder)
     recipe = Recipe(run.settings, load_weights(run.emulator_path))
     return refit_exactly(

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from fit.errors import InputError
-from survey.environment import fit_environment
+from survey.environment import GARBAGE_THRESHOLD, fit_environment
 from survey.errors import RunError
 
 COMMANDS = {
@@ -30,7 +30,6 @@ COMMANDS = {
 }
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
-GARBAGE_THRESHOLD = 20_000  # at Python's own, a quarter of the time of imports goes on looking for garbage
 
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:

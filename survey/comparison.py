@@ -14,6 +14,7 @@ import fit
 from fit import Settings, StarFacts, StarFit
 from fit.settings import SAMPLERS
 from survey.api import read_job
+from survey.kernel_cache import caching_kernels
 from survey.reading import ReadOptions
 from survey.running.jobs import FitJob, mark_input
 from survey.running.runner import Progress
@@ -44,7 +45,12 @@ _FIGURES = {
 
 @dataclass(frozen=True, repr=False)
 class SamplerComparison:
-    """`fits` is by (sampler, model). Printing gives the tables; `survey.plots` has the figures."""
+    """One star's fits. Printing gives the tables; `survey.plots` has the figures.
+
+    Args:
+        name: The star's name.
+        fits: The results, by (sampler, model).
+    """
 
     name: str
     fits: dict[tuple[str, str], StarFit]
@@ -172,7 +178,8 @@ def compare_job(
     def run(sampler: str, model: str) -> StarFit:
         assert job.observations is not None
         chosen = replace(settings, sampler=sampler, model=model)
-        return fit.fit_star(job.observations, chosen, name=job.name, facts=job.facts, emulator=emulator)
+        with caching_kernels():
+            return fit.fit_star(job.observations, chosen, name=job.name, facts=job.facts, emulator=emulator)
 
     fits, routed = {}, set()
     plan = list(itertools.product(SAMPLERS, MODELS))

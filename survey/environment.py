@@ -3,7 +3,6 @@
 import hashlib
 import os
 import platform
-import re
 from pathlib import Path
 
 import platformdirs
@@ -12,7 +11,7 @@ import platformdirs
 _THREAD_COUNTS = ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Unrolled loops take longer to compile, and run no faster.
 _NO_UNROLLING = "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling=1"
-_UNREADABLE_KERNEL = re.compile(r"Error reading persistent compilation cache entry for '([^']+)'")
+GARBAGE_THRESHOLD = 20_000  # at Python's own, a quarter of the time of imports goes on looking for garbage
 
 
 def fit_environment() -> dict[str, str]:
@@ -40,10 +39,3 @@ def kernel_cache() -> Path:
     cpu = hashlib.sha256("".join(sorted(traits)).encode()).hexdigest()[:12]
     root = os.environ.get("RVEMU_CACHE") or platformdirs.user_cache_dir("rvemu")
     return Path(root).absolute() / f"{platform.machine()}-{cpu}"
-
-
-def discard_damaged_kernel(warning: str) -> None:
-    """JAX warns of a cache entry that a kill cut short and compiles afresh, but would never replace the entry."""
-    if match := _UNREADABLE_KERNEL.match(warning):
-        for entry in kernel_cache().glob(f"{match[1]}-*"):
-            entry.unlink(missing_ok=True)

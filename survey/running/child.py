@@ -7,7 +7,7 @@ import queue
 import signal
 import threading
 
-from survey.cli import GARBAGE_THRESHOLD
+from survey.environment import GARBAGE_THRESHOLD
 
 
 def main() -> None:

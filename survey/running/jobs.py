@@ -15,7 +15,7 @@ import fit
 from fit import InputError, Observations, Settings, StarFacts, StarFit
 from fit.flags import add_flag
 from fit.result import Row
-from survey.environment import discard_damaged_kernel
+from survey.kernel_cache import discard_damaged_kernels
 from survey.store.shards import Record, pack_arrays
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Recipe:
                 result = StarFit.failed(name, " ".join(f"{type(error).__name__}: {error}".split()), observations)
         for warning in caught:
             logger.debug("%s: %s", name, warning.message)
-            discard_damaged_kernel(str(warning.message))
+            discard_damaged_kernels(str(warning.message))
         result.summary.setdefault("seconds", time.perf_counter() - started)
         return result
 
