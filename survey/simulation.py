@@ -27,22 +27,37 @@ _BLOCK = 128  # epochs in one call of the model, so that it compiles once
 
 @dataclass(frozen=True)
 class Population:
-    """What stars are drawn from, in days and m/s. ω and the orbital phase are uniform."""
+    """What stars are drawn from, in days and m/s. ω and the orbital phase are uniform.
 
-    epochs: tuple[int, int] = (5, 100)  # least and most; log-uniform between them
-    planets: tuple[int, int] = (0, 2)  # least and most; each count is as likely
+    Args:
+        epochs: The least and the most for a star; log-uniform between them.
+        planets: The least and the most for a star; each count is as likely.
+        period: Of each orbit.
+        k: Each orbit's semi-amplitude.
+        e: Each orbit's eccentricity.
+        circular_share: The share of orbits that have e = 0 instead.
+        offset: Of each instrument.
+        jitter: Of each instrument.
+        error: The stated error of each point.
+        outlier_share: The share of points whose noise is larger than stated.
+        outlier_scale: How many times larger that noise is.
+        baseline: The span of a star's epochs.
+        cadences: If given, each star borrows the times, errors and instruments of one of these, in place of
+            `epochs`, `baseline` and `error`.
+    """
+
+    epochs: tuple[int, int] = (5, 100)
+    planets: tuple[int, int] = (0, 2)
     period: Prior = Prior.of("loguniform", low=2, high=1000)
     k: Prior = Prior.of("loguniform", low=3, high=300)
     e: Prior = Prior.of("beta", a=0.867, b=3.03, high=0.95)
-    circular_share: float = 0.0  # of orbits that have e = 0 instead
-    offset: Prior = Prior.of("normal", mean=0, sd=20)  # for each instrument
-    jitter: Prior = Prior.of("loguniform", low=0.5, high=3)  # for each instrument
-    error: Prior = Prior.of("loguniform", low=1, high=3)  # for each point
-    outlier_share: float = 0.0  # of points whose noise is outlier_scale times larger
+    circular_share: float = 0.0
+    offset: Prior = Prior.of("normal", mean=0, sd=20)
+    jitter: Prior = Prior.of("loguniform", low=0.5, high=3)
+    error: Prior = Prior.of("loguniform", low=1, high=3)
+    outlier_share: float = 0.0
     outlier_scale: float = 10.0
     baseline: float = 1500.0
-    # If given, each star borrows the times, errors and instruments of one of these, in place of
-    # `epochs`, `baseline` and `error`.
     cadences: Sequence[Observations] = ()
 
     def __post_init__(self) -> None:
@@ -81,7 +96,13 @@ class SimulatedStar:
 
 
 def simulate(stars: int, population: Population | None = None, seed: int = 0) -> Iterator[SimulatedStar]:
-    """Draw stars one at a time. The nth star of a seed is the same however many are drawn."""
+    """Draw stars one at a time. The nth star of a seed is the same however many are drawn.
+
+    Args:
+        stars: How many to draw.
+        population: What they are drawn from.
+        seed: The random seed.
+    """
     if stars < 1 or seed < 0:
         raise InputError(f"stars must be at least 1 and the seed at least 0, not {stars} and {seed}")
     population = population or Population()
@@ -89,7 +110,12 @@ def simulate(stars: int, population: Population | None = None, seed: int = 0) ->
 
 
 def write_simulation(stars: Iterable[SimulatedStar], folder: str | os.PathLike[str]) -> None:
-    """Write velocities.csv, and truth.csv with a row for each planet, or one empty row for a star without."""
+    """Write velocities.csv, and truth.csv with a row for each planet, or one empty row for a star without.
+
+    Args:
+        stars: What `simulate` yields.
+        folder: Where to write. It is made if need be.
+    """
     Path(folder).mkdir(parents=True, exist_ok=True)
     with writing_csv(Path(folder, TRUTH_FILE)) as truth, writing_csv(Path(folder, VELOCITIES_FILE)) as velocities:
         truth.writerow(["star", "n_obs", "n_planets", "planet", "period", "k", "e", "omega_star_deg", "tp"])

@@ -1,5 +1,6 @@
 """The manual's examples work."""
 
+import ast
 import json
 import re
 import shlex
@@ -78,3 +79,12 @@ def test_the_python_examples(tmp_path, monkeypatch):
     assert ran == sum(len(blocks(page, "python")) for page in PAGES) - 1
     assert Path("k2-24.pdf").exists()
     assert Path("k2-24.nc").exists()
+
+
+def test_the_slurm_recipe_is_closed_to_other_users():
+    (recipe,) = (block for block in blocks(ROOT / "docs" / "survey.md", "python") if "SLURMCluster" in block)
+    call = ast.parse(recipe).body[-1].items[0].context_expr
+    options = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+    assert options["security"] is True
+    assert options["scheduler_options"]["dashboard"] is False
+    assert "--no-dashboard" in options["worker_extra_args"]

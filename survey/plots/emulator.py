@@ -8,7 +8,11 @@ from survey.plots.style import BLUE, VERMILION, Figure, new_figure
 
 
 def training_loss(result: TrainingResult) -> Figure:
-    """The learning curve of `emulate.train`."""
+    """The learning curve of an emulator.
+
+    Args:
+        result: What `emulate.train` returned.
+    """
     figure = new_figure(3.6, 6.0)
     axes, steps, turn = figure.subplots(), np.arange(1, len(result.losses) + 1), result.adam_steps
     axes.plot(steps[:turn], result.losses[:turn], color=VERMILION, linestyle="--", label="Adam")
@@ -19,7 +23,11 @@ def training_loss(result: TrainingResult) -> Figure:
 
 
 def emulator_errors(report: ValidationReport) -> Figure:
-    """The largest velocity error over phase and eccentricity, from `emulate.validate`."""
+    """The largest velocity error over phase and eccentricity.
+
+    Args:
+        report: What `emulate.validate` returned.
+    """
     figure = new_figure(4.2, 6.5)
     axes = figure.subplots()
     highest = min(max(report.max_error, TOLERANCE), 10.0)

@@ -17,7 +17,11 @@ _LISTED_INSTRUMENTS = 12
 
 
 def velocities(fit: StarFit) -> Figure:
-    """The velocities by instrument, the leading mode's median with its 68% and 95% bands, and the residuals."""
+    """The velocities by instrument, the leading mode's median with its 68% and 95% bands, and the residuals.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     if fit.observations is None:
         raise InputError(f"{fit.name} has no observations to plot: {fit.summary.get('message')}")
     data, figure = fit.observations, new_figure(4.8)
@@ -41,7 +45,11 @@ def velocities(fit: StarFit) -> Figure:
 
 
 def phase_folds(fit: StarFit) -> Figure:
-    """Each planet of the leading mode, with the rest of the model subtracted. Phase 0 is conjunction."""
+    """Each planet of the leading mode, with the rest of the model subtracted. Phase 0 is conjunction.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     model = Model(fit)
     if not model.planets:
         raise InputError(f"{fit.name} has no planet to fold on")

@@ -28,7 +28,11 @@ _FALSE_ALARM = 0.01
 
 
 def periodogram(fit: StarFit) -> Figure:
-    """Lomb–Scargle power of the data less their offsets, and of the residuals, with the period modes marked."""
+    """Lomb–Scargle power of the data less their offsets, and of the residuals, with the period modes marked.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     model, figure = Model(fit), new_figure(4.2)
     modes: list[dict[str, Any]] = fit.tables.get("modes", [])
     periods = [row["period"] for row in modes]
@@ -88,7 +92,11 @@ def _spectra(model: Model, series: np.ndarray, shortest: float, longest: float) 
 
 
 def k_limits(fit: StarFit) -> Figure:
-    """The 95% upper limit on K of a further planet on a circular orbit, with the fit's own draws of period and K."""
+    """The 95% upper limit on K of a further planet on a circular orbit, with the fit's own draws of period and K.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     draws, figure = thinned(flat_draws(fit), 2000), new_figure(3.6)
     axes = figure.subplots()
     limits: list[dict[str, Any]] = fit.tables.get("limits", [])

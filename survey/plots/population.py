@@ -13,7 +13,11 @@ _MOST_WITH_BARS = 300
 
 
 def period_amplitude(planets: pd.DataFrame) -> Figure:
-    """K against period. Planets whose velocities have no stated unit get a panel of their own."""
+    """K against period. Planets whose velocities have no stated unit get a panel of their own.
+
+    Args:
+        planets: A run's `planets` table, or some of its rows.
+    """
     figure, units = new_figure(4.0, 6.0), sorted(planets["rv_unit"].dropna().unique())
     if not units:
         say(figure.subplots(), "No planet was found")
@@ -25,7 +29,11 @@ def period_amplitude(planets: pd.DataFrame) -> Figure:
 
 
 def period_eccentricity(planets: pd.DataFrame) -> Figure:
-    """Median eccentricity against period."""
+    """Median eccentricity against period.
+
+    Args:
+        planets: A run's `planets` table, or some of its rows.
+    """
     figure = new_figure(4.0, 6.0)
     axes = figure.subplots()
     if planets.empty:
@@ -37,7 +45,11 @@ def period_eccentricity(planets: pd.DataFrame) -> Figure:
 
 
 def convergence(stars: pd.DataFrame) -> Figure:
-    """R-hat and effective sample size over the stars, with the limits past which a star is flagged."""
+    """R-hat and effective sample size over the stars, with the limits past which a star is flagged.
+
+    Args:
+        stars: A run's `stars` table, or some of its rows.
+    """
     figure = new_figure(2.8, 6.0)
     left, right = figure.subplots(1, 2)
     _histogram(left, (stars["rhat"] - 1).clip(1e-4, 10), "R-hat − 1", MAX_RHAT - 1, "No star has chains")
@@ -46,7 +58,11 @@ def convergence(stars: pd.DataFrame) -> Figure:
 
 
 def emulator_agreement(stars: pd.DataFrame) -> Figure:
-    """What the emulator did to the likelihood of each star that used it, and to the medians of those refitted."""
+    """What the emulator did to the likelihood of each star that used it, and to the medians of those refitted.
+
+    Args:
+        stars: A run's `stars` table, or some of its rows.
+    """
     figure = new_figure(2.8, 6.0)
     left, right = figure.subplots(1, 2)
     # A star without an orbit makes no use of the emulator, and its change is exactly zero.

@@ -14,7 +14,12 @@ from survey.summaries import velocity_unit
 
 
 def corner(fit: StarFit, planet: int = 1) -> Figure:
-    """One planet's elements in the leading mode, with circular and eccentric draws apart. Planets count from 1."""
+    """One planet's elements in the leading mode, with circular and eccentric draws apart.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+        planet: Which planet, counted from 1.
+    """
     draws = leading_draws(fit)
     require_planet(fit, planet)
     eccentric = draws["e"][:, planet - 1] > 0
@@ -37,7 +42,11 @@ def require_planet(fit: StarFit, planet: int) -> None:
 
 
 def traces(fit: StarFit) -> Figure:
-    """The kept draws in order, a colour for each chain, over all period modes."""
+    """The kept draws in order, a colour for each chain, over all period modes.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     planets, unit = flat_draws(fit)["period"].shape[1], velocity_unit(fit.summary["rv_unit"])
     assert fit.observations is not None
     draws, panels = fit.draws, []
@@ -70,7 +79,11 @@ def traces(fit: StarFit) -> Figure:
 
 
 def exact_check(fit: StarFit) -> Figure:
-    """How far the emulator moved the log likelihood of each kept draw."""
+    """How far the emulator moved the log likelihood of each kept draw.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     delta, figure = flat_draws(fit)["delta_lnl"], new_figure(2.8, 6.0)
     axes = figure.subplots()
     if fit.summary["model"] == "exact":

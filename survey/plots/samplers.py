@@ -24,7 +24,11 @@ class ComparedFits(Protocol):
 
 
 def sampler_fits(comparison: ComparedFits) -> Figure:
-    """Each sampler's fit with the emulator, over the data."""
+    """Each sampler's fit with the emulator, over the data.
+
+    Args:
+        comparison: What `survey.compare_samplers` returned.
+    """
     fits = {sampler: fit for (sampler, model), fit in comparison.fits.items() if model == "emulator"}
     figure = new_figure(1.9 * len(fits) + 1)
     keys: dict[str, Any] = {}
@@ -42,7 +46,11 @@ def sampler_fits(comparison: ComparedFits) -> Figure:
 
 
 def sampler_periods(comparison: ComparedFits) -> Figure:
-    """The marginal posterior of each period, over all modes: a colour for each sampler, dashed for the exact model."""
+    """The marginal posterior of each period, over all modes: a colour for each sampler, dashed for the exact model.
+
+    Args:
+        comparison: What `survey.compare_samplers` returned.
+    """
     periods = {key: flat_draws(fit)["period"] for key, fit in comparison.fits.items()}
     planets = max(values.shape[1] for values in periods.values())
     figure = new_figure(2.2 * max(planets, 1) + 0.8)
@@ -67,7 +75,13 @@ def sampler_periods(comparison: ComparedFits) -> Figure:
 
 
 def emulator_over_exact(comparison: ComparedFits, sampler: str | None = None, planet: int = 1) -> Figure:
-    """One planet's corner plot with both models. `sampler` None means the first; planets count from 1."""
+    """One planet's corner plot with both models.
+
+    Args:
+        comparison: What `survey.compare_samplers` returned.
+        sampler: Whose fits to draw. By default, the first sampler's.
+        planet: Which planet, counted from 1.
+    """
     sampler = sampler or comparison.samplers[0]
     groups = []
     for model, colour, line in (("exact", VERMILION, "dashed"), ("emulator", BLUE, "solid")):

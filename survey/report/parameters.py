@@ -95,7 +95,11 @@ def _entries(row: dict[str, Any], labels: dict[str, tuple[Label, Label]]) -> Ite
 
 
 def latex_table(fit: StarFit) -> str:
-    """The parameters as `table` environments of at most a page, which need no package. Flags are in the caption."""
+    """The parameters as `table` environments of at most a page, which need no package. Flags are in the caption.
+
+    Args:
+        fit: One star's result, from `fit_one` or from a run.
+    """
     if not fit.draws:
         raise InputError(f"{fit.name} has no parameters: {fit.summary.get('message')}")
     caption = f"{_escaped(fit.name)}: posterior medians, with the 16th and 84th percentiles."
