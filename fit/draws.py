@@ -14,8 +14,11 @@ _BELL = np.exp(-0.5 * np.arange(-4, 5) ** 2)
 _VALLEY = 0.2  # of the lower peak: shallower dips do not part two modes
 
 
-def elements(star: Star, parameters: Parameters) -> dict[str, np.ndarray]:
-    """Each (draw, ...), with planets by period. Offsets are not among them: they need the curve."""
+def elements(star: Star, parameters: Parameters) -> tuple[dict[str, np.ndarray], list[int]]:
+    """The draws, each (draw, ...) with planets by period; and each planet's usual place among the priors.
+
+    Offsets are not among the draws: they need the curve.
+    """
     frequency, anomaly, e, k_cos, k_sin = (values.T for values in by_period(parameters.orbits))
     omega = np.arctan2(k_sin, k_cos)
     # A circular orbit has no periastron; by convention it is put at conjunction.
@@ -23,7 +26,9 @@ def elements(star: Star, parameters: Parameters) -> dict[str, np.ndarray]:
     mode = period_modes(frequency * star.observations.baseline)
     conjunction = conjunction_anomaly(e, np.cos(omega), np.sin(omega)) - anomaly
     leading = mode == 0
-    anchor = _anchors(star, frequency[leading], conjunction[leading])
+    places = np.argsort(-parameters.orbits.frequency, axis=0).T
+    slots = _commonest(places[leading])
+    anchor = _anchors(star, slots, frequency[leading], conjunction[leading])
     tc = _passage(conjunction, frequency, anchor)
     first_tp = _passage(-anomaly, frequency, tc)
     lag = _circular_mean(((first_tp - tc) * frequency)[leading], e[leading] + 1e-12)
@@ -40,7 +45,25 @@ def elements(star: Star, parameters: Parameters) -> dict[str, np.ndarray]:
     }
     if star.priors.activity:
         draws["activity"] = parameters.linear[1:].T
-    return draws | dict(zip(GP_NAMES, parameters.gp, strict=False))
+    if len(set(star.priors.planets(len(slots)))) > 1:
+        draws["prior_index"] = np.argsort(slots)[places].astype(np.int8)
+    return draws | dict(zip(GP_NAMES, parameters.gp, strict=False)), slots
+
+
+def _commonest(rows: np.ndarray) -> list[int]:
+    codes = rows @ len(rows.T) ** np.arange(len(rows.T))
+    _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+    return rows[first[counts.argmax()]].tolist()
+
+
+def period_probabilities(cycles: np.ndarray, mode: np.ndarray) -> np.ndarray:
+    """For each planet of the leading mode, the share of all draws that have its period, wherever in their order."""
+    shares = []
+    for column in cycles.T:
+        peaks = _peak_labels(column)
+        own = column[peaks == peaks[mode.argmin()]]
+        shares.append(((cycles >= own.min()) & (cycles <= own.max())).any(axis=1).mean())
+    return np.array(shares)
 
 
 def period_modes(cycles: np.ndarray) -> np.ndarray:
@@ -70,14 +93,12 @@ def _peak_labels(cycles: np.ndarray) -> np.ndarray:
     return np.searchsorted(cuts, cells)[index]
 
 
-def _anchors(star: Star, frequency: np.ndarray, conjunction: np.ndarray) -> np.ndarray:
+def _anchors(star: Star, slots: list[int], frequency: np.ndarray, conjunction: np.ndarray) -> np.ndarray:
     """For each planet, the conjunction to report: the user's own, or that nearest the middle of the data."""
-    typical = np.median(frequency, axis=0)
-    anchors = _circular_mean(conjunction, 1.0) / typical
-    for planet in star.priors.known:
-        if planet.tc is not None and len(typical):
-            nearest = np.abs(np.log(typical * planet.period.quantile(0.5))).argmin()
-            anchors[nearest] = planet.tc.quantile(0.5) - star.data.reference_time
+    anchors = _circular_mean(conjunction, 1.0) / np.median(frequency, axis=0)
+    for n, slot in enumerate(slots):
+        if (tc := star.priors.planets(len(slots))[slot].tc) is not None:
+            anchors[n] = tc.quantile(0.5) - star.data.reference_time
     return anchors
 
 

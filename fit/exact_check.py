@@ -1,7 +1,7 @@
 """Whether the emulator changed a result."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fit.result import StarFit
 MIN_EFFICIENCY = 0.99
 MAX_DELTA = 0.1
 _SHIFT_ALLOWED = 0.25  # posterior widths, beyond the Monte Carlo error
+_GAP_A_WIDTH = 0.4  # between the distribution functions of Gaussians one width apart
 _weight_errors: dict[str, float] = {}
 
 
@@ -40,21 +41,30 @@ def weights_fault(emulator: "emulate.Emulator") -> str | None:
 
 
 class Agreement(NamedTuple):
-    agree: bool
+    verdict: Literal["agree", "disagree", "inconclusive"]
     shift: float  # the largest difference of a median P, K or e, in posterior widths
     reason: str
 
+    @property
+    def agree(self) -> bool:
+        return self.verdict == "agree"
+
 
 def compare_fits(first: StarFit, second: StarFit) -> Agreement:
-    """Two fits of one star, allowing for what chance alone would do to each."""
+    """Whether `first` and `second`, two fits of one star, agree, allowing for what chance alone would do to each.
+
+    The verdict is "inconclusive" when they have too few effective draws for a shift of a whole width to show.
+    """
+    if not first.draws and not second.draws:
+        return Agreement("inconclusive", math.nan, "neither fit succeeded")
     if not first.draws or not second.draws:
-        both = not first.draws and not second.draws
-        return Agreement(both, math.nan, "" if both else "only one of the fits succeeded")
+        return Agreement("disagree", math.nan, "only one of the fits succeeded")
     if first.summary["n_planets"] != second.summary["n_planets"]:
         reason = f"{first.summary['n_planets']} planets against {second.summary['n_planets']}"
-        return Agreement(_count_is_marginal(first, second), math.nan, reason)
-    sizes = [min(float(fit.summary["ess"] or 1), fit.draws["mode"].size / 2) for fit in (first, second)]
-    noise = math.sqrt(sum(1 / size for size in sizes))
+        return Agreement("agree" if _count_is_marginal(first, second) else "disagree", math.nan, reason)
+    sizes = [min(max(1.0, float(fit.summary["ess"] or 1)), fit.draws["mode"].size / 2) for fit in (first, second)]
+    # Distribution functions, unlike medians, compare combs and spikes fairly.
+    allowed = _GAP_A_WIDTH * _SHIFT_ALLOWED + 2 * math.sqrt(sum(1 / size for size in sizes))
     shift, reason = 0.0, ""
     for name in ("period", "k", "e", "jitter"):
         a, b = (fit.draws[name].reshape(fit.draws["mode"].size, -1).T for fit in (first, second))
@@ -62,10 +72,13 @@ def compare_fits(first: StarFit, second: StarFit) -> Agreement:
             low, middle, high = np.percentile([these[: len(those)], those[: len(these)]], [16, 50, 84], axis=1)
             if name != "jitter" and (width := (high - low).max() / 2) > 1e-12 * abs(middle[0]):
                 shift = max(shift, float(np.ptp(middle) / width))
-            # Distribution functions, unlike medians, compare combs and spikes fairly. 0.4 is a Gaussian's peak.
-            if not reason and _largest_gap(these, those) > 0.4 * _SHIFT_ALLOWED + 2 * noise:
+            if not reason and _largest_gap(these, those) > allowed:
                 reason = f"the posteriors of {name} {n + 1} differ"
-    return Agreement(not reason, shift, reason)
+    if reason:
+        return Agreement("disagree", shift, reason)
+    if allowed > _GAP_A_WIDTH:
+        return Agreement("inconclusive", shift, f"{min(sizes):.0f} effective draws are too few to compare")
+    return Agreement("agree", shift, "")
 
 
 def _largest_gap(first: np.ndarray, second: np.ndarray) -> float:

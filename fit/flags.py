@@ -11,6 +11,7 @@ SEVERITY = {
     "crossing_orbits": 5.0,
     "prior_edge": 4.5,
     "competing_period": 4.0,
+    "rests_on_outlier": 4.0,
     "correlated_noise": 3.5,
     "weak_signal": 3.0,
     "sampling_period": 3.0,

@@ -4,18 +4,20 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from emulate import EXACT
 from fit import dense
 from fit.convergence import without_strays
 from fit.importance import weigh
-from fit.likelihood import Data, Parameters
+from fit.likelihood import Parameters
 from fit.modes import Modes, log_orderings, settle
-from fit.posterior import Posterior, Solution, Star, evaluate, join, solution, take
+from fit.posterior import Posterior, Solution, Star, evaluate
 from fit.samplers import get_sampler
-from fit.samplers.base import MIN_ESS, Problem, Samples
+from fit.samplers.base import MIN_ESS, Problem, Samples, describe_doubt
 from fit.search import SPARSE_EPOCHS, Search
 
 _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
@@ -24,21 +26,38 @@ _NEGLIGIBLE_TREND = 0.1
 _SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
 
 
+class Checked(NamedTuple):
+    """Draws, with what the exact model in double precision says of each. Every array ends in (draw,)."""
+
+    parameters: Parameters
+    offset: np.ndarray
+    log_likelihood: np.ndarray
+    delta: np.ndarray  # the log density that was sampled, less the exact one
+
+
 @dataclass(frozen=True)
 class Inference:
     search: Search
     planets: int  # those detected; a sparse star's draws have one even when this is zero
     trend: bool  # in the likelier model; the draws may mix both
-    best: Solution  # with `planets` planets
-    data: Data  # what `parameters.level` refers to
-    parameters: Parameters  # the draws, chain after chain
+    draws: Checked  # chain after chain
     chains: int
     route: str
     sampler: str
     ess: float
     rhat: float | None = None
-    doubt: str | None = None
+    faults: tuple[str, ...] = ()
     diagnostics: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def doubt(self) -> str | None:
+        return describe_doubt(self.ess, self.rhat, self.faults)
+
+
+def checked(posterior: Posterior, points: np.ndarray) -> Checked:
+    parameters, log_prior = posterior.decode(points)
+    offset, exact, log_level = evaluate(posterior.data, EXACT, parameters)
+    return Checked(parameters, offset, exact, posterior.target.log_density(points) - (log_prior + exact + log_level))
 
 
 def infer(star: Star, rng: np.random.Generator) -> Inference:
@@ -64,29 +83,22 @@ def _share(search: Search, key: tuple[int, bool]) -> float:
 
 def _averaged(leading: Inference, rival: Inference, share: float) -> Inference:
     """Draws with and without a trend, in proportion, since it can move a long period by many widths."""
-    search, chains = leading.search, min(leading.chains, rival.chains)
-    lengths = [part.parameters.level.shape[1] // part.chains for part in (leading, rival)]
+    chains, lengths = min(leading.chains, rival.chains), [len(p.draws.delta) // p.chains for p in (leading, rival)]
     own, other = (
-        take(
-            part.parameters,
-            (np.arange(chains)[:, None] * length + np.arange(min(lengths)) * length // min(lengths)).ravel(),
-        )
-        for part, length in zip((leading, rival), lengths, strict=True)
+        (np.arange(chains)[:, None] * length + np.arange(min(lengths)) * length // min(lengths)).ravel()
+        for length in lengths
     )
-    count, model = own.level.shape[1], search.star.model
-    swapped = search.rng.random(count) < share
-    other = take(other, swapped)
-    # The two measure `level` from different weighted means.
-    offset = evaluate(rival.data, model, other)[0]
-    zero = evaluate(leading.data, model, other._replace(level=0 * offset))[0]
-    other = other._replace(level=(offset - zero) / np.sqrt(leading.data.scatter.of_offset(other.jitter)))
+    swapped = leading.search.rng.random(len(own)) < share
+    draws = jax.tree.map(lambda a, b: np.where(swapped, b[..., other], a[..., own]), leading.draws, rival.draws)
+    worse = rival if rival.faults and not leading.faults else leading  # its figures are those that a flag quotes
     return replace(
         leading,
-        parameters=take(join([own, other]), np.where(swapped, count + np.cumsum(swapped) - 1, np.arange(count))),
+        draws=draws,
         chains=chains,
         ess=min(leading.ess, rival.ess),
         rhat=leading.rhat and rival.rhat and max(leading.rhat, rival.rhat),
-        doubt=leading.doubt or rival.doubt,
+        faults=worse.faults,
+        diagnostics=worse.diagnostics,
     )
 
 
@@ -117,14 +129,13 @@ def _sample_densely(search: Search, route: str) -> Inference:
                 return _sample_modes(search, modes, route)
 
     search.measured[1, trend] = fit.evidence
-    planets, best = min(search.chosen(), 1), empty.best
-    if planets:
-        likeliest = evaluate(fit.data, star.model, fit.parameters)[1].argmax()
-        best = solution(star, fit.data, take(fit.parameters, [likeliest]))
-    doubt = None if fit.ess >= MIN_ESS else f"the effective sample size is {fit.ess:.0f}"
-    doubt = doubt or ("the prior's draws missed a narrow peak" if missed else None)
-    outcome = "smc", fit.ess, None, doubt, {"prior_draws": float(fit.prior_draws)}
-    return Inference(search, planets, trend, best, fit.data, fit.parameters, 1, route, *outcome)
+    # This route weighs its draws in double precision, by the same formulas as the host.
+    _, used, used_level = evaluate(fit.data, star.model, fit.parameters)
+    offset, exact, exact_level = evaluate(fit.data, EXACT, fit.parameters)
+    draws = Checked(fit.parameters, offset, exact, used + used_level - exact - exact_level)
+    faults = ("the prior's draws missed a narrow peak",) if missed else ()
+    outcome = "smc", fit.ess, None, faults, {"prior_draws": float(fit.prior_draws)}
+    return Inference(search, min(search.chosen(), 1), trend, draws, 1, route, *outcome)
 
 
 def _is_variable(star: Star, empty: Solution) -> bool:
@@ -153,15 +164,13 @@ def _sample_modes(search: Search, modes: Modes, route: str) -> Inference:
         search,
         detected,
         posterior.trend,
-        modes.best if detected == posterior.planets else search.best(detected).best,
-        posterior.data,
-        posterior.parameters(points),
+        checked(posterior, points),
         len(samples.points),
         route,
         settings.sampler,
         samples.ess,
         samples.rhat,
-        samples.doubt,
+        samples.faults,
         diagnostics,
     )
 
@@ -172,8 +181,8 @@ def _drop_strays(samples: Samples, posterior: Posterior) -> Samples:
     kept = without_strays(posterior.monitor(samples.points.reshape(-1, dimension)).reshape(chains, length, -1))
     if len(kept) == chains:
         return samples
-    doubt = f"{samples.doubt}, and {chains - len(kept)} stray chains were left out"
-    return replace(samples, points=samples.points[kept], doubt=doubt)
+    faults = (*samples.faults, f"{chains - len(kept)} stray chains were left out")
+    return replace(samples, points=samples.points[kept], faults=faults)
 
 
 def _measure_again(search: Search, modes: Modes, points: np.ndarray, ess: float) -> None:

@@ -9,12 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from fit.chart import TURN
+from fit.errors import InputError
 from fit.importance import Evidence, weigh
 from fit.keplerian import Orbits
 from fit.likelihood import Parameters
 from fit.mixture import Mixture, log_sum_exp
 from fit.optimise import Peaks, ascend
 from fit.posterior import Posterior, Solution, Star, join, take
+from fit.psis import smooth
 
 MAX_MODES = 12
 _MARGIN = 7.0  # in ln Z: how far behind the best a mode may be
@@ -56,8 +58,10 @@ def settle(rough: Modes, rng: np.random.Generator, careful: bool = True) -> Mode
     posterior = Posterior(rough.posterior.star, rough.posterior.trend, rough.best)
     starts = join([rough.parameters, *_circular_variants(rough)[: None if careful else 1]])
     modes = _ascend(posterior, posterior.points(starts), iterations=10 if careful else 4)
+    # An ascent may end with two planets on one signal. The rough peaks are sensible, and serve as they are.
+    modes = modes or _ascend(posterior, posterior.points(rough.parameters), iterations=0)
     if modes is None:
-        return rough
+        raise InputError(f"the best {posterior.planets} orbits lie where the priors are zero: widen the priors")
     mixture = _with_images(posterior, modes.mixture)
     for count in (768, 1536) if careful else (768,):
         evidence, mixture = weigh(posterior.target, mixture, rng, count)
@@ -65,6 +69,13 @@ def settle(rough: Modes, rng: np.random.Generator, careful: bool = True) -> Mode
             break
     ordered = mixture.take(np.argsort(-mixture.weights))
     return Modes(posterior, modes.peaks, ordered, evidence._replace(log_z=evidence.log_z + log_orderings(posterior)))
+
+
+def importance_draws(modes: Modes, rng: np.random.Generator, count: int) -> np.ndarray:
+    """Equally weighted points from settled modes: quick, and good enough for a median or a width."""
+    points = modes.mixture.sample(rng, 2 * count)
+    log_ratios = modes.posterior.target.log_density(points) - modes.mixture.log_density(points)
+    return points[smooth(log_ratios).resample(rng, count)]
 
 
 def log_orderings(posterior: Posterior) -> float:
@@ -75,8 +86,7 @@ def log_orderings(posterior: Posterior) -> float:
 def _ascend(posterior: Posterior, starts: np.ndarray, iterations: int) -> Modes | None:
     reach = posterior.chart.rows.reach[posterior.chart.free, 0]
     peaks = ascend(posterior.target, starts, reach, iterations, _MARGIN + 8 * (posterior.planets > 1))
-    kept = _sensible(posterior, posterior.parameters(peaks.points).orbits)
-    if not kept.any():
+    if not len(peaks.points) or not (kept := _sensible(posterior, posterior.parameters(peaks.points).orbits)).any():
         return None
     kept &= peaks.log_evidence > peaks.log_evidence[kept].max() - _MARGIN
     peaks = Peaks(*(values[kept][: 2 * MAX_MODES] for values in peaks))

@@ -19,13 +19,20 @@ class Peaks(NamedTuple):
 
 
 def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: int, margin: float) -> Peaks:
-    """`reach` (dimension,) bounds steps and widths. Starts that fall hopelessly `margin` behind are dropped."""
+    """`reach` (dimension,) bounds steps and widths. Starts that fall hopelessly `margin` behind are dropped.
+
+    With no `iterations` the points stay where they are, and only their curvatures are measured.
+    """
     points = starts.copy()
     values, gradients = target.value_and_gradient(points)
     alive = np.isfinite(values)
     active = alive.copy()
     roots = np.tile(np.diag(reach), (len(points), 1, 1))
     spacing = np.tile(1e-4 * reach, (len(points), 1))
+    if not iterations and alive.any():
+        for _ in range(2):
+            roots[alive], widths = _curvature(target, points[alive], gradients[alive], spacing[alive], reach)
+            spacing[alive] = np.minimum(0.04 * widths, 4e-3 * reach)
     for iteration in range(iterations):
         if not active.any():
             break

@@ -33,6 +33,7 @@ class Star:
     priors: StarPriors
     model: ForwardModel
     data: Data
+    double: bool = False  # whether to work in double precision even where single should do
 
     @classmethod
     def of(cls, observations: Observations, settings: Settings, priors: StarPriors, model: ForwardModel) -> "Star":
@@ -48,7 +49,7 @@ class Star:
         errors, index = self.observations.error, self.observations.instrument_index
         best = min(np.median(errors[index == j]) for j in range(len(self.priors.offsets)))
         in_range = self.priors.spread < _SINGLE_PRECISION_RANGE * best and 1e-12 < errors.min() <= errors.max() < 1e12
-        return np.float32 if in_range and len(errors) <= _SINGLE_PRECISION_EPOCHS else np.float64
+        return np.float32 if in_range and not self.double and len(errors) <= _SINGLE_PRECISION_EPOCHS else np.float64
 
     @property
     def dof(self) -> int:
@@ -98,11 +99,11 @@ class Posterior:
         return self.chart.encode(parameters._replace(level=0 * parameters.level))[self.chart.free].T
 
     def parameters(self, points: np.ndarray) -> Parameters:
-        return self._decode(points)[0]
+        return self.decode(points)[0]
 
     def log_density(self, points: np.ndarray, model: ForwardModel) -> np.ndarray:
         """The target's value under any forward model, with no kernel to compile for it."""
-        parameters, log_prior = self._decode(points)
+        parameters, log_prior = self.decode(points)
         _, likelihood, log_level = evaluate(self.data, model, parameters)
         return np.nan_to_num(log_prior + likelihood + log_level, nan=-np.inf, neginf=-np.inf)
 
@@ -121,7 +122,7 @@ class Posterior:
         varies = np.ptp(stacked, axis=1) > 1e-12 * np.abs(stacked).max(axis=1)
         return stacked[varies].T
 
-    def _decode(self, points: np.ndarray) -> tuple[Parameters, np.ndarray]:
+    def decode(self, points: np.ndarray) -> tuple[Parameters, np.ndarray]:
         x = np.zeros((self.chart.free.size, len(points)))
         x[self.chart.free] = points.T
         with np.errstate(all="ignore"):

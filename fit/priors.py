@@ -1,6 +1,7 @@
 """Normalised priors on one parameter."""
 
 import math
+import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -66,7 +67,7 @@ class Prior:
         for name, value in given.items():
             if name not in allowed:
                 raise InputError(f"{family} takes {', '.join(allowed)}, not {name!r}")
-            if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
+            if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
                 raise InputError(f"{name} must be a finite number, not {value!r}")
             if name in ("sd", "knee", "a", "b") and value <= 0:
                 raise InputError(f"{name} must be positive, not {value}")

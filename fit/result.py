@@ -20,21 +20,30 @@ SUMMARY_COLUMNS = (
     "status", "flags", "message", "n_obs", "n_planets", "sampler", "model", "rhat", "ess", "max_delta_lnl", "rv_unit",
     "seconds", "route", "review_score", "exact_efficiency", "model_note", "khat", "divergences", "acceptance",
     "n_instruments", "n_outliers", "baseline", "reference_time", "p_companion", "p_trend", *_with_interval("trend"),
-    "ln_z", "ln_z_err", "rms",
+    "ln_z", "ln_z_err", "rms", "conditional",
 )
 TABLE_COLUMNS = {
     "planets": (
         "planet", *_with_interval("period", "k", "e"), "rv_unit", *_with_interval("omega_star_deg", "tp", "tc"),
         "mode_weight", "p_eccentric", "p_eccentric_err", "bf_eccentric", "eccentricity_verdict", "flags",
-        *_with_interval("mass_function_msun", "msini_mjup", "a_au"),
+        *_with_interval("mass_function_msun", "msini_mjup", "a_au"), "k_limit", "msini_limit_mjup", "conditional",
     ),
-    "modes": ("mode", "weight", "planet", *_with_interval("period", "k", "e")),
-    "instruments": ("instrument", "n_obs", *_with_interval("offset", "jitter"), "jitter_limit"),
+    "modes": ("mode", "weight", "planet", *_with_interval("period", "k", "e"), "conditional"),
+    "instruments": ("instrument", "n_obs", *_with_interval("offset", "jitter"), "jitter_limit", "conditional"),
     "counts": ("planets", "trend", "ln_z", "ln_z_err", "probability"),
     "outliers": ("time", "rv", "err", "instrument", "residual", "p_outlier"),
     "limits": ("period_lo", "period_hi", "k_limit"),
 }
 # fmt: on
+CERTAIN = 0.995  # a condition more probable than this goes unsaid
+
+
+def trend_is_doubtful(summary: Row, slopes: np.ndarray) -> bool:
+    """Whether the trend in a star's `summary` holds only if there is one. `slopes` are the draws of it."""
+    probability = summary.get("p_trend")
+    return bool(
+        slopes.any() and (np.mean(slopes != 0) < CERTAIN or (probability is not None and float(probability) < CERTAIN))
+    )
 
 
 @dataclass
@@ -47,7 +56,8 @@ class StarFit:
     - period, k, e, omega (the star's, radians), tp, tc: (chain, draw, planet)
     - offset, jitter: (chain, draw, instrument), in the order of `observations.instruments`
     - trend (velocity a day, zero at `reference_time`), mode (0 is the leading period mode),
-      log_likelihood (exact), delta_lnl (emulator − exact): (chain, draw)
+      log_likelihood (exact), delta_lnl (as sampled − exact): (chain, draw)
+    - if the planets' priors differ, prior_index: (chain, draw, planet), a place in `priors["planets"]`
     - if in the model, activity: (chain, draw, column), and gp_amplitude, gp_period, gp_smoothness,
       gp_decay: (chain, draw)
 

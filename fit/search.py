@@ -88,7 +88,7 @@ class Search:
         return max(counts, key=lambda planets: self.log_z(planets) + self.log_prior(planets) - planets * threshold)
 
     def begin(self) -> None:
-        self._try(*starts.without_planets(self.star), self.trends[0])
+        self.weigh(*starts.without_planets(self.star), self.trends[0])
         if not self.models:
             raise InputError("the likelihood is zero wherever the priors allow: check their units and ranges")
 
@@ -121,7 +121,7 @@ class Search:
         if planets >= len(self.star.priors.known):
             found += starts.as_resonant_pairs(self.star, base.best.parameters)
         trendless = [starts.instead_of_trend(self.star, base.best)] if trend and len(self.trends) > 1 else []
-        self._try(join(found), base.best, trend, trendless)
+        self.weigh(join(found), base.best, trend, trendless)
         if not any(key[0] == planets + 1 for key in self.models):
             return False
         self._measure_floors(planets)
@@ -150,12 +150,12 @@ class Search:
             take(starts.with_planet(self.star, rest, slot, full.posterior.trend, self.rng), slice(4))
             for slot, rest in enumerate(reduced)
         ]
-        self._try(join(found), full.best, full.posterior.trend)
+        self.weigh(join(found), full.best, full.posterior.trend)
         droppable = reduced[len(self.star.priors.known) : -1]
         if droppable and planets > self.fewest:
-            self._try(join([rest.parameters for rest in droppable]), full.best, full.posterior.trend)
+            self.weigh(join([rest.parameters for rest in droppable]), full.best, full.posterior.trend)
 
-    def _try(self, fresh: Parameters, guide: Solution, trend: bool, others: Sequence[Parameters] = ()) -> None:
+    def weigh(self, fresh: Parameters, guide: Solution, trend: bool, others: Sequence[Parameters] = ()) -> None:
         """Optimises these starts and the modes already known; then, with the trend switched, the best and `others`."""
         planets, rough = len(fresh.orbits.e), {}
         pending = [fresh]

@@ -2,9 +2,12 @@
 
 import difflib
 import math
+import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from fit.errors import InputError
 from fit.priors import Prior
@@ -19,6 +22,19 @@ E_LIMIT = 0.999
 
 _POSITIVE = (0.0, math.inf)
 _SIGNED = (-math.inf, math.inf)
+_NEGLIGIBLE_TAIL = 0.01  # of a prior, which may lie below zero unremarked
+
+
+def _cut_to_range(prior: Prior, low: float, high: float) -> Prior:
+    """Only a far tail is cut unasked, and eccentricities at which an orbit is no longer bound."""
+    cut = prior.within(low, high)
+    if prior.fixed:
+        return cut
+    if prior.low < low and (share := float(prior.cdf(low))) > _NEGLIGIBLE_TAIL:
+        raise InputError(f"cannot be negative, and {share:.0%} of this prior is; to cut it at zero, give it low = 0")
+    if high < 1 < prior.high < math.inf:
+        raise InputError(f"must be below 1, and this prior reaches {prior.high:g}")
+    return cut
 
 
 @dataclass(frozen=True)
@@ -32,7 +48,7 @@ class _PriorGroup:
             if (spec := getattr(self, name)) is None:
                 continue
             try:
-                prior = Prior.parse(spec).within(low, high)
+                prior = _cut_to_range(Prior.parse(spec), low, high)
                 if low < 0 and prior.family not in ("fixed", "uniform", "normal"):
                     raise InputError("the prior must be a number, uniform or normal")
                 if prior.family == "beta" and name != "e":
@@ -134,8 +150,10 @@ class StarFacts:
 
     def __post_init__(self) -> None:
         if self.mass is not None:
-            _require_number("mass", self.mass, 1e-6, 1e9)
-        _require_number("mass_error", self.mass_error, 0, 1e9)
+            _set_number(self, "mass", 1e-6, 1e9)
+        _set_number(self, "mass_error", 0, 1e9)
+        planets = tuple(PlanetPriors.parse(table, f"planet {n}") for n, table in enumerate(self.planets, 1))
+        object.__setattr__(self, "planets", planets)
 
     def to_dict(self) -> dict[str, Any]:
         return {"mass": self.mass, "mass_error": self.mass_error, "planets": [p.to_dict() for p in self.planets]}
@@ -171,15 +189,15 @@ class Settings:
                 raise InputError(
                     f"{name} must be one of {', '.join(filter(None, allowed))}, not {getattr(self, name)!r}"
                 )
-        _require_number("seed", self.seed, 0, 2**63 - 1, whole=True)
-        _require_number("max_planets", self.max_planets, 0, PLANET_LIMIT, whole=True)
-        _require_number("draws", self.draws, 64, 1_000_000, whole=True)
-        _require_number("min_period", self.min_period, 0.01, 1e6)
-        _require_number("prior_eccentric", self.prior_eccentric, 0.001, 0.999)
+        _set_number(self, "seed", 0, 2**63 - 1, whole=True)
+        _set_number(self, "max_planets", 0, PLANET_LIMIT, whole=True)
+        _set_number(self, "draws", 64, 1_000_000, whole=True)
+        _set_number(self, "min_period", 0.01, 1e6)
+        _set_number(self, "prior_eccentric", 0.001, 0.999)
         if self.max_period is not None:
-            _require_number("max_period", self.max_period, self.min_period * 1.001, 1e8)
+            _set_number(self, "max_period", self.min_period * 1.001, 1e8)
         if self.planets is not None:
-            _require_number("planets", self.planets, 0, PLANET_LIMIT, whole=True)
+            _set_number(self, "planets", 0, PLANET_LIMIT, whole=True)
         room = PLANET_LIMIT if self.planets is None else self.planets
         if len(self.planet) > room:
             raise InputError(f"there are {len(self.planet)} [[planet]] tables but at most {room} planets")
@@ -192,7 +210,7 @@ class Settings:
         if not isinstance(self.activity, list | tuple) or not all(isinstance(name, str) for name in self.activity):
             raise InputError("activity must be a list of column names")
         parsed = {
-            "trend": ("yes" if self.trend else "no") if isinstance(self.trend, bool) else self.trend,
+            "trend": ("yes" if self.trend else "no") if isinstance(self.trend, bool | np.bool_) else self.trend,
             "priors": DefaultPriors.parse(self.priors, "priors"),
             "planet": tuple(PlanetPriors.parse(table, f"planet {n}") for n, table in enumerate(self.planet, 1)),
             "instrument": {
@@ -231,6 +249,10 @@ def _require_known(table: Any, known: Iterable[str]) -> None:
             raise InputError(f"unknown key {key!r}; {hint}")
 
 
-def _require_number(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:
-    if isinstance(value, bool) or not isinstance(value, int if whole else int | float) or not low <= value <= high:
+def _set_number(owner: object, name: str, low: float, high: float, whole: bool = False) -> None:
+    """Checks a field, and makes it one of Python's own numbers, which JSON can hold."""
+    value = getattr(owner, name)
+    kind = numbers.Integral if whole else numbers.Real
+    if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
         raise InputError(f"{name} must be a {'whole ' * whole}number from {low:g} to {high:g}, not {value!r}")
+    object.__setattr__(owner, name, int(value) if isinstance(value, numbers.Integral) else float(value))

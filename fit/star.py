@@ -2,25 +2,31 @@
 
 import hashlib
 import time
+from dataclasses import replace
 
+import jax
 import numpy as np
 
 import emulate
 from emulate import EXACT, ForwardModel
 from fit import tables
-from fit.draws import elements
+from fit.draws import elements, period_probabilities
 from fit.exact_check import LikelihoodCheck, weights_fault
 from fit.flags import add_flag
-from fit.inference import Inference, infer
+from fit.inference import Checked, Inference, checked, infer
 from fit.limits import k_limits
 from fit.mixture import log_sum_exp
+from fit.modes import importance_draws
 from fit.observations import Observations
-from fit.posterior import Star, evaluate, take
-from fit.result import Row, StarFit
+from fit.posterior import Solution, Star
+from fit.residuals import typical_fit
+from fit.result import Row, StarFit, trend_is_doubtful
 from fit.search import Search
 from fit.settings import Settings, StarFacts
 from fit.star_priors import StarPriors, resolve_priors
 from fit.vetting import vet
+
+_RESIDUAL_DRAWS = 512
 
 
 def fit_star(
@@ -42,16 +48,17 @@ def fit_star(
     observations = observations.with_activity(settings.activity)
     priors = resolve_priors(observations, settings, facts)
 
-    def attempt(model: ForwardModel) -> tuple[StarFit, LikelihoodCheck]:
-        inference = infer(Star.of(observations, settings, priors, model), star_rng(settings.seed, name))
-        return _describe(name, inference, facts)
+    def attempt(model: ForwardModel, double: bool = False) -> tuple[StarFit, LikelihoodCheck]:
+        star = replace(Star.of(observations, settings, priors, model), double=double)
+        return _describe(name, infer(star, star_rng(settings.seed, name)), facts)
 
     model, fault = choose_model(settings, priors, emulator)
     fit, check = attempt(model)
     if not check.passed:
-        fault = f"the emulator moved ln L by up to {check.max_delta:.2g} (efficiency {check.efficiency:.3f})"
-        if settings.model == "auto":
-            fit = attempt(EXACT)[0]
+        cause = "single precision" if model is EXACT else "the emulator"
+        fault = f"{cause} moved ln L by up to {check.max_delta:.2g} (efficiency {check.efficiency:.3f})"
+        if settings.model != "emulator":
+            fit = attempt(EXACT, double=True)[0]
     if fault and settings.model == "emulator":
         add_flag(fit, "emulator_inaccurate", fault)
     fit.summary |= {"model_note": fault, "seconds": time.perf_counter() - started}
@@ -77,9 +84,11 @@ def choose_model(
 
 
 def _describe(name: str, inference: Inference, facts: StarFacts) -> tuple[StarFit, LikelihoodCheck]:
-    search, star, best = inference.search, inference.search.star, inference.best
-    observations, draws = star.observations, elements(star, inference.parameters)
+    search, star, observations = inference.search, inference.search.star, inference.search.star.observations
+    draws, slots = elements(star, inference.draws.parameters)
     kept, check = _keep(inference, draws)
+    best = typical_fit(star, _reported_draws(inference, draws))
+    weights = period_probabilities(observations.baseline / draws["period"], draws["mode"])
     flat = {key: values.reshape(-1, *values.shape[2:]) if values.size else values[0] for key, values in kept.items()}
     counts, slopes = _count_rows(search), draws["trend"][(draws["mode"] == 0) & (draws["trend"] != 0)]
     evidence = search.evidence((inference.planets, inference.trend))
@@ -108,49 +117,56 @@ def _describe(name: str, inference: Inference, facts: StarFacts) -> tuple[StarFi
         **(tables.interval("trend", slopes) if slopes.size else {}),
         "ln_z": evidence.log_z,
         "ln_z_err": evidence.error,
-        "rms": float(np.sqrt(np.average(best.residual**2, weights=best.inlier + 1e-9))),
+        "rms": float(np.sqrt(np.average(best.residual**2, weights=(best.inlier >= 0.5) + 1e-300))),
     }
+    summary["conditional"] = "trend: if there is one" * trend_is_doubtful(summary, draws["trend"])
+    spikes = [star.priors.planets(len(slots))[slot].p_eccentric for slot in slots[: inference.planets]]
+    known = [slot < len(star.priors.known) for slot in slots]
     rows = {
-        "planets": _planet_rows(inference, draws, facts),
+        "planets": tables.planet_rows(draws, inference.chains, inference.ess, spikes, observations.unit, facts),
         "modes": tables.mode_rows(draws),
         "instruments": tables.instrument_rows(observations, flat),
         "counts": counts,
-        "outliers": _outlier_rows(inference),
+        "outliers": _outlier_rows(observations, best),
         "limits": k_limits(star, best, inference.trend),
     }
-    priors = star.priors.to_dict(draws["period"].shape[1], bool(draws["trend"].any()))
+    for n, row in enumerate(rows["planets"]):
+        row["mode_weight"] = float(weights[n])
+        row |= tables.upper_limits(draws, n, observations.unit, facts) if known[n] else {}
+    if inference.planets < len(slots):
+        for row in (*rows["modes"], *rows["instruments"]):
+            row["conditional"] = "if there is a companion"
+    priors = star.priors.to_dict(slots, bool(draws["trend"].any()))
+    priors["likelihood"] = "gaussian" if star.priors.gp else star.settings.likelihood
     priors["p_trend"] = float(draws["trend"].any()) / (1 if draws["trend"].all() else 2)
     fit = StarFit(name, summary, rows, kept, priors, inference.diagnostics, observations)
     if inference.doubt:
         add_flag(fit, "not_converged", inference.doubt)
         for row in rows["planets"]:
             row["flags"] = "not_converged"
-    for finding in vet(search, draws, best, inference.planets):
+    for finding in vet(search, draws, slots, weights, best, inference.planets, inference.trend):
         add_flag(fit, *finding)
     return fit, check
 
 
+def _reported_draws(inference: Inference, draws: tables.Draws) -> Checked:
+    """Of the model that the catalogue reports: the leading mode, or no planet where a companion is not detected."""
+    if inference.planets == draws["period"].shape[1]:
+        leading = np.flatnonzero(draws["mode"] == 0)
+        rows = leading[np.linspace(0, len(leading) - 1, min(len(leading), _RESIDUAL_DRAWS)).astype(int)]
+        return jax.tree.map(lambda values: values[..., rows], inference.draws)
+    modes, rng = inference.search.best(inference.planets), inference.search.rng
+    return checked(modes.posterior, importance_draws(modes, rng, _RESIDUAL_DRAWS // 2))
+
+
 def _keep(inference: Inference, draws: tables.Draws) -> tuple[tables.Draws, LikelihoodCheck]:
     """The thinned draws (chain, draw, ...), with their offsets and exact likelihoods."""
-    star = inference.search.star
+    star, (_, offset, exact, delta) = inference.search.star, inference.draws
     chains, length = inference.chains, len(draws["mode"]) // inference.chains
     steps = np.linspace(0, length - 1, min(star.settings.draws // chains, length)).astype(int)
     index = np.arange(chains)[:, None] * length + steps
-    parameters = take(inference.parameters, index.ravel())
-    offset, used, _ = evaluate(inference.data, star.model, parameters)
-    exact = used if star.model is EXACT else evaluate(inference.data, EXACT, parameters)[1]
-    added = {"offset": offset[: len(star.priors.offsets)].T, "log_likelihood": exact, "delta_lnl": used - exact}
-    kept = {key: values[index] for key, values in draws.items()}
-    kept |= {key: values.reshape(*index.shape, *values.shape[1:]) for key, values in added.items()}
-    return kept, LikelihoodCheck.of(used - exact)
-
-
-def _planet_rows(inference: Inference, draws: tables.Draws, facts: StarFacts) -> list[Row]:
-    star = inference.search.star
-    planets = star.priors.planets(inference.planets)
-    order = np.argsort(-inference.best.parameters.orbits.frequency[:, 0])
-    spikes = [planets[slot].p_eccentric for slot in order]
-    return tables.planet_rows(draws, inference.chains, inference.ess, spikes, star.observations.unit, facts)
+    added = {"offset": offset[: len(star.priors.offsets)].T, "log_likelihood": exact, "delta_lnl": delta}
+    return {key: values[index] for key, values in (draws | added).items()}, LikelihoodCheck.of(delta[index].ravel())
 
 
 def _count_rows(search: Search) -> list[Row]:
@@ -172,8 +188,7 @@ def _probability(counts: list[Row], column: str) -> float:
     return min(sum(float(row["probability"] or 0) for row in counts if row[column]), 1.0)
 
 
-def _outlier_rows(inference: Inference) -> list[Row]:
-    observations, best = inference.search.star.observations, inference.best
+def _outlier_rows(observations: Observations, best: Solution) -> list[Row]:
     return [
         {
             "time": float(observations.time[i]),

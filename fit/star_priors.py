@@ -1,6 +1,7 @@
 """One star's priors: the user's where given, and otherwise defaults that scale with the data."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,10 +61,11 @@ class StarPriors:
     def planets(self, count: int) -> tuple[Planet, ...]:
         return (self.known + (self.blind,) * count)[:count]
 
-    def to_dict(self, count: int, trend: bool) -> dict[str, Any]:
+    def to_dict(self, slots: Sequence[int], trend: bool) -> dict[str, Any]:
+        """`slots` gives each planet of the draws its place among `planets`."""
         listed = {"offset": self.offsets, "jitter": self.jitters, "activity": self.activity, "gp": self.gp}
         return {
-            "planets": [planet.to_dict() for planet in self.planets(count)],
+            "planets": [self.planets(len(slots))[slot].to_dict() for slot in slots],
             "trend": self.trend.spec() if trend else 0.0,
             **{name: [prior.spec() for prior in priors] for name, priors in listed.items()},
         }
@@ -78,14 +80,17 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     # An orbit ten times longer than the data can have an amplitude far beyond the range seen.
     widest = 20 * spread
 
+    _require_periods_in_range(settings)
     longest = settings.max_period or 10 * max(baseline, settings.min_period)
     periods = given.period or Prior.of("loguniform", low=settings.min_period, high=longest)
     amplitudes = given.k or Prior.of("modjeffreys", knee=error, high=widest)
 
     def planet(own: PlanetPriors) -> Planet:
         e, period = own.e or given.e, own.period or periods
-        omega = _unless_free(own.omega, 2 * math.pi)
-        tc, tp = (_unless_free(epoch, float(period.quantile(0.5))) for epoch in (own.tc, own.tp))
+        omega = None if own.omega is None or _is_flat_over(own.omega, 2 * math.pi) else own.omega
+        tc, tp = _ephemeris("tc", own.tc, period), _ephemeris("tp", own.tp, period)
+        if settings.eccentricity == "circular" and own.e is not None and own.e.high > 0:
+            raise InputError('a planet has its own prior on e, but eccentricity is "circular": drop one of them')
         choice = settings.eccentricity or ("either" if e is None and omega is None else "free")
         e = Prior.of("fixed", value=0) if choice == "circular" else e or KIPPING
         if tp is not None and omega is None and e.high == 0:
@@ -121,12 +126,35 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     )
 
 
-def _unless_free(prior: Prior | None, turn: float) -> Prior | None:
-    """A prior that spans a whole turn is no constraint, and its ends would cut a posterior that lies across them."""
-    if prior is None:
+def _is_flat_over(prior: Prior, turn: float) -> bool:
+    """Whether the prior allows every phase alike. Its ends would then only cut a posterior that lies across them."""
+    wide = prior.family != "normal" or prior.arguments[1] >= turn / 2  # wrapped, this is level to 1.5%
+    return wide and prior.high - prior.low >= 0.99 * turn and _width(prior) >= 0.99 * turn
+
+
+def _width(prior: Prior) -> float:
+    return 2 * float(np.ptp(prior.quantile(np.array([0.25, 0.75]))))
+
+
+def _ephemeris(name: str, prior: Prior | None, period: Prior) -> Prior | None:
+    """None for any phase. Each orbit that the prior spans is a copy of the same mode, and only one is sampled."""
+    shortest, typical, longest = period.quantile(np.array([0.01, 0.5, 0.99]))
+    if prior is None or _is_flat_over(prior, longest):
         return None
-    quartiles = prior.quantile(np.array([0.25, 0.75]))
-    return None if 2 * np.ptp(quartiles) >= 0.99 * turn else prior
+    if _width(prior) >= max(0.99 * typical, 2 * shortest):
+        raise InputError(
+            f"the prior on {name} is {_width(prior):.3g} d wide: several orbits at some of the periods allowed "
+            f"({shortest:.3g} to {longest:.3g} d), and less than one at others. Narrow the period, or leave {name} out"
+        )
+    return prior
+
+
+def _require_periods_in_range(settings: Settings) -> None:
+    if (prior := settings.priors.period) is None:
+        return
+    shortest = 0.0 if settings.min_period == Settings.min_period else settings.min_period
+    if prior.low < shortest or prior.high > (settings.max_period or math.inf):
+        raise InputError("the period in [priors] reaches beyond min_period or max_period: give the range in one place")
 
 
 def _gp_priors(settings: Settings, error: float, spread: float, baseline: float) -> tuple[Prior, ...]:

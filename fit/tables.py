@@ -7,7 +7,7 @@ import numpy as np
 from fit import masses
 from fit.convergence import effective_size
 from fit.observations import Observations
-from fit.result import Row
+from fit.result import CERTAIN, Row
 from fit.settings import StarFacts
 
 Draws = dict[str, np.ndarray]
@@ -34,12 +34,32 @@ def planet_rows(
         row |= interval("period", period) | interval("k", k) | interval("e", e) | interval("tc", tc)
         if oriented.any():
             row |= _angle_interval("omega_star_deg", omega[oriented]) | interval("tp", tp[oriented])
+            if (e[oriented] > 0).all() and (e > 0).mean() < CERTAIN:
+                row["conditional"] = "omega_star_deg, tp: if eccentric"
         if prior < 1:
             row |= _eccentricity_odds(draws["e"][:, n] > 0, leading, chains, ess, prior)
         if unit == "m/s":
             row |= _masses(period, k, e, facts)
         rows.append(row)
     return rows
+
+
+def upper_limits(draws: Draws, planet: int, unit: str, facts: StarFacts) -> Row:
+    """For a planet that is known to exist, if its K is within three standard deviations of zero."""
+    period, k, e = (draws[name][draws["mode"] == 0, planet] for name in ("period", "k", "e"))
+    middle, low, high = np.percentile(k, _PERCENTILES)
+    if middle >= 1.5 * (high - low):
+        return {}
+    row: Row = {"k_limit": float(np.quantile(k, 0.95))}
+    if unit == "m/s" and facts.mass is not None:
+        companion = masses.minimum_mass(masses.mass_function(period, k, e), _stellar_masses(facts, len(k)))
+        row["msini_limit_mjup"] = float(np.quantile(companion, 0.95)) * masses.GM_SUN / masses.GM_JUPITER
+    return row
+
+
+def _stellar_masses(facts: StarFacts, count: int) -> np.ndarray:
+    """A normal error, reflected at zero. The fixed seed keeps the result a function of the draws."""
+    return np.abs(np.random.default_rng(0).normal(facts.mass or 0, facts.mass_error, count))
 
 
 def mode_rows(draws: Draws) -> list[Row]:
@@ -101,8 +121,7 @@ def _masses(period: np.ndarray, k: np.ndarray, e: np.ndarray, facts: StarFacts) 
     row = interval("mass_function_msun", function)
     if facts.mass is None:
         return row
-    # A normal error, reflected at zero; the fixed seed keeps the result a function of the draws.
-    star = np.abs(np.random.default_rng(0).normal(facts.mass, facts.mass_error, len(k)))
+    star = _stellar_masses(facts, len(k))
     companion = masses.minimum_mass(function, star)
     row |= interval("msini_mjup", companion * masses.GM_SUN / masses.GM_JUPITER)
     return row | interval("a_au", masses.semi_major_axis(period, star + companion))

@@ -7,8 +7,9 @@ import numpy as np
 
 from fit.keplerian import Orbits, host_signal
 from fit.masses import mass_function
-from fit.posterior import Solution, Star, by_period
-from fit.search import Search
+from fit.posterior import Solution, Star, by_period, take
+from fit.residuals import keeping_every_point
+from fit.search import SPARSE_EPOCHS, Search
 from fit.star_priors import Planet
 from fit.tables import Draws
 
@@ -22,26 +23,66 @@ _POSSIBLE_ODDS, _SECURE_ODDS = 5.0, 300.0
 _WIDEST_PHASE_GAP = 0.4
 _EXCESS_JITTER = 8.0  # in median errors
 _MOST_OUTLIERS = 0.1
+_MOST_SHIFT = 2.0  # between the fits with and without outliers, in their joint standard deviations
+_CREDIBLE_ODDS = 0.01
 _IMPLAUSIBLE_MASS = 100.0  # suns, of the mass function
 
 
-def vet(search: Search, draws: Draws, best: Solution, planets: int) -> Iterator[Finding]:
-    """`best` is the best solution with the `planets` that are reported."""
+def vet(
+    search: Search, draws: Draws, slots: list[int], weights: np.ndarray, best: Solution, planets: int, trend: bool
+) -> Iterator[Finding]:
+    """`best` describes the posterior with the `planets` that are reported, and `weights` are those of their periods."""
     star = search.star
+    leading = {name: values[draws["mode"] == 0] for name, values in draws.items()}
     yield from _scatter(star, best)
+    yield from _discounting(search, leading, best, planets, trend)
     yield from _count(search, best, planets)
     yield from _unsampled(search, planets)
     if planets:
-        leading = {name: values[draws["mode"] == 0] for name, values in draws.items()}
-        yield from _competing_periods(star, draws)
+        yield from _competing_periods(weights, float(np.mean(draws["mode"] == 0)))
         yield from _crossing(leading)
         orbits = by_period(best.parameters.orbits)
-        for n, slot in enumerate(np.argsort(-best.parameters.orbits.frequency[:, 0])):
+        for n, slot in enumerate(slots):
             yield from _prior_edge(star.priors.planets(planets)[slot], leading, n, star.observations.baseline)
             yield from _period(star, leading["period"][:, n], n)
             yield from _mass(star, leading, n)
             yield from _coverage(star, leading, n)
             yield from _correlated_noise(star, best, Orbits(*(values[n : n + 1] for values in orbits)), n)
+
+
+def _discounting(search: Search, draws: Draws, best: Solution, planets: int, trend: bool) -> Iterator[Finding]:
+    """Whether the answer rests on taking some points for outliers."""
+    star, wild = search.star, best.inlier < 0.5
+    if not wild.any():
+        return
+    points = "one point" if wild.sum() == 1 else f"{wild.sum()} points"
+    if len(wild) <= SPARSE_EPOCHS and search.most:
+        yield "rests_on_outlier", f"the fit discounts {points} of only {len(wild)}, which an orbit might explain", None
+    elif not planets:
+        if search.log_odds(1, 0) > np.log(_CREDIBLE_ODDS) and (search.best(1).best.inlier[wild] > 0.5).any():
+            yield "rests_on_outlier", f"the fit discounts {points}, which an eccentric orbit might explain", None
+    else:
+        others = [take(modes.parameters, slice(4)) for key, modes in search.models.items() if key == (planets, trend)]
+        if (kept := keeping_every_point(star, trend, best, others, search.rng)) is not None:
+            for n, shift in _shifts(draws, by_period(kept.orbits)):
+                yield "rests_on_outlier", f"planet {n + 1} rests on discounting {points}: otherwise its {shift}", n
+
+
+def _shifts(draws: Draws, orbits: Orbits) -> Iterator[tuple[int, str]]:
+    """For each planet that `orbits` puts elsewhere than the draws do, the element that differs most."""
+    other = {"period": 1 / orbits.frequency, "k": np.hypot(orbits.k_cos, orbits.k_sin), "e": orbits.e}
+    for n in range(len(orbits.e)):
+        shifts = []
+        for name, values in other.items():
+            pair = draws[name][:, n], values[n]
+            (low, ours, high), (other_low, theirs, other_high) = (np.percentile(x, [16, 50, 84]) for x in pair)
+            # Circular draws can leave e with no interval at all.
+            width = np.hypot(*map(np.std, pair)) if name == "e" else np.hypot(high - low, other_high - other_low) / 2
+            shifts.append((abs(theirs - ours) / (width + 1e-9 * ours + 1e-300), name, ours, theirs))
+        shift, name, ours, theirs = max(shifts)
+        if shift > _MOST_SHIFT:
+            digits = max(3, int(np.log10(max(ours, theirs) / abs(theirs - ours))) + 2)
+            yield n, f"{name} is {theirs:.{digits}g}, not {ours:.{digits}g}"
 
 
 def _count(search: Search, best: Solution, planets: int) -> Iterator[Finding]:
@@ -82,17 +123,14 @@ def _scatter(star: Star, best: Solution) -> Iterator[Finding]:
         yield "excess_scatter", f"the unexplained scatter is {ratio:.0f} times the stated errors", None
 
 
-def _competing_periods(star: Star, draws: Draws) -> Iterator[Finding]:
-    leading = draws["mode"] == 0
-    if leading.mean() >= SECURE_MODE_WEIGHT:
-        return
-    cycles = star.observations.baseline / draws["period"]
-    low, high = cycles[leading].min(axis=0), cycles[leading].max(axis=0)
-    # A planet is secure if the other modes have it too, wherever it falls in their order.
-    elsewhere = [~((cycles >= lo) & (cycles <= hi)).any(axis=1) for lo, hi in zip(low, high, strict=True)]
-    shares = np.mean(elsewhere, axis=1)
-    for n in np.flatnonzero(shares >= min(1 - SECURE_MODE_WEIGHT, shares.max())).tolist():
-        yield "competing_period", f"other periods for planet {n + 1} hold {shares[n]:.0%} of the probability", n
+def _competing_periods(weights: np.ndarray, joint: float) -> Iterator[Finding]:
+    if joint < SECURE_MODE_WEIGHT:
+        for n in np.flatnonzero(weights <= max(SECURE_MODE_WEIGHT, weights.min())).tolist():
+            yield (
+                "competing_period",
+                f"other periods for planet {n + 1} hold {1 - weights[n]:.0%} of the probability",
+                n,
+            )
 
 
 def _crossing(draws: Draws) -> Iterator[Finding]:

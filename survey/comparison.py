@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 MODELS = ("emulator", "exact")
 _ELEMENTS = {"period": "P", "k": "K", "e": "e"}
+_UNLIKE = {"disagree": "DISAGREE", "inconclusive": "cannot be compared"}
 # A column of the table, with its heading and format when printed.
 _FIGURES = {
     "elbo": ("ELBO", ".2f"),
@@ -107,11 +108,12 @@ class SamplerComparison:
             if result.summary.get("flags"):
                 yield f"Flagged, {sampler} with the {model} model: {result.summary['message']}."
             if model == "emulator" and (agreement := self._agreement(sampler)) and not agreement.agree:
-                yield f"The emulator and the exact model DISAGREE for {sampler}: {agreement.reason}."
+                unlike = _UNLIKE[agreement.verdict]
+                yield f"The emulator and the exact model {unlike} for {sampler}: {agreement.reason}."
         for first, second in itertools.combinations(self.samplers, 2):
             pair = [self.fits.get((sampler, "exact")) for sampler in (first, second)]
             if pair[0] and pair[1] and not (agreement := fit.compare_fits(pair[0], pair[1])).agree:
-                yield f"With the exact model, {first} and {second} DISAGREE: {agreement.reason}."
+                yield f"With the exact model, {first} and {second} {_UNLIKE[agreement.verdict]}: {agreement.reason}."
         yield "The shift is the largest change of a median P, K or e, in posterior widths; it includes sampling noise."
         if self.table["sampling_seconds"].notna().any():
             yield "Seconds are the sampler's alone, in a second run, so they leave out compilation and the search."

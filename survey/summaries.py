@@ -7,6 +7,7 @@ from typing import Any
 
 from fit import StarFit
 from fit.observations import UNSTATED
+from fit.result import CERTAIN, trend_is_doubtful
 from survey.store.run import Run
 
 FAILURES_SHOWN = 5
@@ -44,9 +45,28 @@ def velocity_unit(unit: object) -> str:
 
 
 def only_if_eccentric(planet: dict[str, Any]) -> tuple[str, ...]:
-    """The columns that describe the eccentric draws alone, where these are a minority of the planet's."""
+    """The columns that describe the eccentric draws alone, where the orbit may be circular."""
     turns = planet.get("omega_star_deg_lo") != planet.get("omega_star_deg_hi")  # circular draws all have 90°
-    return ("omega_star_deg", "tp") if planet["e"] == 0 and turns else ()
+    doubtful = planet["e"] == 0 or (_known(planet.get("p_eccentric")) and planet["p_eccentric"] < CERTAIN)
+    return ("omega_star_deg", "tp") if doubtful and turns else ()
+
+
+def if_there_is_a_companion(fit: StarFit) -> str:
+    """The condition on what a sparse star's draws say, when its companion is not detected."""
+    hypothetical = fit.draws and fit.draws["period"].shape[2] > int(fit.summary["n_planets"] or 0)
+    return ", if there is a companion" if hypothetical else ""
+
+
+def if_there_is_a_trend(fit: StarFit) -> str:
+    return ", if there is one" if fit.draws and trend_is_doubtful(fit.summary, fit.draws["trend"]) else ""
+
+
+def mode_condition(fit: StarFit) -> str:
+    """A sentence, if other period modes have any weight."""
+    modes: list[dict[str, Any]] = fit.tables.get("modes", [])
+    if not modes or modes[0]["weight"] >= CERTAIN:
+        return ""
+    return f" They are conditional on the leading period mode, which has {modes[0]['weight']:.0%} of the probability."
 
 
 def verdict_in_words(verdict: str) -> str:
@@ -67,12 +87,17 @@ def star_in_words(fit: StarFit) -> str:
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for planet in planets:
         lines += ["", *_planet_lines(planet, unit)]
+    condition = if_there_is_a_companion(fit)
     for instrument in fit.tables.get("instruments", []):
-        lines += ["", f"Instrument {instrument['instrument']} ({instrument['n_obs']} epochs)"]
+        lines += ["", f"Instrument {instrument['instrument']} ({instrument['n_obs']} epochs){condition}"]
         lines += [*_quantity(instrument, "offset", "offset", unit), *_quantity(instrument, "jitter", "jitter", unit)]
     if any(summary.get(column) for column in ("trend_lo", "trend_hi")):
-        lines += ["", "All instruments", *_quantity(summary, "trend", "trend", f"{unit} per day")]
-    lines += ["", "Values are medians, with the 16th and 84th percentiles.", *_trust_lines(summary)]
+        doubt = if_there_is_a_trend(fit)
+        lines += ["", f"All instruments{condition}", *_quantity(summary, "trend", "trend", f"{unit} per day{doubt}")]
+        if doubt and _known(summary.get("p_trend")):
+            lines.append(f"  {'P(trend)':<15}{summary['p_trend']:.2f}")
+    lines += ["", f"Values are medians, with the 16th and 84th percentiles.{mode_condition(fit)}"]
+    lines += _trust_lines(summary)
     if not unit:
         lines.append("The velocities' unit is not stated; for masses, pass --rv-unit m/s or --rv-unit km/s.")
     elif planets and not _known(planets[0].get("msini_mjup")):
@@ -88,7 +113,10 @@ def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
     if _known(row.get("p_eccentric")):
         verdict = f" ({verdict_in_words(row['eccentricity_verdict'])})" if row.get("eccentricity_verdict") else ""
         yield f"  {'P(eccentric)':<15}{row['p_eccentric']:.2f}{verdict}"
-    if _known(row.get("mode_weight")) and row["mode_weight"] < 0.995:
+    if _known(row.get("k_limit")):
+        mass = f", m sin i < {row['msini_limit_mjup']:.3g} M_Jup" if _known(row.get("msini_limit_mjup")) else ""
+        yield f"  Not detected in these data: at 95%, K < {row['k_limit']:.3g} {unit}".rstrip() + f"{mass}."
+    if _known(row.get("mode_weight")) and row["mode_weight"] < CERTAIN:
         yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."
 
 

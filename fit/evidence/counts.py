@@ -100,6 +100,7 @@ def count_evidence(search: Search, planets: int, rng: np.random.Generator, fault
     emulated = float(log_sum_exp(np.array([part.emulated_log_z for part in parts]))) - math.log(len(parts))
     found = [search.evidence(key) for key in search.keys if key[0] == planets]
     second = _average(found, len(parts)) if found else None
+    draws, slots = _draws(star, parts, shares, rng)
     return CountEvidence(
         planets,
         ln_z=evidence.log_z,
@@ -112,8 +113,8 @@ def count_evidence(search: Search, planets: int, rng: np.random.Generator, fault
         max_delta_lnl=max(float(np.abs(part.delta).max()) for part in parts),
         emulator_fault=fault if star.settings.model == "emulator" else None,
         ess=float(1 / np.sum(shares**2 / [part.ess for part in parts])),
-        draws=_draws(star, parts, shares, rng),
-        priors=star.priors.to_dict(planets, True in search.trends),
+        draws=draws,
+        priors=star.priors.to_dict(slots, True in search.trends),
     )
 
 
@@ -147,15 +148,16 @@ def _average(evidences: Sequence[Evidence], models: int) -> Evidence:
 
 def _draws(
     star: Star, parts: Sequence[_Corrected], shares: np.ndarray, rng: np.random.Generator
-) -> dict[str, np.ndarray]:
+) -> tuple[dict[str, np.ndarray], list[int]]:
     weights = np.concatenate([share * part.weights for share, part in zip(shares, parts, strict=True)])
     chosen = _resample(weights, star.settings.draws, rng)
     offset = np.concatenate([part.offset for part in parts], axis=1)
-    return elements(star, take(join([part.parameters for part in parts]), chosen)) | {
+    draws, slots = elements(star, take(join([part.parameters for part in parts]), chosen))
+    return draws | {
         "offset": offset[: len(star.priors.offsets), chosen].T,
         "log_likelihood": np.concatenate([part.log_likelihood for part in parts])[chosen],
         "delta_lnl": np.concatenate([part.delta for part in parts])[chosen],
-    }
+    }, slots
 
 
 def _resample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -35,9 +35,20 @@ class Samples:
     points: np.ndarray  # (chain, draw, dimension), equally weighted, all from after adaptation
     ess: float  # the smallest over the monitored quantities
     rhat: float | None  # the largest; None where draws do not come from chains
-    doubt: str | None = None  # why these draws cannot be trusted, in a few plain words
+    faults: tuple[str, ...] = ()  # reasons besides those two figures to distrust the draws, in a few plain words
     # Any of: acceptance, divergences, stuck_chains, flow_acceptance, elbo, elbo_err, khat, ln_z, ln_z_err, evaluations.
     diagnostics: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def doubt(self) -> str | None:
+        return describe_doubt(self.ess, self.rhat, self.faults)
+
+
+def describe_doubt(ess: float, rhat: float | None, faults: tuple[str, ...]) -> str | None:
+    """Why draws with this effective sample size, R̂ and other faults cannot be trusted; None if they can."""
+    doubts = [] if rhat is None or rhat <= MAX_RHAT else [f"R-hat is {rhat:.3f}"]
+    doubts += [] if ess >= MIN_ESS else [f"the effective sample size is {ess:.0f}"]
+    return " and ".join([*doubts, *faults]) or None
 
 
 class Sampler(Protocol):

@@ -83,13 +83,13 @@ def correct(problem: Problem, fits: list[Approximation], rng: np.random.Generato
         if scouted is None:
             scouted = _scouted_ratios(problem, proposal, exact, points, log_ratios, rng)
         unreached = float(np.mean(scouted > smoothed.ln_z + np.log(_HEAVY_DRAW * len(points))))
-        doubt = _doubt(smoothed.khat, ess, unreached, _least_mode_ess(problem.modes, log_ratios, homes))
-        if (doubt is None and smoothed.ess >= _AIMED_ESS) or 2 * len(batches) > most:
+        faults = _faults(smoothed.khat, unreached, _least_mode_ess(problem.modes, log_ratios, homes))
+        if (not faults and ess >= MIN_ESS and smoothed.ess >= _AIMED_ESS) or 2 * len(batches) > most:
             break
 
     diagnostics = {"elbo": elbo, "elbo_err": elbo_err, "khat": smoothed.khat, "unreached": unreached}
     diagnostics |= {"ln_z": smoothed.ln_z, "ln_z_err": smoothed.ln_z_err}
-    return Samples(points[chosen].reshape(LANES, count // LANES, -1), ess, None, doubt, diagnostics)
+    return Samples(points[chosen].reshape(LANES, count // LANES, -1), ess, None, faults, diagnostics)
 
 
 def _scouted_ratios(
@@ -108,16 +108,12 @@ def _scouted_ratios(
     return np.concatenate(waves)
 
 
-def _doubt(khat: float, ess: float, unreached: float, mode_ess: float) -> str | None:
+def _faults(khat: float, unreached: float, mode_ess: float) -> tuple[str, ...]:
     if not khat <= psis.MAX_KHAT:
-        return f"the variational fit is too far from the posterior to correct (k-hat {khat:.2f})"
-    if ess < MIN_ESS:
-        return f"the corrected variational fit has only {ess:.0f} effective draws"
+        return (f"the variational fit is too far from the posterior to correct (k-hat {khat:.2f})",)
     if unreached > _MOST_UNREACHED:
-        return "the variational fit misses part of the posterior"
-    if mode_ess < _MODE_ESS:
-        return "the variational fit could not weigh one of the modes"
-    return None
+        return ("the variational fit misses part of the posterior",)
+    return ("the variational fit could not weigh one of the modes",) if mode_ess < _MODE_ESS else ()
 
 
 def _least_mode_ess(modes: Mixture, log_ratios: np.ndarray, homes: np.ndarray) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from fit.convergence import rhat_and_ess
 from fit.flows.packing import BLOCK
 from fit.mixture import Mixture, log_sum_exp
-from fit.samplers.base import MAX_RHAT, MIN_ESS, Problem, Samples
+from fit.samplers.base import MAX_RHAT, Problem, Samples
 from fit.samplers.jumps import Jumps, draw_labels
 from fit.samplers.neglect import flattened, refitted
 from fit.target import LANES, Target
@@ -134,13 +134,9 @@ def _judged(run: _Run, problem: Problem) -> Samples:
     rhats, sizes = rhat_and_ess(monitored.reshape(LANES, len(run), -1))
     rhat, ess = float(rhats.max(initial=1.0)), float(sizes.min(initial=LANES * len(run)))
     stuck = _stuck_chains(run)
-    doubt = None
-    if stuck:
-        doubt = f"{stuck} of {LANES} chains are stuck"
-    elif not (rhat <= MAX_RHAT and ess >= MIN_ESS):
-        doubt = f"the chains did not converge (R-hat {rhat:.3f}, ESS {ess:.0f})"
+    faults = (f"{stuck} of {LANES} chains are stuck",) if stuck else ()
     rates = {"acceptance": float(run.local.mean()), "flow_acceptance": float(run.jumped.mean())}
-    return Samples(run.points, ess, rhat, doubt, rates | {"stuck_chains": stuck})
+    return Samples(run.points, ess, rhat, faults, rates | {"stuck_chains": stuck})
 
 
 def _stuck_chains(run: _Run) -> int:

@@ -166,20 +166,18 @@ def _stuck(draws: np.ndarray) -> np.ndarray:
 
 def _conclude(draws: np.ndarray, history: _History, chains: _Chains, rhat: float, ess: float) -> Samples:
     stuck, transitions = _stuck(draws), len(history) * CHAINS
-    doubts = [
+    faults = tuple(
         text
         for applies, text in (
-            (not rhat <= MAX_RHAT, f"R-hat is {rhat:.3f}"),
-            (not ess >= MIN_ESS, f"the effective sample size is {ess:.0f}"),
             (stuck.any(), f"{stuck.sum()} of {CHAINS} chains were stuck"),
             (history.divergences > MAX_DIVERGENT_SHARE * transitions, f"{history.divergences} paths diverged"),
         )
         if applies
-    ]
+    )
     diagnostics = {
         "acceptance": history.acceptance / len(history),
         "divergences": history.divergences,
         "stuck_chains": int(stuck.sum()),
         "evaluations": chains.work * CHAINS,
     }
-    return Samples(draws if stuck.all() else draws[~stuck], ess, rhat, " and ".join(doubts) or None, diagnostics)
+    return Samples(draws if stuck.all() else draws[~stuck], ess, rhat, faults, diagnostics)

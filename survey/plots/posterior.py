@@ -86,11 +86,11 @@ def exact_check(fit: StarFit) -> Figure:
     """
     delta, figure = flat_draws(fit)["delta_lnl"], new_figure(2.8, 6.0)
     axes = figure.subplots()
-    if fit.summary["model"] == "exact":
+    if not delta.any():
         say(axes, "This star was fitted with the exact model")
         return figure
     axes.stairs(*np.histogram(delta[np.isfinite(delta)], 40), fill=True, color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(6))
-    axes.set(xlabel="Δ ln L (emulator − exact)", ylabel="Draws")
+    axes.set(xlabel="Δ ln L (as sampled − exact)", ylabel="Draws")
     axes.set_title(f"Largest |Δ ln L| = {np.abs(delta).max():.2g}; the limit is {MAX_DELTA:g}", fontsize="medium")
     return figure

@@ -9,9 +9,18 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from fit import InputError, StarFit
 from fit.observations import UNSTATED
+from fit.result import CERTAIN
 from fit.tables import interval
 from survey.report.pages import figure_text
-from survey.summaries import only_if_eccentric, velocity_unit, verdict_in_words, with_errors
+from survey.summaries import (
+    if_there_is_a_companion,
+    if_there_is_a_trend,
+    mode_condition,
+    only_if_eccentric,
+    velocity_unit,
+    verdict_in_words,
+    with_errors,
+)
 
 _ROWS_A_PAGE = 30  # LaTeX lets a longer table run off the page
 
@@ -57,19 +66,23 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     groups = {}
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for row in planets:
-        labels = elements | {column: _if_eccentric(*elements[column]) for column in only_if_eccentric(row)}
+        labels = elements | {name: _qualified(*elements[name], ", if eccentric") for name in only_if_eccentric(row)}
         entries = groups[f"Planet {row['planet']}"] = list(_entries(row, labels))
         if probability := figure_text(row.get("p_eccentric"), ".2f"):
             verdict = f"{probability}, {verdict_in_words(row['eccentricity_verdict'])}"
             entries.append(Entry(_same("Probability that e is not 0"), none, verdict))
-        if row["mode_weight"] < 0.995:
-            entries.append(Entry(_same("Probability of this period mode"), none, f"{row['mode_weight']:.2f}"))
-    condition = ", if there is a companion" if fit.draws["period"].shape[2] > len(planets) else ""
+        for column, limit in (("k", "k_limit"), ("msini_mjup", "msini_limit_mjup")):
+            if value := figure_text(row.get(limit), ".3g"):
+                label, unit = _qualified(*elements[column], ", not detected: 95% limit")
+                entries.append(Entry(label, unit, f"< {value}"))
+        if row["mode_weight"] < CERTAIN:
+            entries.append(Entry(_same("Probability of this period"), none, f"{row['mode_weight']:.2f}"))
+    condition = if_there_is_a_companion(fit)
     for row in fit.tables.get("instruments", []):
         terms = {"offset": (_same("Offset"), speed), "jitter": (_same("Jitter"), speed)}
         groups[f"Instrument {row['instrument']} ({row['n_obs']} epochs){condition}"] = list(_entries(row, terms))
     shared = {
-        "trend": (_same("Trend"), Label(f"{speed.text} a day", speed.latex + r"\,d$^{-1}$")),
+        "trend": (_same(f"Trend{if_there_is_a_trend(fit)}"), Label(f"{speed.text} a day", speed.latex + r"\,d$^{-1}$")),
         "gp_amplitude": (_same("Process amplitude"), speed),
         "gp_period": (_same("Process period"), day),
         "gp_smoothness": (_same("Process smoothness"), none),
@@ -79,12 +92,14 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     for name in fit.draws.keys() & shared.keys() - {"trend"}:
         row |= interval(name, fit.draws[name][leading])
     if entries := list(_entries(row, shared)):
+        if if_there_is_a_trend(fit) and (probability := figure_text(row.get("p_trend"), ".2f")):
+            entries.insert(1, Entry(_same("Probability of a trend"), none, probability))
         groups[f"All instruments{condition}"] = entries
     return groups
 
 
-def _if_eccentric(label: Label, unit: Label) -> tuple[Label, Label]:
-    return Label(f"{label.text}, if eccentric", f"{label.latex}, if eccentric"), unit
+def _qualified(label: Label, unit: Label, words: str) -> tuple[Label, Label]:
+    return Label(label.text + words, label.latex + _escaped(words)), unit
 
 
 def _entries(row: dict[str, Any], labels: dict[str, tuple[Label, Label]]) -> Iterator[Entry]:
@@ -103,6 +118,7 @@ def latex_table(fit: StarFit) -> str:
     if not fit.draws:
         raise InputError(f"{fit.name} has no parameters: {fit.summary.get('message')}")
     caption = f"{_escaped(fit.name)}: posterior medians, with the 16th and 84th percentiles."
+    caption += _escaped(mode_condition(fit))
     if not fit.summary["n_planets"]:
         caption += " No planet was detected."
     if fit.summary.get("flags"):

@@ -8,7 +8,7 @@ from fit import StarFit
 from survey import plots
 from survey.report.pages import Plot, write_page
 from survey.report.parameters import latex_table, parameter_groups
-from survey.report.words import FLAG_MEANINGS
+from survey.report.words import flag_meaning
 from survey.store.report_folder import ReportFolder
 from survey.summaries import velocity_unit
 
@@ -16,7 +16,8 @@ from survey.summaries import velocity_unit
 def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -> Path:
     if fit.draws:
         folder.write(str(PurePosixPath(where, "parameters.tex")), latex_table(fit).encode(errors="backslashreplace"))
-    flags = {code: FLAG_MEANINGS.get(code, "") for code in str(fit.summary.get("flags") or "").split(";") if code}
+    codes = filter(None, str(fit.summary.get("flags") or "").split(";"))
+    flags = {code: flag_meaning(code, fit.summary.get("sampler")) for code in codes}
     return write_page(
         folder,
         "star.html",

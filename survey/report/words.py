@@ -3,7 +3,8 @@
 FLAG_MEANINGS = {
     "spot_check_failed": "A refit with the exact model gave another answer. Fit this star with --model exact.",
     "emulator_inaccurate": "The emulator is not accurate enough for these data. Fit this star with --model auto.",
-    "not_converged": "The sampler's draws cannot be trusted. Do not quote these intervals; try more draws or hmc.",
+    "not_converged": "The sampler's draws cannot be trusted. Do not quote these intervals.",
+    "rests_on_outlier": "The answer changes if a discounted point is real. Check that point in outliers.csv.",
     "suspect_input": "Something in the input looks wrong. Check the file with rvemu inspect.",
     "crossing_orbits": "Two orbits cross, which a stable system rarely allows. One signal may not be a planet.",
     "prior_edge": "A value is pressed against a limit of its prior, and the truth may lie beyond. Widen the prior.",
@@ -18,3 +19,14 @@ FLAG_MEANINGS = {
     "long_period": "The data cover less than one orbit, so its period and K lean on the priors.",
     "planet_limit": "The search stopped at the limit on planets. There may be more; raise --max-planets.",
 }
+
+_NEXT_TRY = {
+    "hmc": "Try more --draws, fewer planets, or --sampler flowmc.",
+    "smc": "Try a narrower range of periods.",
+}
+
+
+def flag_meaning(code: str, sampler: object) -> str:
+    """What the flag `code` means for a star that was fitted by `sampler`."""
+    advice = " " + _NEXT_TRY.get(str(sampler), "Try --sampler hmc.") if code == "not_converged" else ""
+    return FLAG_MEANINGS.get(code, "") + advice

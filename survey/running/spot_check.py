@@ -41,7 +41,7 @@ class Comparison:
     """How a star's stored fit compares with an exact one."""
 
     star: str
-    verdict: str  # passed, failed, or unfinished
+    verdict: str  # passed, failed, inconclusive or unfinished
     shift: float  # as fit.compare_fits measures it; NaN if there is none
     reason: str
     exact: StarFit | None = None
@@ -58,12 +58,17 @@ class RefitJob:
     def run(self, recipe: Recipe) -> Comparison:
         stored = self.record.fit
         assert stored.observations is not None
-        exact = recipe.fit(stored.name, stored.observations, self.record.facts, exact=True)
+        facts = self.record.facts
+        if (changes := self.record.as_fitted) is not None:
+            recipe, facts = replace(recipe, settings=replace(recipe.settings, **changes)), replace(facts, planets=())
+        exact = recipe.fit(stored.name, stored.observations, facts, exact=True)
         if exact.summary["status"] == "failed":
             return self.give_up(str(exact.summary["message"]))
         agreement = fit.compare_fits(stored, exact)
         if agreement.agree:
             return Comparison(stored.name, "passed", agreement.shift, "")
+        if agreement.verdict == "inconclusive":
+            return Comparison(stored.name, "inconclusive", agreement.shift, agreement.reason)
         reason = f"the emulator's fit and an exact refit disagree: {agreement.reason}"
         return Comparison(stored.name, "failed", agreement.shift, reason, exact)
 
@@ -79,6 +84,6 @@ def apply(comparison: Comparison, record: Record, model: str) -> Record:
         mark_input(kept, record.doubts, {column: record.fit.summary.get(column) for column in SURVEY_COLUMNS})
         kept.summary["model_note"] = "the spot check failed"
     kept.summary.update(spot_check=comparison.verdict, spot_check_shift=comparison.shift)
-    if reason:
+    if comparison.verdict in ("failed", "unfinished"):
         add_flag(kept, "spot_check_failed", reason)
     return replace(record, fit=kept, packed=None)

@@ -20,7 +20,9 @@ class RunValidation:
 
     @property
     def passed(self) -> bool:
-        return all(each.verdict == "passed" for each in self.comparisons)
+        """No refit disagreed or went unfinished, and not all of them were inconclusive."""
+        verdicts = {each.verdict for each in self.comparisons}
+        return verdicts <= {"passed", "inconclusive"} and verdicts != {"inconclusive"}
 
     def __str__(self) -> str:
         if not self.comparisons:
@@ -34,7 +36,7 @@ class RunValidation:
 
 def _in_words(comparison: Comparison) -> str:
     if comparison.reason:
-        return f"FAILED: {comparison.reason}"
+        return f"{'INCONCLUSIVE' if comparison.verdict == 'inconclusive' else 'FAILED'}: {comparison.reason}"
     return f"agrees, with medians within {comparison.shift:.2f} σ" if math.isfinite(comparison.shift) else "agrees"
 
 

@@ -11,7 +11,7 @@ from fit.errors import InputError
 from fit.settings import Settings
 
 FORMAT = "rvemu run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "run.json"
 EMULATOR_FILE = "emulator.h5"
 

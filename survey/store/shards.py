@@ -19,6 +19,7 @@ from fit.result import StarFit
 from fit.settings import PlanetPriors, StarFacts
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
+from survey.store.migrations import from_format_1
 
 SHARD_FOLDER = "shards"
 _SHARD_NAME = re.compile(r"(\d{7})-([0-9a-f]{16})\.h5")
@@ -37,6 +38,8 @@ class Record:
     digest: str  # of the star's input
     doubts: tuple[str, ...] = ()  # the reader's warnings
     packed: bytes | None = None  # `pack_arrays(fit)`, if the worker has spared the driver that work
+    # For an older format: the settings, with all known planets, that make today's code fit the same model.
+    as_fitted: dict[str, Any] | None = None
 
 
 def list_shards(folder: Path) -> list[Path]:
@@ -91,11 +94,13 @@ def read_record(path: Path, slot: int) -> Record:
         draws = {key: file[f"stars/{slot}/draws/{key}"][()] for key in document["draws"]}
         labels = document["observations"]
         observations = _observations(file[f"stars/{slot}"], labels) if labels else None
+        old = json.loads(file.attrs["manifest"])["settings"] if file.attrs["format_version"] == 1 else None
     parts = {key: document[key] for key in ("name", "summary", "tables", "priors", "diagnostics")}
     known = document["facts"]
     facts = StarFacts(known["mass"], known["mass_error"], tuple(PlanetPriors(**table) for table in known["planets"]))
     fit = StarFit(**parts, draws=draws, observations=observations)
-    return Record(fit, facts, document["digest"], tuple(document["doubts"]))
+    as_fitted = None if old is None else from_format_1(fit, old, known)
+    return Record(fit, facts, document["digest"], tuple(document["doubts"]), as_fitted=as_fitted)
 
 
 def _observations(star: h5py.Group, labels: Document) -> Observations:

@@ -214,7 +214,8 @@ def test_a_senseless_ephemeris_is_refused(star, planet, cause):
 
 def test_priors_as_wide_as_an_orbit_do_not_cut_the_posterior(star):
     wide = {"omega": {"dist": "uniform", "low": 0, "high": 6.283}, "tp": {"dist": "uniform", "low": 11, "high": 400}}
-    given, plain = (fit_star(star(ORBIT), Settings(planets=1, trend="no", planet=[table])) for table in (wide, {}))
+    settings = (Settings(planets=1, trend="no", max_period=300, planet=[table]) for table in (wide, {}))
+    given, plain = (fit_star(star(ORBIT), each) for each in settings)
     np.testing.assert_array_equal(given.draws["omega"], plain.draws["omega"])
 
 

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from fit import InputError
 from survey.running.runner import RunOptions
-from survey.running.spot_check import choose
-from survey.running.validation import refit_exactly
+from survey.running.spot_check import RefitJob, choose
+from survey.running.validation import RunValidation, refit_exactly
 
 
 def test_the_choice_is_the_share_asked_for_and_survives_growth():
@@ -45,3 +47,17 @@ def test_validating_a_run_finds_the_wrong_star_and_changes_nothing(bench):
     assert {path: path.stat().st_mtime_ns for path in bench.out.rglob("*")} == before
     with pytest.raises(InputError, match="did you mean 'fine'"):
         refit_exactly(run, bench.recipe(), RunOptions(), ["fin"])
+
+
+def test_a_check_with_too_few_effective_draws_is_inconclusive_and_changes_no_result(bench):
+    recipe = bench.recipe()
+
+    def unmixed(*arguments, **options):
+        result = recipe.fit_star(*arguments, **options)
+        result.summary["ess"] = 9.0
+        return result
+
+    run = bench.run(bench.stars(["fooled"]), replace(recipe, fit_star=unmixed), spot_check=1)
+    assert run["fooled"].summary.items() >= {"spot_check": "inconclusive", "model": "emulator", "flags": ""}.items()
+    validation = RunValidation((RefitJob(run.record("fooled")).run(recipe),))
+    assert not validation.passed and "fooled: INCONCLUSIVE" in str(validation)

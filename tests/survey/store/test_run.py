@@ -104,8 +104,8 @@ def test_a_run_stored_in_format_1_still_opens():
 
 def test_a_newer_format_and_a_stray_folder_are_refused(tmp_path):
     folder = shutil.copytree(STORED, tmp_path / "newer")
-    (folder / "run.json").write_text(json.dumps({"format": "rvemu run", "format_version": 2}))
-    with pytest.raises(InputError, match=r"format version 2.*upgrade rvemu"):
+    (folder / "run.json").write_text(json.dumps({"format": "rvemu run", "format_version": 99}))
+    with pytest.raises(InputError, match=r"format version 99.*upgrade rvemu"):
         open_run(folder)
     with pytest.raises(InputError, match="not the output folder of a run"):
         open_run(tmp_path)
