@@ -253,6 +253,6 @@ def _set_number(owner: object, name: str, low: float, high: float, whole: bool =
     """Checks a field, and makes it one of Python's own numbers, which JSON can hold."""
     value = getattr(owner, name)
     kind = numbers.Integral if whole else numbers.Real
-    if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
+    if isinstance(value, bool) or not isinstance(value, kind) or not low <= float(value) <= high:
         raise InputError(f"{name} must be a {'whole ' * whole}number from {low:g} to {high:g}, not {value!r}")
     object.__setattr__(owner, name, int(value) if isinstance(value, numbers.Integral) else float(value))

@@ -1,6 +1,7 @@
 """The tests that raise flags on a finished fit."""
 
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -77,7 +78,7 @@ def _shifts(draws: Draws, orbits: Orbits) -> Iterator[tuple[int, str]]:
             pair = draws[name][:, n], values[n]
             (low, ours, high), (other_low, theirs, other_high) = (np.percentile(x, [16, 50, 84]) for x in pair)
             # Circular draws can leave e with no interval at all.
-            width = np.hypot(*map(np.std, pair)) if name == "e" else np.hypot(high - low, other_high - other_low) / 2
+            width = math.hypot(*map(np.std, pair)) if name == "e" else np.hypot(high - low, other_high - other_low) / 2
             shifts.append((abs(theirs - ours) / (width + 1e-9 * ours + 1e-300), name, ours, theirs))
         shift, name, ours, theirs = max(shifts)
         if shift > _MOST_SHIFT:

@@ -57,7 +57,8 @@ def test_a_check_with_too_few_effective_draws_is_inconclusive_and_changes_no_res
         result.summary["ess"] = 9.0
         return result
 
-    run = bench.run(bench.stars(["fooled"]), replace(recipe, fit_star=unmixed), spot_check=1)
+    doubtful = replace(recipe, fit_star=unmixed)
+    run = bench.run(bench.stars(["fooled"]), doubtful, spot_check=1)
     assert run["fooled"].summary.items() >= {"spot_check": "inconclusive", "model": "emulator", "flags": ""}.items()
-    validation = RunValidation((RefitJob(run.record("fooled")).run(recipe),))
+    validation = RunValidation((RefitJob(run.record("fooled")).run(doubtful),))
     assert not validation.passed and "fooled: INCONCLUSIVE" in str(validation)
