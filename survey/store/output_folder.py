@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,27 +44,31 @@ def writing_run(folder: Path, settings: Settings, emulator: "Emulator", overwrit
             if target != folder:
                 _require_working(run, folder)
                 replacement.accept(folder)
-        finally:
-            # With nothing to its name, it must not draw the next run away from the old results.
+        except Exception:  # not an interrupt, after which the run is resumed
             if target != folder and target.exists() and not fitted_stars(target):
                 shutil.rmtree(target)
+            raise
 
 
 def _choose_target(folder: Path, manifest: Manifest, overwrite: bool) -> Path:
     """`folder` itself, or the one within it where a run grows that is to replace it."""
     earlier = _earlier_manifest(folder)
     beside = folder / replacement.UNDER_WAY
-    if fitted_stars(beside):
-        if not read_manifest(beside).differences(manifest):
+    differences = earlier.differences(manifest) if earlier else []
+    has_fits = bool(fitted_stars(beside))
+    with suppress(ManifestUnreadable):
+        # One that has fitted nothing must not draw a run away from old results that would serve it.
+        if (has_fits or differences) and not read_manifest(beside).differences(manifest):
             logger.warning("continuing the unfinished run that is to replace the results in %s", folder)
             return beside
-        if not overwrite:
-            logger.warning("%s holds an unfinished run with other settings; delete it if you do not need it", beside)
-    if overwrite:
-        if beside.exists():
+    if overwrite or not (has_fits or differences):
+        with suppress(FileNotFoundError):
             shutil.rmtree(beside)
-        return beside if earlier else folder
-    if earlier and (differences := earlier.differences(manifest)):
+    elif has_fits:
+        logger.warning("%s holds an unfinished run with other settings; delete it if you do not need it", beside)
+    if overwrite and earlier:
+        return beside
+    if differences:
         raise InputError(
             f"{folder} holds a different run: {'; '.join(differences)}. "
             "Choose another folder, or pass --overwrite to discard its results"

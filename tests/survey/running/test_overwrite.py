@@ -29,9 +29,12 @@ def misread(stars, spared=0):
     )
 
 
-def interrupt_after_two(stage, done, total):
-    if done >= 2:
-        raise KeyboardInterrupt
+def interrupt_at(count):
+    def progress(stage, done, total):
+        if done >= count:
+            raise KeyboardInterrupt
+
+    return progress
 
 
 def test_a_typo_with_overwrite_changes_nothing(bench, capsys):
@@ -74,14 +77,15 @@ def test_a_run_of_other_stars_must_work_too(bench):
     assert list(bench.run(bench.stars(["other"]), overwrite=True)) == ["other"]
 
 
+@pytest.mark.parametrize("done", [0, 2])
 @pytest.mark.parametrize("again", [False, True])
-def test_an_interrupted_overwrite_keeps_the_old_results_and_resumes(bench, again):
+def test_an_interrupted_overwrite_keeps_the_old_results_and_resumes(bench, again, done):
     stars, recipe = bench.stars(4), bench.recipe(seed=1)
     bench.run(stars)
     before = snapshot(bench.out)
     bench.fitted()
     with pytest.raises(KeyboardInterrupt):
-        bench.run(stars, recipe, overwrite=True, progress=interrupt_after_two)
+        bench.run(stars, recipe, overwrite=True, progress=interrupt_at(done))
     assert before.items() <= snapshot(bench.out).items()
     run = bench.run(stars, recipe, overwrite=again)
     assert bench.fitted() == dict.fromkeys(stars, 1)
@@ -125,6 +129,17 @@ def test_the_corrected_run_takes_back_the_results_from_before_a_typo(bench):
     bench.assert_equals_undisturbed(open_run(run.folder), stars)
 
 
+def test_the_corrected_run_takes_back_the_results_from_before_an_interrupted_typo(bench):
+    stars = bench.stars(3)
+    bench.run(stars)
+    before = snapshot(bench.out)
+    with pytest.raises(KeyboardInterrupt):
+        bench.run(misread(stars), overwrite=True, progress=interrupt_at(2))
+    bench.run(stars)
+    assert bench.fitted() == dict.fromkeys(stars, 1)
+    assert snapshot(bench.out) == before
+
+
 def test_weights_that_fail_their_check_replace_no_others(tmp_path, monkeypatch):
     poor = SimpleNamespace(emulator=emulate.load_emulator(), report=SimpleNamespace(passed=False))
     monkeypatch.setattr(emulate, "train", lambda **_: poor)
@@ -149,10 +164,7 @@ def test_the_shards_stand_in_for_a_damaged_manifest(bench, damage):
 
 
 def test_a_damaged_manifest_does_not_lock_a_folder_that_has_no_results_yet(bench):
-    def stop(*_):
-        raise KeyboardInterrupt
-
     with pytest.raises(KeyboardInterrupt):
-        bench.run(bench.stars(2), progress=stop)
+        bench.run(bench.stars(2), progress=interrupt_at(0))
     (bench.out / "run.json").write_text("")
     assert len(bench.run(bench.stars(2))) == 2
