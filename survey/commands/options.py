@@ -32,7 +32,7 @@ def add_fit_arguments(parser: argparse.ArgumentParser, spot_check: float) -> Non
         metavar="SHARE",
         help="share of stars to refit with the exact model, as 0.05 or 5%% (default: %(default)s)",
     )
-    group.add_argument("--overwrite", action="store_true", help="discard the results in DIR and start afresh")
+    group.add_argument("--overwrite", action="store_true", help="start afresh; replace DIR's results if it works")
     group.add_argument("--retry-failed", action="store_true", help="fit again the stars that failed")
     add_cluster_arguments(parser)
 
