@@ -33,3 +33,10 @@ def test_a_trace_cut_short_is_replaced(folder):
 def test_a_cache_that_cannot_be_written_is_harmless(folder):
     folder.write_text("a file in the way")
     assert [answer(2), answer(3)] == [2, 3]
+
+
+def test_a_hinted_trace_does_not_serve_a_plain_kernel(folder, monkeypatch):
+    monkeypatch.setenv("RVEMU_XLA_HINTS", "1")
+    assert answer(2) == 2
+    monkeypatch.setenv("RVEMU_XLA_HINTS", "0")
+    assert answer(3) == 3
