@@ -1,9 +1,12 @@
 """Summarise a run on the Exoplanet Archive survey, and list every miss and every unmatched signal.
 
 Usage: python scripts/check_archive.py PUBLISHED_CSV RUN [--against EXACT_HMC_RUN]
+
+The exit status is 1 if the figures would mislead: a star failed, is unfinished or is missing, or none was compared.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +21,15 @@ def cross_match(published: pd.DataFrame, planets: pd.DataFrame) -> pd.DataFrame:
     error = (pairs.period_y / pairs.period_x - 1).abs()
     drift = (1 / pairs.period_y - 1 / pairs.period_x).abs() * pairs.baseline.fillna(0)
     return pairs[(error < 0.003) | ((error < 0.1) & (drift <= 0.5))]
+
+
+def is_complete(published: pd.DataFrame, run: Run) -> bool:
+    """Whether every star of the run, and every star with a published orbit, has a posterior."""
+    stars = run.stars
+    lacking = sorted({*published.star, *run, *run.pending} - set(stars.star[stars.status != "failed"]))
+    if lacking:
+        print(f"FAIL: {len(lacking)} stars have no posterior in {run.folder}: {lacking}")
+    return not lacking
 
 
 def report_recovery(published: pd.DataFrame, run: Run) -> None:
@@ -52,27 +64,35 @@ def report_run(run: Run) -> None:
     print(f"seconds a star: median {fitted.seconds.median():.2f}, mean {fitted.seconds.mean():.2f}")
 
 
-def report_agreement(run: Run, exact: Run) -> None:
+def report_agreement(run: Run, exact: Run) -> bool:
+    """Whether any star could be compared."""
+
     def converged(some: Run) -> set[str]:
         stars = some.stars
         return set(stars.star[(stars.route == "search") & ~stars["flags"].fillna("").str.contains("not_converged")])
 
     names = sorted(converged(run) & converged(exact))
-    differing = [name for name in names if not compare_fits(run[name], exact[name]).agree]
+    verdicts = {name: compare_fits(run[name], exact[name]).verdict for name in names}
+    differing, unsure = ([name for name in names if verdicts[name] == kind] for kind in ("disagree", "inconclusive"))
     print(f"of {len(names)} stars converged in both runs, {len(differing)} differ: {differing}")
+    print(f"  and {len(unsure)} have too few effective draws to compare: {unsure}")
+    return len(unsure) < len(names)
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("published", type=Path)
     parser.add_argument("run", type=open_run)
     parser.add_argument("--against", type=open_run)
     args = parser.parse_args()
+    published = pd.read_csv(args.published)
+    if not all(is_complete(published, run) for run in (args.run, args.against) if run is not None):
+        return 1
     report_run(args.run)
-    if args.against:
-        report_agreement(args.run, args.against)
-    report_recovery(pd.read_csv(args.published), args.run)
+    compared = args.against is None or report_agreement(args.run, args.against)
+    report_recovery(published, args.run)
+    return int(not compared)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -5,7 +5,8 @@ Usage: python scripts/check_calibration.py ranks --out DIR
 
 `ranks` fits one-planet stars, half of them circular, under the priors that made them. It tests the ranks
 of the true values and the reliability of P(eccentric), and draws DIR/calibration.png. `noise` counts the
-planets found, with default settings, in stars that have none. The exit status is 1 if a check fails.
+planets found, with default settings, in stars that have none. The exit status is 1 if a check fails,
+which it does if any star has no posterior.
 """
 
 import argparse
@@ -19,11 +20,18 @@ from scipy import stats
 from fit import Prior, Settings
 from fit.settings import DefaultPriors
 from fit.star_priors import KIPPING
-from survey import Population, RunOptions, fit_survey, simulate
+from survey import Population, Run, RunOptions, fit_survey, simulate
 from survey.reading import read_survey
 
 OPTIONS = RunOptions(spot_check=0)
 NAMES = ("period", "k", "e")
+
+
+def all_fitted(run: Run, count: int) -> bool:
+    """A star that failed or is missing has no false planet and no rank, and must not pass for a success."""
+    fitted = int((run.stars.status != "failed").sum())
+    print(f"{fitted} of {count} stars were fitted")
+    return fitted == count
 
 
 def check_ranks(args: argparse.Namespace) -> bool:
@@ -33,6 +41,8 @@ def check_ranks(args: argparse.Namespace) -> bool:
     settings = Settings(planets=1, trend="no", likelihood="gaussian", eccentricity="either", priors=priors)
     stars = list(simulate(args.stars, population, args.seed))
     run = fit_survey({star.name: star.observations for star in stars}, args.out, settings, OPTIONS)
+    if not all_fitted(run, args.stars):
+        return False
     rng = np.random.default_rng(args.seed)
     ranks, claimed = np.empty((len(NAMES), len(stars))), np.empty(len(stars))
     for n, star in enumerate(stars):
@@ -80,12 +90,16 @@ def reliability(claimed: np.ndarray, eccentric: np.ndarray, ranks: np.ndarray, p
 
 def check_noise(args: argparse.Namespace) -> bool:
     cadences = [star.observations for star in read_survey(args.cadences) if star.observations]
+    if not cadences:
+        sys.exit(f"no star in {args.cadences} can be read")
     jitter = Prior.of("loguniform", low=0.5, high=10)
     population = Population(planets=(0, 0), jitter=jitter, outlier_share=args.outliers, cadences=cadences)
     stars = {star.name: star.observations for star in simulate(args.stars, population, args.seed)}
-    table = fit_survey(stars, args.out, Settings(), OPTIONS).stars
-    false = table.n_planets > 0
-    print(f"{false.sum()} of {len(table)} stars got a planet; {(table.status == 'failed').sum()} failed")
+    run = fit_survey(stars, args.out, Settings(), OPTIONS)
+    if not all_fitted(run, args.stars):
+        return False
+    false = run.stars.n_planets > 0
+    print(f"{false.sum()} of them got a planet")
     return bool(false.mean() <= (0.02 if args.outliers else 0.01))
 
 
@@ -98,6 +112,8 @@ def main() -> int:
     parser.add_argument("--cadences", type=Path, help="a survey whose times, errors and instruments are borrowed")
     parser.add_argument("--outliers", type=float, default=0.0, help="the share of points with ten times the noise")
     args = parser.parse_args()
+    if args.stars < 1:
+        parser.error("--stars must be at least 1")
     if args.check == "noise" and args.cadences is None:
         parser.error("noise needs --cadences")
     passed = check_ranks(args) if args.check == "ranks" else check_noise(args)

@@ -65,8 +65,8 @@ def check_eprv3(args):
     passed = True
     for number, consensus in EPRV3.items():
         observations, settings = load(args.folder / "eprv3" / f"rvs_{number:04d}.txt", "eprv3.toml")
-        for count in fit.star_evidence(observations, range(args.most + 1), settings).counts:
-            expected, deviation = consensus[count.planets]
+        counts = fit.star_evidence(observations, range(args.most + 1), settings).counts
+        for count, (expected, deviation) in zip(counts, consensus[: args.most + 1], strict=True):
             tolerance = {0: 0.05, 3: None}.get(count.planets, max(0.5, 2 * deviation))
             label = f"EPRV3 log10 Z, set {number}, planets = {count.planets}"
             passed &= report(label, count, expected, tolerance, math.log(10))

@@ -83,15 +83,20 @@ def check_variational(observations: Observations, settings: Settings, reference:
         yield plain + 2 * np.hypot(plain_err, flow_err) < flow <= ln_z, line
 
 
+def stray_chains(periods: np.ndarray) -> int:
+    """How many chains of (chain, draw, planet) are stuck where the typical one is not, whatever the sampler says."""
+    # Percentiles of all the draws together would take in any two stray chains of sixteen.
+    low, high = np.median(np.percentile(periods, [5, 95], axis=1), axis=1)
+    at_home = ((periods > low) & (periods < high)).mean(axis=1)
+    return int((at_home < 0.2).any(axis=1).sum())
+
+
 def check_wide_priors(observations: Observations, settings: Settings) -> Checks:
     period = Prior.of("loguniform", low=2, high=400)
     wide = replace(settings, planet=tuple(replace(planet, period=period) for planet in settings.planet))
     for sampler, seed in product(("hmc", "flowmc"), SEEDS):
         star = fit_star(observations, replace(wide, sampler=sampler, seed=seed))
-        # Whatever the sampler says, a stuck chain shows as one whose periods disagree with the others'.
-        periods = star.draws["period"]
-        outside = (periods < np.percentile(periods, 5, (0, 1))) | (periods > np.percentile(periods, 95, (0, 1)))
-        strays = int((outside.mean(axis=1) > 0.8).any(axis=1).sum())
+        strays = stray_chains(star.draws["period"])
         line = f"K2-24 wide priors {sampler} seed {seed}: {strays} stray chains, {describe(star)}"
         yield strays == 0, line
 

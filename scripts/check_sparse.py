@@ -3,7 +3,8 @@
 Usage: python scripts/check_sparse.py [--millions 20]
 
 The brute force draws every parameter from its prior and shares only the exact curve with the fit.
-The exit status is 1 if a mode's weight differs by more than three Monte Carlo errors and 0.01.
+The exit status is 1 if a mode's weight differs by more than three Monte Carlo errors and 0.01, or if either side
+has too few draws to tell.
 """
 
 import argparse
@@ -34,6 +35,7 @@ POPULATION = Population(
     baseline=200,
 )
 BATCH = 500_000
+MIN_ESS, MIN_SURVIVORS = 400, 10  # with fewer, the Monte Carlo error would excuse almost any weight
 exact_velocity = jax.jit(lambda *elements: radial_velocity(*elements, model="exact"))
 
 
@@ -65,12 +67,17 @@ def main() -> int:
             result.draws["period"].ravel(),
             rejection_sample(star.observations, batches, np.random.default_rng(0)),
         )
+        ess = float(result.summary["ess"] or 0)
+        print(f"{star.name}: {len(star.observations)} epochs, ESS {ess:.0f}, {len(brute)} survivors")
+        if not (ess >= MIN_ESS and len(brute) >= MIN_SURVIVORS):
+            print("  too few to compare")
+            failures += 1
+            continue
         labels = period_modes(star.observations.baseline / np.concatenate([ours, brute])[:, None])
-        print(f"{star.name}: {len(star.observations)} epochs, ESS {result.summary['ess']:.0f}, {len(brute)} survivors")
         for mode in range(min(labels.max() + 1, 4)):
             found, expected = ((part == mode).mean() for part in np.split(labels, [len(ours)]))
             pooled = (labels == mode).mean()  # with few survivors, the brute force alone may see none of a mode
-            error = np.sqrt(pooled * (1 - pooled) * (1 / len(brute) + 1 / float(result.summary["ess"] or 1)))
+            error = np.sqrt(pooled * (1 - pooled) * (1 / len(brute) + 1 / ess))
             failures += abs(found - expected) > 3 * error + 0.01
             period = np.median(np.concatenate([ours, brute])[labels == mode])
             print(f"  P = {period:6.1f} d: weight {found:.3f}, brute force {expected:.3f} ± {error:.3f}")
