@@ -9,7 +9,7 @@ every 100 steps, as it does by default, and one every 500, as its examples do.
 import numpy as np
 from benchmarks.draws import agree, effective_size, intervals
 from benchmarks.harness import Bench
-from benchmarks.report import Row
+from benchmarks.report import DOUBLE, SINGLE, Row
 
 
 def run(bench: Bench) -> list[Row]:
@@ -35,5 +35,6 @@ def run(bench: Bench) -> list[Row]:
         agrees = bench.report.check(same, f"our blind fit with {name}, and kima's")
         rows.append(row(f"rvemu, {name}", ours, ours["summary"]["ess"]) | {"Agrees with kima": agrees})
         for n, answer in kima.items():
-            bench.report.target(f"Blind fit, {name}, s", f"kima, every {n}", ours["seconds"], answer["seconds"], 15)
+            seconds = ours["seconds"], answer["seconds"]
+            bench.report.target(f"Blind fit, {name}, s", f"kima, every {n}", *seconds, 15, (SINGLE, DOUBLE))
     return rows

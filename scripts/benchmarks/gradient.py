@@ -1,8 +1,8 @@
 """Gaussian ln L and its gradient, in nanoseconds a point, for 128 epochs × 1,024 orbits.
 
-Ours is the sampler's own kernel in its own precision, timed over a leapfrog path of 1,024 evaluations: once with the
-bare likelihood, and once with the priors and coordinates of a real fit. jaxoplanet gets the best of six layouts,
-in double precision and, once the phase is formed, in single.
+Ours is the sampler's own kernel, in single precision with either model, timed over a leapfrog path of 1,024
+evaluations: once with the bare likelihood, and once with the priors and coordinates of a real fit. jaxoplanet gets the
+best of six layouts, in double precision and, once the phase is formed, in single.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from benchmarks.harness import Bench
-from benchmarks.report import Row
+from benchmarks.report import DOUBLE, SINGLE, Row
 from benchmarks.worker import best_times, serve
 from jaxoplanet.core import kepler
 
@@ -107,9 +107,9 @@ def run(bench: Bench) -> list[Row]:
     for name, error in answer["error"].items():
         agrees = bench.report.check(error <= TOLERANCE, f"ln L or its gradient from {name}")
         rows[name] |= {"Largest relative difference from the first": error, "Agrees": agrees}
-    for peer in PEERS:
-        bench.report.target("ln L and gradient, ns a point", peer, ns["emulator"], ns[peer], 20)
-    bench.report.target("ln L and gradient, ns a point", "our exact path", ns["emulator"], ns["exact"], 1.7)
+    for name, wanted in (dict.fromkeys(PEERS, 20) | {"exact": 1.7}).items():
+        precisions = SINGLE, DOUBLE if PEERS.get(name) is np.float64 else SINGLE
+        bench.report.target("ln L and gradient, ns a point", name, ns["emulator"], ns[name], wanted, precisions)
     return list(rows.values())
 
 

@@ -45,14 +45,23 @@ class Bench:
         return series(self.star_file)
 
     def peer(self, name: str, variant: str = "", **request: Any) -> Any:
-        """The answer of `benchmarks.peers.<name>`. It is saved with all that decides it."""
-        saved, driver = self.out / f"{name}{variant}.json", Path(__file__).parent / "peers" / f"{name}.py"
-        job = to_json([PEERS[name][1], driver.read_text(encoding="utf-8"), request])
-        if (self.reuse_peers or saved in self._fresh) and saved.exists():
+        """The answer of `benchmarks.peers.<name>`."""
+        saved = self.out / f"{name}{variant}.json"
+        return self._saved(saved, f"peers.{name}", request, self.reuse_peers or saved in self._fresh, name)
+
+    def reference(self, module: str, **request: Any) -> Any:
+        """The answer of `benchmarks.<module>`. It is not timed, so an earlier one always serves."""
+        return self._saved(self.out / f"{module}.json", module, request, reuse=True)
+
+    def _saved(self, saved: Path, module: str, request: dict[str, Any], reuse: bool, peer: str | None = None) -> Any:
+        """An answer is saved with all that decides it."""
+        driver = Path(__file__).parent / f"{module.replace('.', '/')}.py"
+        job = to_json([peer and PEERS[peer][1], driver.read_text(encoding="utf-8"), request])
+        if reuse and saved.exists():
             earlier = json.loads(saved.read_text())
             if earlier["job"] == job:
                 return earlier["answer"]
-        answer = self.work(f"peers.{name}", request, python=_installed(name))
+        answer = self.work(module, request, python=_installed(peer) if peer else sys.executable)
         saved.write_text(to_json({"job": job, "answer": answer}))
         self._fresh.add(saved)
         return answer
@@ -65,14 +74,12 @@ class Bench:
             return json.loads(Path(folder, "answer.json").read_text())
 
     def rvemu(self, *arguments: Any, cache: Path, cores: int = 1) -> float:
-        """The seconds that a person waits for this command. Its exit code 1 only says that some stars failed."""
+        """The seconds that a person waits for this command. If it fails, for even one star, so does the benchmark."""
         command, started = [Path(sys.executable).with_name("rvemu"), *arguments], time.perf_counter()
-        self._execute("rvemu", command, cache, cores, allowed=(0, 1))
+        self._execute("rvemu", command, cache, cores)
         return time.perf_counter() - started
 
-    def _execute(
-        self, name: str, command: list, cache: Path | None, cores: int = 1, allowed: tuple = (0,), **options: Any
-    ) -> None:
+    def _execute(self, name: str, command: list, cache: Path | None, cores: int = 1, **options: Any) -> None:
         """`cache` is a folder for compiled kernels, in place of the user's."""
         environment = os.environ | fit_environment() | {"JAX_PLATFORMS": "cpu", "MPLBACKEND": "agg"}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
@@ -82,7 +89,7 @@ class Bench:
         path = self.out / f"{name}.log"
         with path.open("wb") as log:
             code = subprocess.run(pinned, env=environment, stdout=log, stderr=log, **options).returncode
-        if code not in allowed:
+        if code:
             sys.exit(f"{name} ended with code {code}: see {path}")
 
 

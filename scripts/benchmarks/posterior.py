@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from benchmarks.draws import agree, effective_size, intervals
 from benchmarks.harness import Bench
-from benchmarks.report import Row
+from benchmarks.report import DOUBLE, SINGLE, Row
 
 # The greatest likelihood, where the peers start.
 OPTIMUM = {"period": 268.9, "tc": 2452148.2, "secosw": 0.37, "sesinw": -0.35, "k": 110.2, "offset": 5.1, "jitter": 16.3}
@@ -57,9 +57,13 @@ def run(bench: Bench) -> list[Row]:
         draws, seconds = answer["draws"], answer["seconds"]
         size = effective_size(draws)
         rows[name] = {"Code": name, "Seconds": seconds, "ESS": size, "ESS a second": size / seconds} | intervals(draws)
-        rows[name]["Agrees with NumPyro"] = bench.report.check(agree(draws, reference), f"the posterior from {name}")
+        if draws is not reference:
+            same = agree(draws, reference)
+            rows[name]["Agrees with NumPyro"] = bench.report.check(same, f"the posterior from {name}")
     costs = {name: 1000 / row["ESS a second"] for name, row in rows.items()}
     for name in own:
         for against, wanted in zip(peers, (10, 300), strict=True):
-            bench.report.target(f"ms an effective sample, {name}", against, costs[name], costs[against], wanted)
+            bench.report.target(
+                f"ms an effective sample, {name}", against, costs[name], costs[against], wanted, (SINGLE, DOUBLE)
+            )
     return list(rows.values())

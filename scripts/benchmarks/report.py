@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Row = dict[str, Any]
+# The precision of the work at each epoch. Our phases are formed in double precision either way.
+SINGLE, DOUBLE = "single", "double"
 
 
 @dataclass
@@ -11,11 +13,13 @@ class Report:
     targets: list[Row] = field(default_factory=list)
     disagreements: list[str] = field(default_factory=list)
 
-    def target(self, job: str, against: str, ours: float, theirs: float, wanted: float) -> None:
-        """`ours` and `theirs` are costs, so a ratio above one is in our favour."""
+    def target(
+        self, job: str, against: str, ours: float, theirs: float, wanted: float, precisions: tuple[str, str]
+    ) -> None:
+        """`ours` and `theirs` are costs, so a ratio above one is in our favour. `precisions` is ours and theirs."""
         ratio = theirs / ours
-        row = {"Job": job, "Against": against, "Ours": ours, "Theirs": theirs, "Ratio": ratio, "Target": wanted}
-        self.targets.append(row | {"Met": "yes" if ratio >= wanted else "no"})
+        row = {"Job": job, "Against": against, "Precisions": " and ".join(precisions), "Ours": ours, "Theirs": theirs}
+        self.targets.append(row | {"Ratio": ratio, "Target": wanted, "Met": "yes" if ratio >= wanted else "no"})
 
     def check(self, agree: bool, what: str) -> str:
         """A table's cell. A failure also fails the command."""

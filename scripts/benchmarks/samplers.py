@@ -1,10 +1,10 @@
 """The emulator against the exact model under each sampler, in CPU seconds of a whole fit with at most one planet.
 
-Compiling is a first call with an empty cache of kernels, less a warm one.
+Both work in single precision at each epoch. Times are means over seeds. Each star begins with an empty cache of
+kernels, so a row's compiling is for the emulator, and leaves out the kernels that it shares with the rows above.
 """
 
 import tempfile
-from typing import Any
 
 from benchmarks.draws import agree
 from benchmarks.harness import ROOT, Bench, series
@@ -12,19 +12,20 @@ from benchmarks.report import Row
 
 from fit.settings import SAMPLERS
 
-
-def cold_fit(bench: Bench, star: dict[str, Any], sampler: str, model: str) -> dict[str, Any]:
-    settings = {"max_planets": 1, "trend": "no", "sampler": sampler, "model": model}
-    with tempfile.TemporaryDirectory() as cache:
-        return bench.work("ours", star | {"settings": settings}, cache=cache)
+MODELS = ("emulator", "exact")
+SEEDS = 4
 
 
 def run(bench: Bench) -> list[Row]:
+    settings = {"max_planets": 1, "trend": "no"}
+    variants = {f"{s} {model}": settings | {"sampler": s, "model": model} for s in SAMPLERS for model in MODELS}
     rows = []
     for name, star in (("HD 40979", bench.star), ("51 Peg", series(ROOT / "data" / "survey" / "51_Peg.csv"))):
+        with tempfile.TemporaryDirectory() as cache:
+            answers = bench.work("seeds", star | {"variants": variants, "seeds": SEEDS}, cache=cache)
         for sampler in SAMPLERS:
-            emulated, exact = (cold_fit(bench, star, sampler, model) for model in ("emulator", "exact"))
-            same = agree(emulated["draws"], exact["draws"])
+            emulated, exact = (answers[f"{sampler} {model}"] for model in MODELS)
+            same = all(agree(*pair) for pair in zip(emulated["draws"], exact["draws"], strict=True))
             rows.append(
                 {
                     "Star": f"{name}, {len(star['time'])} epochs",
@@ -32,8 +33,7 @@ def run(bench: Bench) -> list[Row]:
                     "Emulator": emulated["seconds"],
                     "Exact": exact["seconds"],
                     "Ratio": exact["seconds"] / emulated["seconds"],
-                    "Compiling, emulator": emulated["first"] - emulated["seconds"],
-                    "Compiling, exact": exact["first"] - exact["seconds"],
+                    "Compiling": emulated["compiling"],
                     "Agree": bench.report.check(same, f"the emulator and the exact model, {sampler} on {name}"),
                 }
             )

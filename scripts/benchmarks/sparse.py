@@ -1,17 +1,21 @@
-"""Eight epochs of HD 40979, with one companion under the same priors, in CPU seconds without compilation.
+"""Eight epochs of HD 40979, with one companion under the same priors: CPU seconds to equal accuracy.
 
-The peers reject among 2²⁰ draws of the prior, and keep independent ones. Our time is the whole fit, which screens as
-many, weighs the best and refines them. All have the same fixed jitter, added to the errors.
+The reference is rejection among 2²⁷ draws of the prior. A fit of ours is worth the number of independent draws that
+would come as near to it, by the mean Cramér–von Mises distance over seeds in the worst of P, K and e. Each peer then
+rejects among 2²⁰ draws at a time until it has kept that many. Our time is the whole fit. No time includes compiling.
+All have the same fixed jitter, added to the errors.
 """
 
+import math
 from typing import Any
 
 import numpy as np
-from benchmarks.draws import agree
+from benchmarks.draws import agree, pooled, worth
 from benchmarks.harness import Bench
-from benchmarks.report import Row
+from benchmarks.report import DOUBLE, SINGLE, Row
 
-PRIOR_DRAWS = 2**20
+REFERENCE_DRAWS, BATCH = 2**27, 2**20
+SEEDS = 64  # which measure the worth to about 10%
 JITTER = 20.0  # m/s, about what all the epochs ask for
 PRIORS = {  # and everyone's default for e, Kipping's
     "period": {"dist": "loguniform", "low": 2.0, "high": 4096.0},
@@ -20,24 +24,36 @@ PRIORS = {  # and everyone's default for e, Kipping's
     "jitter": 0,
 }
 SETTINGS = {"planets": 1, "trend": "no", "likelihood": "gaussian", "eccentricity": "free", "priors": PRIORS}
+PEERS = [  # name, driver, precision, and what else to ask of it
+    ("The Joker", "thejoker", DOUBLE, {}),
+    ("harv", "harv", DOUBLE, {"double": True}),
+    ("harv", "harv", SINGLE, {"double": False}),
+]
 
 
 def run(bench: Bench) -> list[Row]:
     star = {name: values[::5] for name, values in bench.star.items()}
     star["error"] = np.hypot(star["error"], JITTER)
-    request = star | {"priors": PRIORS, "prior_draws": PRIOR_DRAWS}
-    peers = {"The Joker": bench.peer("thejoker", **request), "harv": bench.peer("harv", **request)}
-    ours = bench.work("ours", star | {"settings": SETTINGS})
+    reference = bench.reference("rejection", **star, priors=PRIORS, prior_draws=REFERENCE_DRAWS)
 
-    def row(name: str, answer: dict[str, Any], size: float) -> Row:
-        periods = ", ".join(f"{value:.4g}" for value in np.percentile(answer["draws"]["period"], [10, 25, 50, 75, 90]))
-        return {"Code": name, "Seconds": answer["seconds"], "ESS": size, "P (d) at 10, 25, 50, 75, 90%": periods}
+    def row(name: str, precision: str, seconds: float, size: float, draws: dict[str, Any]) -> Row:
+        periods = ", ".join(f"{value:.4g}" for value in np.percentile(draws["period"], [10, 25, 50, 75, 90]))
+        cells = {"Code": name, "Precision": precision, "Seconds": seconds, "Independent draws": size}
+        cells["P (d) at 10, 25, 50, 75, 90%"] = periods
+        if draws is not reference:
+            cells["Agrees"] = bench.report.check(agree(draws, reference), f"{name} ({precision}) and the reference")
+        return cells
 
-    rows = [row(name, answer, np.size(answer["draws"]["period"])) for name, answer in peers.items()]
-    faster = min(peers, key=lambda name: peers[name]["seconds"])
-    equal = ours["diagnostics"].get("prior_draws", 0) >= PRIOR_DRAWS
-    same = equal and all(agree(ours["draws"], peer["draws"]) for peer in peers.values())
-    agrees = bench.report.check(same, "our sparse fit from as many prior draws, and the peers'")
-    rows.append(row("rvemu", ours, ours["summary"]["ess"]) | {"Agrees with both": agrees})
-    bench.report.target("Sparse star, s", faster, ours["seconds"], peers[faster]["seconds"], 30)
+    rows = [row("reference", DOUBLE, "", np.size(reference["period"]), reference)]
+    variants = {model: SETTINGS | {"model": model} for model in ("emulator", "exact")}
+    ours = bench.work("seeds", star | {"variants": variants, "seeds": SEEDS})
+    sizes = {model: math.floor(worth(answer["draws"], reference)) for model, answer in ours.items()}
+    for model, answer in ours.items():
+        rows.append(row(f"rvemu, {model}", SINGLE, answer["seconds"], sizes[model], pooled(answer["draws"])))
+
+    wanted, seconds = sizes["emulator"], ours["emulator"]["seconds"]
+    for name, driver, precision, options in PEERS:
+        peer = bench.peer(driver, f"-{precision}", **star, priors=PRIORS, batch=BATCH, wanted=wanted, **options)
+        rows.append(row(name, precision, peer["seconds"], wanted, peer["draws"]))
+        bench.report.target("Sparse star, s", name, seconds, peer["seconds"], 30, (SINGLE, precision))
     return rows

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from benchmarks import posterior
 from benchmarks.harness import Bench
-from benchmarks.report import Row
+from benchmarks.report import DOUBLE, SINGLE, Row
 
 from fit import compare_fits
 from survey import open_run
 
 CORES = 2
 DIFFERING_SHARE = 0.04  # two fits of a hard star can differ by chance
+AGREEING_SHARE = 0.9  # the rest may also have too few effective draws to compare
 
 
 def run(bench: Bench) -> list[Row]:
@@ -29,13 +30,16 @@ def run(bench: Bench) -> list[Row]:
         fitted = sum(bool(results[star].draws) for star in results)
         rows.append({"Model": name, "Stars fitted": fitted, "Cold": cold, "Warm": warm, "Compiling": cold - warm})
 
-    (defaults, exact), stars = rows, list(runs[0])
-    differing = [star for star in stars if not compare_fits(runs[0][star], runs[1][star]).agree]
-    same = defaults["Stars fitted"] > 0 and len(differing) <= DIFFERING_SHARE * len(stars)
+    (defaults, exact), stars = rows, [*runs[0], *runs[0].pending]
+    complete = 0 < len(stars) == defaults["Stars fitted"] == exact["Stars fitted"]
+    verdicts = {star: compare_fits(runs[0][star], runs[1][star]).verdict for star in runs[0] if star in runs[1]}
+    differing = [star for star, verdict in verdicts.items() if verdict == "disagree"]
+    exact["Stars that agree"] = agreeing = list(verdicts.values()).count("agree")
+    same = complete and len(differing) <= DIFFERING_SHARE * len(stars) and agreeing >= AGREEING_SHARE * len(stars)
     exact["Warm ÷ defaults"] = exact["Warm"] / defaults["Warm"]
     exact["Stars that differ"] = ", ".join(differing) or "none"
     exact["Agrees"] = bench.report.check(same, "the survey with the defaults and with the exact model")
     for cache, wanted in (("Warm", 25), ("Cold", 12)):
         job = f"Survey of {len(stars)} stars, {cache.lower()}, s"
-        bench.report.target(job, "RadVel", defaults[cache], radvel * len(stars) / CORES, wanted)
+        bench.report.target(job, "RadVel", defaults[cache], radvel * len(stars) / CORES, wanted, (SINGLE, DOUBLE))
     return rows

@@ -36,6 +36,23 @@ def first_and_warm(job: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
     return result, {"first": first, "seconds": min(warm)}
 
 
+def until_kept(prepare: Callable[[int], Callable[[], dict]], wanted: int) -> dict[str, Any]:
+    """The draws and the CPU seconds of a rejection sampler, run from seed after seed until it has kept `wanted`.
+
+    `prepare(seed)` is not timed, and gives the job that is. The time of any surplus is taken off.
+    """
+    prepare(0)()  # may compile
+    batches, seconds = [], 0.0
+    while (kept := sum(len(batch["period"]) for batch in batches)) < wanted:
+        batch, taken = timed(prepare(len(batches) + 1))
+        if not len(batch["period"]):
+            sys.exit("the sampler kept no draw")
+        batches.append(batch)
+        seconds += taken
+    draws = {name: np.concatenate([batch[name] for batch in batches])[None] for name in batches[0]}
+    return {"draws": draws, "seconds": seconds * wanted / kept}
+
+
 def best_times(jobs: dict[Any, Callable[[], Any]], rounds: int) -> dict[Any, float]:
     """Each short job's fastest run in CPU seconds. They take turns, so that a busy spell slows all alike."""
     best = dict.fromkeys(jobs, np.inf)

@@ -1,20 +1,24 @@
 """harv's rejection sampler, compiled. It always draws the prior itself."""
 
+from functools import partial
 from typing import Any
 
 import harv
 import jax
 import numpy as np
-from benchmarks.worker import first_and_warm, serve
+from benchmarks.worker import serve, until_kept
 from harv.distributions import QuantityDistribution
 from harv.models import StandardRV
 from numpyro.distributions import Normal
 from unxt import Q
 
-BATCH = 4096  # small enough to stay in the processor's cache, unlike the default
+CHUNK = 4096  # small enough to stay in the processor's cache, unlike the default
 
 
-def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, prior_draws: int) -> dict[str, Any]:
+def measure(
+    time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int, wanted: int, double: bool
+) -> dict[str, Any]:
+    jax.config.update("jax_enable_x64", double)
     prior = StandardRV().default_prior(
         period_min=Q(priors["period"]["low"], "day"),
         period_max=Q(priors["period"]["high"], "day"),
@@ -22,14 +26,15 @@ def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, p
         rv_semiamp=QuantityDistribution(Normal(0.0, priors["k"]["sd"]), "m/s"),
     )
     data = harv.RVData(time=Q(time - time.mean(), "day"), rv=Q(rv, "m/s"), rv_err=Q(error, "m/s"))
-    sampler = harv.RejectionSampler(prior, harv.RVModel(), batch_size=BATCH)
-    kept, times = first_and_warm(lambda: jax.block_until_ready(sampler.run(data, n_prior_samples=prior_draws, seed=0)))
-    draws = {"period": kept["period"], "k": abs(kept["rv_semiamp"]), "e": kept["eccentricity"]}
-    return times | {
-        "draws": {name: np.asarray(getattr(values, "value", values))[None] for name, values in draws.items()}
-    }
+    sampler = harv.RejectionSampler(prior, harv.RVModel(), batch_size=CHUNK)
+
+    def sample(seed: int) -> dict[str, np.ndarray]:
+        kept = sampler.run(data, n_prior_samples=batch, seed=seed)
+        draws = {"period": kept["period"], "k": abs(kept["rv_semiamp"]), "e": kept["eccentricity"]}
+        return {name: np.asarray(getattr(values, "value", values)) for name, values in draws.items()}
+
+    return until_kept(lambda seed: partial(sample, seed), wanted)
 
 
 if __name__ == "__main__":
-    jax.config.update("jax_enable_x64", True)
     serve(measure)

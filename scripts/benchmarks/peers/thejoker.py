@@ -1,5 +1,6 @@
 """The Joker's rejection sampler, in memory. A survey draws the prior once for all its stars, so that is not timed."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,26 @@ import pymc
 import thejoker
 from astropy import units
 from astropy.time import Time
-from benchmarks.worker import first_and_warm, serve
+from benchmarks.worker import serve, until_kept
 from thejoker.units import with_unit
 
 SPEED = units.m / units.s
+KIPPING = 0.867, 3.03
 
 
-def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, prior_draws: int) -> dict[str, Any]:
+def draw_prior(period: dict, size: int, seed: int) -> thejoker.JokerSamples:
+    """What `JokerPrior.sample` gives, which would take ten times as long as the job that is timed."""
+    rng, library = np.random.default_rng(seed), thejoker.JokerSamples()
+    library["P"] = period["low"] * (period["high"] / period["low"]) ** rng.random(size) * units.day
+    library["e"] = rng.beta(*KIPPING, size) * units.one
+    library["omega"], library["M0"] = rng.uniform(-np.pi, np.pi, (2, size)) * units.rad
+    library["s"] = np.zeros(size) * SPEED
+    return library
+
+
+def measure(
+    time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int, wanted: int
+) -> dict[str, Any]:
     with pymc.Model():
         prior = thejoker.JokerPrior.default(
             P_min=priors["period"]["low"] * units.day,
@@ -21,12 +35,14 @@ def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, p
             sigma_v=priors["offset"]["sd"] * SPEED,
             pars={"K": with_unit(pymc.Normal("K", 0.0, priors["k"]["sd"]), SPEED)},
         )
-    library = prior.sample(size=prior_draws, rng=np.random.default_rng(0))
     data = thejoker.RVData(Time(time, format="jd", scale="tcb"), rv * SPEED, error * SPEED)
-    sampler = thejoker.TheJoker(prior, rng=np.random.default_rng(1))
-    kept, times = first_and_warm(lambda: sampler.rejection_sample(data, library, in_memory=True))
-    draws = {"period": kept["P"].to_value(units.day), "k": abs(kept["K"].to_value(SPEED)), "e": kept["e"].value}
-    return times | {"draws": {name: values[None] for name, values in draws.items()}}
+    sampler = thejoker.TheJoker(prior, rng=np.random.default_rng([0, 1]))
+
+    def sample(library: thejoker.JokerSamples) -> dict[str, np.ndarray]:
+        kept = sampler.rejection_sample(data, library, in_memory=True)
+        return {"period": kept["P"].to_value(units.day), "k": abs(kept["K"].to_value(SPEED)), "e": kept["e"].value}
+
+    return until_kept(lambda seed: partial(sample, draw_prior(priors["period"], batch, seed)), wanted)
 
 
 if __name__ == "__main__":
