@@ -35,16 +35,19 @@ class ExactSolver(ForwardModel):
     max_eccentricity = math.nextafter(1.0, 0.0)
 
     def prepare(self, e: ArrayLike) -> tuple[Array, Array, Array]:
+        """`e` itself, √(1 − e²), and the part of the starter that depends on it alone."""
         e = jnp.asarray(e, float)
         return e, jnp.sqrt((1 - e) * (1 + e)), 1.6 * math.pi / (math.pi**2 - 6) / (1 + e)
 
     def shape(self, phase: ArrayLike, coefficients: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        """(cos f, sin f) to 1e-13, at `phase` in turns, from the `coefficients` of `prepare`."""
         e, axis_ratio, alpha_slope = coefficients
         sine, versine = _solve(phase, e, alpha_slope)
         inverse = 1 / (1 - e + e * versine)
         return (1 - e - versine) * inverse, axis_ratio * sine * inverse
 
     def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Array, Array], dtype: DTypeLike = float) -> Array:
+        """tan(f/2) at `phase` in turns, from the `coefficients` of `prepare`. The equation is solved in `dtype`."""
         e, axis_ratio, alpha_slope = coefficients
         if dtype == jnp.float32:
             # 1 − e is formed before rounding, or an eccentric orbit's periastron would lose its digits.

@@ -27,13 +27,16 @@ class Guarded(ForwardModel):
         return self.inner.name
 
     def prepare(self, e: ArrayLike) -> tuple[Array, Coefficients]:
+        """`e` itself, and the inner model's coefficients for the nearest eccentricity in its domain."""
         e = jnp.asarray(e, float)
         return e, self.inner.prepare(jnp.minimum(e, self.inner.max_eccentricity))
 
     def shape(self, phase: ArrayLike, coefficients: tuple[Array, Coefficients]) -> tuple[Array, Array]:
+        """(cos f, sin f) at `phase` in turns, from the `coefficients` of `prepare`."""
         return self._either("shape", phase, *coefficients)
 
     def tangent(self, phase: ArrayLike, coefficients: tuple[Array, Coefficients], dtype: DTypeLike = float) -> Array:
+        """tan(f/2) in `dtype`, at `phase` in turns, from the `coefficients` of `prepare`."""
         return self._either("tangent", phase, *coefficients, dtype=dtype)
 
     def _either(self, method: str, phase: ArrayLike, e: Array, learned: Coefficients, **options: Any) -> Any:

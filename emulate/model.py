@@ -37,17 +37,20 @@ class ForwardModel(ABC):
     def shape(self, phase: ArrayLike, coefficients: Coefficients) -> tuple[Array, Array]:
         """(cos f, sin f) at `phase`, the mean anomaly in turns, which broadcasts against `e`.
 
-        Do not differentiate through this: `true_anomaly_slopes` gives the derivatives.
+        `coefficients` are from `prepare`. Do not differentiate through this: `true_anomaly_slopes` gives the slopes.
         """
 
     @abstractmethod
     def tangent(self, phase: ArrayLike, coefficients: Coefficients, dtype: DTypeLike = float) -> Array:
-        """tan(f/2), large but finite at apastron. The phase is reduced in double precision whatever the `dtype`."""
+        """tan(f/2), large but finite at apastron, for the `phase` and `coefficients` that `shape` takes.
+
+        The phase is reduced to one turn in double precision. The rest is done in `dtype`, float32 or float64.
+        """
 
     def shape_for_reuse(
         self, phase: ArrayLike, coefficients: Coefficients, dtype: DTypeLike = float
     ) -> tuple[Array, Array]:
-        """`shape`, for a kernel that uses it more than once.
+        """`shape`, for a kernel that uses it more than once. `phase`, `coefficients` and `dtype` go to `tangent`.
 
         XLA stores the result of a division, and would compute `shape` afresh for each use.
         """
@@ -63,7 +66,7 @@ def single_turn(phase: ArrayLike) -> Array:
 
 
 def true_anomaly_slopes(cos_f: ArrayLike, sin_f: ArrayLike, e: ArrayLike) -> tuple[Array, Array]:
-    """(∂f/∂M, ∂f/∂e), with the mean anomaly M in radians."""
+    """(∂f/∂M, ∂f/∂e) at the point (`cos_f`, `sin_f`) of an orbit of eccentricity `e`. M is in radians."""
     e = jnp.asarray(e)
     inverse = 1 / ((1 - e) * (1 + e))
     closeness = 1 + e * cos_f

@@ -10,7 +10,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 
 def horner(x: Array, coefficients: Sequence[Array | float]) -> Array:
-    """The polynomial with these coefficients, lowest power first."""
+    """The polynomial in `x` with these `coefficients`, lowest power first."""
     total = coefficients[-1] * x + coefficients[-2]
     for coefficient in reversed(coefficients[:-2]):
         total = total * x + coefficient
@@ -18,7 +18,7 @@ def horner(x: Array, coefficients: Sequence[Array | float]) -> Array:
 
 
 def taylor_tail(first_power: int, limit: float, terms: int) -> tuple[float, ...]:
-    """1/n! − x²/(n+2)! + x⁴/(n+4)! − …, economised for |x| ≤ `limit` into `terms` coefficients of x²."""
+    """1/n! − x²/(n+2)! + … for n = `first_power`, economised for |x| ≤ `limit` into `terms` coefficients of x²."""
     series = Polynomial([(-1) ** k / math.factorial(first_power + 2 * k) for k in range(terms + 6)])
     # Subtracting only the dropped part leaves the leading coefficients free of rounding.
     tail = series - series.truncate(terms)
@@ -36,7 +36,7 @@ _COSINE = taylor_tail(2, math.pi / 2, 8)
 
 
 def sincos_turns(turns: ArrayLike) -> tuple[Array, Array]:
-    """(sin, cos) of an angle of any size given in turns, to about 1e-15."""
+    """(sin, cos) of `turns`, an angle of any size in whole circles, to about 1e-15."""
     half_turns = 2 * jnp.asarray(turns, float)
     nearest = jnp.rint(half_turns)
     sign = 1 - 2 * (nearest - 2 * jnp.floor(nearest / 2))

@@ -15,7 +15,7 @@ class Curves(NamedTuple):
 
 
 def curves_at(e: NDArray, angles: NDArray) -> Curves:
-    """Curves sampled at `angles` in [0, π], of shape (points, 1) or (points, orbits).
+    """Curves of eccentricities `e`, sampled at `angles` in [0, π], of shape (points, 1) or (points, orbits).
 
     Each angle is used twice: as an eccentric anomaly, which covers the slow part of the orbit, and as a true anomaly,
     which crowds points into periastron.
@@ -27,12 +27,15 @@ def curves_at(e: NDArray, angles: NDArray) -> Curves:
 
 
 def eccentricities_at(fractions: NDArray, max_eccentricity: float) -> NDArray:
-    """Map [0, 1] onto the domain evenly in artanh e, so that the sharp curves near e = 1 get their share."""
+    """Map `fractions` in [0, 1] onto [0, `max_eccentricity`] evenly in artanh e, so sharp curves get their share."""
     return np.minimum(np.tanh(fractions * np.arctanh(max_eccentricity)), max_eccentricity)
 
 
 def random_curves(rng: np.random.Generator, orbits: int, points: int, max_eccentricity: float) -> Curves:
-    """A stratified random sample, denser towards the ends of the domain, where a fit is least constrained."""
+    """A stratified sample from `rng`, of `orbits` curves up to `max_eccentricity` with `points` on each.
+
+    It is denser towards the ends of the domain, where a fit is least constrained.
+    """
     fractions = np.sin(np.pi / 2 * (np.arange(orbits) + rng.random(orbits)) / orbits) ** 2
     fractions[[0, -1]] = 0, 1
     strata = points // 2

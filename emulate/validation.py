@@ -53,7 +53,7 @@ class ValidationReport:
 
 
 def quick_error(emulator: ForwardModel) -> float:
-    """The largest velocity error / K on a modest grid over the domain; infinite if any value is NaN."""
+    """The largest velocity error / K of `emulator` on a modest grid over its domain; infinite if any value is NaN."""
     e = eccentricities_at(np.linspace(0, 1, 100), emulator.max_eccentricity)
     curves = curves_at(e, np.linspace(0, np.pi, 100)[:, None])
     # These curves are exact by construction, which spares compiling the solver.
@@ -62,7 +62,7 @@ def quick_error(emulator: ForwardModel) -> float:
 
 
 def validate(emulator: Emulator) -> ValidationReport:
-    """Compare curves and gradients on a dense grid that includes periastron, apastron and both ends of the domain."""
+    """Compare `emulator` with the solver, on a dense grid that includes both apsides and both ends of its domain."""
     e = eccentricities_at(np.linspace(0, 1, 500), emulator.max_eccentricity)
     crowded = curves_at(e, np.linspace(0, np.pi, 250)[:, None]).phase
     even = np.broadcast_to(np.linspace(0, 0.5, 500)[:, None], (500, len(e)))

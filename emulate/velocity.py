@@ -63,7 +63,10 @@ def _velocity(model: ForwardModel, t: Array, period: Array, tp: Array, e: Array,
 
 @jax.custom_jvp
 def differentiable_shape(model: ForwardModel, phase: Array, e: Array) -> tuple[Array, Array]:
-    """(cos f, sin f), with slopes that come from those values and not from the model's insides."""
+    """(cos f, sin f) of `model` at `phase`, in turns, and eccentricity `e`.
+
+    Their slopes come from those values, and not from the model's insides.
+    """
     return model.shape(phase, model.prepare(e))
 
 
