@@ -31,6 +31,8 @@ class Measured(NamedTuple):
 
 def measured(column: Any, name: str) -> Measured:
     """The numbers of `column`, with its mask and unit. `name` is for messages."""
+    if type(column) is np.ndarray and column.dtype == float:  # as the reader gives, for every star of a survey
+        return Measured(column, np.zeros(column.shape, bool))
     try:
         column = _joined(column)
         cells, masked = _unmasked(column)

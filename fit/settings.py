@@ -147,6 +147,7 @@ class StarFacts:
     mass: float | None = None
     mass_error: float = 0.0
     planets: tuple[PlanetPriors, ...] = ()
+    time_zero: float | None = None  # the Julian date from which their tc and tp count; None: as the observations do
 
     def __post_init__(self) -> None:
         if self.mass is not None:

@@ -11,6 +11,7 @@ import emulate
 from emulate import EXACT, ForwardModel
 from fit import tables
 from fit.draws import elements, period_probabilities
+from fit.ephemerides import on_own_time_system
 from fit.exact_check import LikelihoodCheck, weights_fault
 from fit.flags import add_flag
 from fit.inference import Checked, Inference, checked, infer
@@ -45,6 +46,7 @@ def fit_star(
     started = time.perf_counter()
     settings, facts = settings or Settings(), facts or StarFacts()
     observations.require_fittable()
+    facts = on_own_time_system(facts, observations)[0]
     observations = observations.with_activity(settings.activity)
     priors = resolve_priors(observations, settings, facts)
 

@@ -12,6 +12,7 @@ import numpy as np
 import emulate
 from emulate import EXACT, ForwardModel
 from fit.draws import elements
+from fit.ephemerides import on_own_time_system
 from fit.errors import InputError
 from fit.evidence.hints import guided_cube
 from fit.evidence.nested import integrate
@@ -65,7 +66,7 @@ def star_evidence(
     settings = replace(settings or Settings(), planets=None, max_planets=wanted[-1])
     observations = observations.with_activity(settings.activity)
     observations.require_fittable()
-    priors = resolve_priors(observations, settings, facts or StarFacts())
+    priors = resolve_priors(observations, settings, on_own_time_system(facts or StarFacts(), observations)[0])
     model, fault = choose_model(settings, priors, emulator)
     search = search_counts(Star.of(observations, settings, priors, model), wanted, star_rng(settings.seed, name))
     return StarEvidence(name, tuple(count_evidence(search, planets, search.rng, fault) for planets in wanted))

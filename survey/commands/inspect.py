@@ -5,6 +5,7 @@ import csv
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from math import isnan
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -81,7 +82,13 @@ def _details(star: "Star") -> list[str]:
     counts = Counter(data.instrument.tolist())
     instruments = ", ".join(f"{label} ({count:,})" for label, count in sorted(counts.items()))
     unit = " m/s" * (data.unit == "m/s")  # shows that km/s were converted
-    return [f"instruments: {instruments}", f"median error: {median(data.error.tolist()):.3g}{unit}", *notes]
+    lines = [f"instruments: {instruments}", f"median error: {float(f'{median(data.error.tolist()):.3g}'):g}{unit}"]
+    lines.append(f"time system: {data.time_system}")
+    indicators = [
+        f"{name} ({len(data) - sum(map(isnan, values.tolist())):,}{', with errors' * (name in data.activity_error)})"
+        for name, values in data.activity.items()
+    ]
+    return [*lines, *([f"activity indicators: {', '.join(indicators)}"] if indicators else []), *notes]
 
 
 def _faults(star: "Star") -> list[str]:

@@ -7,7 +7,8 @@ from fit import Settings, StarFacts
 from survey.api import require_own_folder
 from survey.reading import Star, read_facts, read_star
 from survey.reading.arguments import read_options
-from survey.running.inputs import StarsInMemory, check_names, require_matches
+from survey.reading.spelling import require_matches
+from survey.running.inputs import StarsInMemory, check_names
 
 
 def add_star_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,5 @@
 from .facts import read_facts as read_facts
+from .options import NewZeroPoint as NewZeroPoint
 from .options import ReadOptions as ReadOptions
 from .options import parse_columns as parse_columns
 from .sources import describe_star as describe_star

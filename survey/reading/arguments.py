@@ -14,7 +14,17 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
         "star=APOGEE_ID,time=JD,rv=VHELIO,err=VRELERR,instrument=TELESCOPE",
     )
     parser.add_argument("--rv-unit", metavar="UNIT", help="m/s, km/s or cm/s, for files that do not state their unit")
+    parser.add_argument("--table", metavar="NAME", help="the table or sheet to read, in files that hold several")
+    parser.add_argument(
+        "--new-zero-point",
+        action="append",
+        default=[],
+        metavar="DATE[,instrument=NAME][,star=NAME]",
+        help="give the velocities from this date on their own offset and jitter, as after an upgrade; may be repeated",
+    )
 
 
 def read_options(args: argparse.Namespace, activity: Iterable[str] = ()) -> ReadOptions:
-    return ReadOptions(parse_columns(args.columns or ""), args.rv_unit, tuple(activity))
+    return ReadOptions(
+        parse_columns(args.columns or ""), args.rv_unit, tuple(activity), args.table, args.new_zero_point
+    )

@@ -1,66 +1,19 @@
-"""Do a star's files belong together? A plain mismatch is refused, and a doubtful one is reported."""
+"""Are a star's velocities in one unit? A plain mismatch is refused, and a doubtful one is reported."""
 
 from collections.abc import Sequence
-from itertools import combinations, permutations
+from itertools import permutations
+from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-
 from fit.errors import InputError
-from survey.reading.names import time_zero_in
-from survey.reading.rows import Origin
+from survey.reading.origin import DataSet, Origin
 
-_FULL_JD = 2_300_000
-_PLAIN_GAP = 20_000  # days: less than the 50,000 between two ways of shortening a Julian date
-_ODD_GAP = 3650
 _SMALLEST_ERROR = 0.03  # m/s
 
 
-class DataSet(NamedTuple):
-    """One star's clean records from one file, in days and, if the unit is known, m/s."""
+class Summary(NamedTuple):
+    """One instrument in one file."""
 
-    origin: Origin
-    records: np.ndarray
-
-
-def postdates_its_paper(data: DataSet) -> bool:
-    year = 2000 + (np.median(data.records["time"]) - 2_451_545) / 365.25
-    return data.origin.published is not None and bool(year > data.origin.published + 2)
-
-
-def check_times(sets: Sequence[DataSet]) -> list[str]:
-    """Warnings, or an InputError."""
-    short = [data for data in sets if data.records["time"][-1] < _FULL_JD]
-    for a, b in combinations([data.origin for data in short], 2):
-        zeros = [time_zero_in(origin.time_name) for origin in (a, b)]
-        # A shortened BJD drops whole days, so it is half a day from an MJD.
-        half_a_day = 2_400_000.5 in zeros and all("jd" in origin.time_name.lower() for origin in (a, b))
-        if zeros[0] != zeros[1] and (None not in zeros or half_a_day):
-            raise InputError(
-                f"{a.title} counts time as {a.time_name} and {b.title} as {b.time_name}; "
-                "put them on one time zero point"
-            )
-
-    time = np.concatenate([data.records["time"] for data in sets])
-    titles = np.repeat([data.origin.title for data in sets], [len(data.records) for data in sets])
-    order = np.argsort(time, kind="stable")
-    if abs(middle := np.median(time)) > 1e7:
-        raise InputError(f"{titles[0]}: times near {middle:.0f} are not in days; give Julian dates or ISO dates")
-    if len(time) < 2 or _FULL_JD < time.min() <= time.max() < _FULL_JD + 200_000:
-        return []
-    widest = np.argmax(np.diff(time[order]))
-    before, after = order[widest], order[widest + 1]
-    gap = time[after] - time[before]
-    rest = np.ptp(time) - gap
-    jump = f"times jump from {time[before]:.1f} in {titles[before]} to {time[after]:.1f} in {titles[after]}"
-    if gap > max(_PLAIN_GAP, rest):
-        raise InputError(f"{jump}; put them on one time zero point")
-    if gap > max(_ODD_GAP, rest) and titles[before] != titles[after]:
-        return [f"{jump}; do they share a time zero point?"]
-    return []
-
-
-class _Summary(NamedTuple):
     origin: Origin
     title: str
     error: float
@@ -71,27 +24,27 @@ class _Summary(NamedTuple):
     rows: int
 
 
-def _summaries(data: DataSet) -> list[_Summary]:
+def summarise(sets: Sequence[DataSet]) -> list[Summary]:
+    """One summary for each instrument of each of a star's data `sets`."""
     summaries = []
-    codes = np.unique(data.records["instrument"])
-    for code in codes:
-        rows = data.records[data.records["instrument"] == code]
-        title = data.origin.title + (f" ({list(data.origin.instruments)[code]})" if len(codes) > 1 else "")
-        error = float(np.median(rows["err"]))
-        scatter = max(float(np.std(rows["rv"])), error)
-        extent, (start, end) = max(float(np.ptp(rows["rv"])), error), rows["time"][[0, -1]]
-        summaries.append(_Summary(data.origin, title, error, scatter, extent, start, end, len(rows)))
+    for origin, records, instruments in sets:
+        codes = sorted(set(records["instrument"].tolist()))
+        for code in codes:
+            own = records["instrument"] == code
+            time, rv, error = records["time"][own], records["rv"][own], median(records["err"][own].tolist())
+            title = origin.title + (f" ({instruments[code]})" if len(codes) > 1 else "")
+            scatter, extent = max(float(rv.std()), error), max(float(rv.max() - rv.min()), error)
+            summaries.append(Summary(origin, title, error, scatter, extent, time[0], time[-1], len(rv)))
     return summaries
 
 
-def check_units(sets: Sequence[DataSet]) -> list[str]:
-    """Warnings, or an InputError."""
-    known = [data.origin.title for data in sets if data.origin.unit_from]
-    if known and (unknown := [data.origin.title for data in sets if not data.origin.unit_from]):
+def check_units(summaries: Sequence[Summary]) -> list[str]:
+    """Warnings about the `summaries` of a star's instruments, or an InputError."""
+    known = [own.origin.title for own in summaries if own.origin.unit_from]
+    if known and (unknown := [own.origin.title for own in summaries if not own.origin.unit_from]):
         raise InputError(f"{known[0]} states its velocity unit but {unknown[0]} does not; give it with --rv-unit")
 
     warnings = []
-    summaries = [summary for data in sets for summary in _summaries(data)]
     for a, b in permutations(summaries, 2):
         errors, scatters = a.error / b.error, a.scatter / b.scatter
         if min(errors, scatters) > 10 and errors * scatters > 150**2:
@@ -106,9 +59,8 @@ def check_units(sets: Sequence[DataSet]) -> list[str]:
     return warnings[:1]
 
 
-def oddities(sets: Sequence[DataSet]) -> list[str]:
-    """Notes on data sets that stand out in ways that their own jitter absorbs."""
-    summaries = [summary for data in sets for summary in _summaries(data)]
+def oddities(summaries: Sequence[Summary]) -> list[str]:
+    """Notes on those of a star's `summaries` that stand out in ways that their own jitter absorbs."""
     notes = []
     for a in summaries:
         if a.origin.unit_from == "file" and a.error < _SMALLEST_ERROR:

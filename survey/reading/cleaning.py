@@ -9,17 +9,21 @@ from survey.reading.options import REQUIRED
 UNREADABLE = "not a number"
 # 99, 99.9, ... 9999999, in single precision because FITS tables often hold them so.
 _NINES = np.array([10.0**n - 10.0**-decimals for n in range(2, 8) for decimals in range(8 - n)], dtype=np.float32)
+_NINES.sort()
 _ABSURD = 1e15
 
 
-def clean(records: np.ndarray, dropped: Counter[str]) -> np.ndarray:
-    """The usable records of one star in one file, sorted by time. Each row dropped is counted under one reason."""
+def clean(records: np.ndarray, flag: str, dropped: Counter[str]) -> np.ndarray:
+    """The usable `records` of one star in one file, sorted by time. `flag` is the heading of its quality flag.
+
+    Each row that is left out is counted in `dropped`, under one reason.
+    """
     tests = {
-        UNREADABLE: lambda rows: np.any([np.isinf(rows[role]) for role in REQUIRED], axis=0),
-        "missing value": lambda rows: np.any([np.isnan(rows[role]) for role in REQUIRED], axis=0),
+        f"quality flag {flag}": lambda rows: rows["failed"],
+        UNREADABLE: lambda rows: np.isinf(_measurements(rows)).any(axis=0),
+        "missing value": lambda rows: np.isnan(_measurements(rows)).any(axis=0),
         "placeholder value": _placeholders,
         "error not positive": lambda rows: rows["err"] <= 0,
-        "missing activity value": lambda rows: ~np.isfinite(rows["activity"]).all(axis=1),
     }
     records = records[np.lexsort([records[name] for name in ("instrument", "err", "rv", "time")])]
     for reason, test in tests.items():
@@ -29,22 +33,34 @@ def clean(records: np.ndarray, dropped: Counter[str]) -> np.ndarray:
     return records
 
 
+def _measurements(rows: np.ndarray) -> np.ndarray:
+    return np.array([rows[role] for role in REQUIRED])
+
+
 def _placeholders(rows: np.ndarray) -> np.ndarray:
-    """9999, 99999.9 and the like are never velocities. Shorter ones, and times, count when far from the rest."""
-    time = rows["time"]
-    bad = _far_from_the_rest(time, _is_nines(time) | ((time == 0) & (np.median(time) > 40_000)))
-    for values in (rows["rv"], rows["err"], *rows["activity"].T):
-        nines = _is_nines(values)
-        bad |= (nines & (np.abs(values) >= 9999)) | _far_from_the_rest(values, nines)
-    return bad | np.any([np.abs(rows[role]) > _ABSURD for role in REQUIRED], axis=0)
+    time, rv, err = measurements = _measurements(rows)
+    absurd = (np.abs(measurements) > _ABSURD).any(axis=0)
+    if time.all() and not _is_nines(measurements).any():
+        return absurd
+    undated = far_from_the_rest(time, _is_nines(time) | ((time == 0) & (np.median(time) > 40_000)))
+    return absurd | undated | are_placeholders(rv) | are_placeholders(err)
+
+
+def are_placeholders(values: np.ndarray) -> np.ndarray:
+    """Which `values` are 9999, 99999.9 or the like. Shorter runs of nines count when far from the rest."""
+    nines = _is_nines(values)
+    return (nines & (np.abs(values) >= 9999)) | far_from_the_rest(values, nines) if nines.any() else nines
 
 
 def _is_nines(values: np.ndarray) -> np.ndarray:
     size = np.minimum(np.abs(values), _ABSURD)
-    return np.isin(size.astype(np.float32), _NINES) | np.isin(size, [1e8 - 1, 1e9 - 1, 1e10 - 1])
+    single = size.astype(np.float32)
+    is_long = (size == 1e8 - 1) | (size == 1e9 - 1) | (size == 1e10 - 1)
+    return is_long | (_NINES.take(_NINES.searchsorted(single), mode="clip") == single)
 
 
-def _far_from_the_rest(values: np.ndarray, suspect: np.ndarray) -> np.ndarray:
+def far_from_the_rest(values: np.ndarray, suspect: np.ndarray) -> np.ndarray:
+    """Which of the `suspect` among `values` lie further from the others than these are wide."""
     rest = values[~suspect]
     if not len(rest) or not suspect.any():
         return np.zeros_like(suspect)

@@ -1,20 +1,23 @@
 """The file of `--stars`: what is known of each star."""
 
 import difflib
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from fit.errors import InputError
 from fit.priors import Prior
-from fit.settings import PLANET_LIMIT, PlanetPriors, StarFacts
+from fit.settings import PLANET_LIMIT, PlanetPriors, Settings, StarFacts
 from survey.reading import units, values
 from survey.reading.formats import open_table
-from survey.reading.names import candidates, simplified
-from survey.reading.table import RawTable
+from survey.reading.headings import stated_time_zero, time_scale
+from survey.reading.names import candidates, matching, simplified
+from survey.reading.table import RawTable, Wanted
 
 _QUANTITIES = {"mass": ("mass", "mstar", "stmass"), "period": ("period", "per"), "tc": ("tc", "t0")}
 _NAMES = {name: quantity for quantity, names in _QUANTITIES.items() for name in names}
@@ -25,31 +28,52 @@ _NAMES |= {
 }
 _EXPECTED = "star, mass, mass_err, period, period_err, tc, tc_err"
 _BLANK = re.compile(r"[-.?]*|nan?|n/a|none|null|\\nodata", re.IGNORECASE)
-_UNITS = {"mass": "solMass", "period": "d", "tc": "d"}
+_TIME_SYSTEM = re.compile("(?<=^t[c0])[a-z]{0,2}jd(?:tdb|utc)?")  # as in tc_btjd
+_ELEMENTS = "p|porb|orbper|period|per|e|ecc|eccen|orbeccen|eccentricity|k|kamp|rvamp|semiamplitude|w|omega|orblper"
+_EPOCHS = "tc|t0|tp|tperi|orbtper|tconj|tmid|tranmid|epoch"
+_OTHER_SETTINGS = "m|ms|msun|mass|(?:star|stellar|host)mass|jit|jitter|offset|gamma|dvdt|nplanets|prot|gp.*"
+_SETTINGS = "|".join([_ELEMENTS, _EPOCHS, _OTHER_SETTINGS, *(simplified(item.name) for item in fields(Settings))])
+_LIKE_A_SETTING = f"(?:pl|st|e|sigma|min|max)?(?:{_SETTINGS})(?:err\\d?|error|unc|sigma|min|max|lo|hi|prior|deg|days)?"
+
+logger = logging.getLogger(__name__)
 
 
 def read_facts(path: str | os.PathLike[str]) -> dict[str, StarFacts]:
-    """Each star's mass and known planets, one planet a row. A value without an error is fixed."""
+    """Each star's mass and known planets, from the table at `path`, which has one planet a row.
+
+    A value without an error is fixed.
+    """
     path = Path(path).expanduser()
     rows: dict[str, list[dict[str, float]]] = {}
     try:
-        with open_table(path, _recognise, numbers_in_a_row=1) as table:
-            for star, row in _rows(table):
+        with open_table(path, Wanted(_recognise, lambda names: _recognise(names) > 1, numbers_in_a_row=1)) as table:
+            star_column, columns = _columns(table.names)
+            for star, row in _rows(table, star_column, columns):
                 rows.setdefault(star, []).append(row)
-        return {star: _facts(star, own) for star, own in rows.items()}
+        if unused := [n for n in matching(_LIKE_A_SETTING, table.names) if n not in columns.values()]:
+            logger.warning(
+                "%s: not used: %s. Only the columns %s are read; other priors and settings go in --config",
+                *(path.name, ", ".join(table.names[n] for n in unused), _EXPECTED),
+            )
+        time_zero = stated_time_zero(table, columns["tc"]) if "tc" in columns else None
+        return {star: _facts(star, own, time_zero) for star, own in rows.items()}
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
 
+def _role(name: str) -> str | None:
+    return _NAMES.get(_TIME_SYSTEM.sub("", simplified(name)))
+
+
 def _recognise(names: Sequence[str]) -> int:
-    return len({_NAMES.get(simplified(name)) for name in names} - {None}) + bool(candidates("star", names))
+    return len(set(map(_role, names)) - {None}) + bool(candidates("star", names))
 
 
 def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
     stars = candidates("star", names)
     columns: dict[str, int] = {}
     for n, name in enumerate(names):
-        if role := _NAMES.get(simplified(name)):
+        if role := _role(name):
             if columns.setdefault(role, n) != n:
                 raise InputError(f"{names[columns[role]]} and {name} could each be the {role}")
         elif close := difflib.get_close_matches(name.lower(), _EXPECTED.split(", ")[1:], n=1, cutoff=0.8):
@@ -59,12 +83,17 @@ def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
     return stars[0], columns
 
 
-def _rows(table: RawTable) -> Iterator[tuple[str, dict[str, float]]]:
-    star_column, columns = _columns(table.names)
-    scales = {
-        role: units.convert(table.units[n], _UNITS[role.removesuffix("_err")], role) if n in table.units else 1.0
-        for role, n in columns.items()
-    }
+def _scale(table: RawTable, role: str, position: int) -> float:
+    """To days, or to solar masses."""
+    if not role.startswith("mass"):
+        return time_scale(table, position)
+    if re.search(r"[\[(].*(?:jup|earth|⊕|m_?[je]\b)", table.names[position], re.IGNORECASE):
+        raise InputError(f"{table.names[position]} seems to be a planet's; mass is the star's, in solar masses")
+    return units.convert(table.units[position], "solMass", role) if position in table.units else 1.0
+
+
+def _rows(table: RawTable, star_column: int, columns: dict[str, int]) -> Iterator[tuple[str, dict[str, float]]]:
+    scales = {role: _scale(table, role, n) for role, n in columns.items()}
     for chunk in table.chunks:
         stars, codes = values.labels(chunk(star_column))
         cells = [chunk(n) for n in columns.values()]
@@ -82,7 +111,7 @@ def _rows(table: RawTable) -> Iterator[tuple[str, dict[str, float]]]:
                 yield stars[code], row
 
 
-def _facts(star: str, rows: list[dict[str, float]]) -> StarFacts:
+def _facts(star: str, rows: list[dict[str, float]], time_zero: float | None) -> StarFacts:
     try:
         for row in rows:
             for quantity in _QUANTITIES:
@@ -102,7 +131,7 @@ def _facts(star: str, rows: list[dict[str, float]]) -> StarFacts:
         if known and known[0]["period"] <= 0:
             raise InputError("period must be positive")
         planets = tuple(PlanetPriors(period=_prior(row, "period"), tc=_prior(row, "tc")) for row in known)
-        return StarFacts(next(iter(masses), None), next(iter(errors), 0.0), planets)
+        return StarFacts(next(iter(masses), None), next(iter(errors), 0.0), planets, time_zero)
     except InputError as error:
         raise InputError(f"{star}: {error}") from None
 

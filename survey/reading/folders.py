@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from fit.errors import InputError
-from survey.reading.rows import printable
+from survey.reading.origin import printable
 from survey.reading.table import NotATableError, NotVelocitiesError, ProseError
 
 _STRAY_NAME = re.compile(r"(?:readme|licen[cs]e|changelog|makefile)(?:[._-].*)?|~\$.*|.*~", re.IGNORECASE)
 _STRAY_SUFFIX = re.compile(
-    r"\.(?:md|rst|pdf|e?ps|png|jpe?g|gif|svg|html?|tex|bib|docx?|py|pyc|ipynb|sh|toml|json|ya?ml|ini|log|db|bak|orig)"
+    r"\.(?:md|rst|pdf|e?ps|png|jpe?g|gif|svg|html?|bib|docx?|py|pyc|ipynb|sh|toml|json|ya?ml|ini|log|db|bak|orig)"
 )
 _TABLE_SUFFIX = re.compile(r"\.(?:csv|tsv|dat|rv|rdb|vels|tbl|ipac|ecsv|mrt|fits?|parquet|vot|xlsx?|txt)")
 
@@ -47,6 +47,10 @@ def _is_results(folder: Path) -> bool:
 def is_stray(path: Path, error: InputError) -> bool:
     """Whether a file that could not be read was never meant to be, as opposed to a star's damaged data."""
     suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
-    if isinstance(error, NotVelocitiesError) or (isinstance(error, ProseError) and suffix == ".txt"):
+    if (
+        suffix == ".tex"
+        or isinstance(error, NotVelocitiesError)
+        or (isinstance(error, ProseError) and suffix == ".txt")
+    ):
         return True
     return isinstance(error, NotATableError) and not _TABLE_SUFFIX.fullmatch(suffix)

@@ -3,8 +3,7 @@
 import csv
 import gzip
 import re
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,111 +12,121 @@ from typing import Any
 import numpy as np
 
 from fit.errors import InputError
-from survey.reading.layout import Recogniser
-from survey.reading.table import CHUNK_ROWS, NotATableError, RawTable
+from fit.time_systems import MJD, system_name
+from survey.reading import cds, documents
+from survey.reading.memory import memory_table
+from survey.reading.table import CHUNK_ROWS, NotATableError, RawTable, Wanted, distinct_titles, parsing
 from survey.reading.text import opening_lines, text_table
 
 _IPAC_TYPES = "[dfrilc]|double|float|real|int|long|char"
 _SIGNATURES = {
-    "ascii.ecsv": r"\A\s*# %ECSV",
+    "ecsv": r"\A\s*# %ECSV",
     # Names between bars, above a row of types or above data without bars.
-    "ascii.ipac": rf"(?im)\A(?:\s*\\.*\n)*\s*\|.*\n(?:\|[ -]*(?:{_IPAC_TYPES})[ -]*\|| [^|\n]*$)",
-    "ascii.cds": r"Byte-by-byte Description",
+    "ipac": rf"(?im)\A(?:\s*\\.*\n)*\s*\|.*\n(?:\|[ -]*(?:{_IPAC_TYPES})[ -]*\|| [^|\n]*$)",
     "votable": r"<VOTABLE",
+    "cds": r"Byte-by-byte Description",
+    "vizier": r"(?m)^#(?:RESOURCE=|-+Details of Columns|Column\t|.*VizieR Astronomical Server)",
+    "latex": r"(?m)^[^%\n]*\\(?:begin\{(?:tabular|longtable)|startdata)",
 }
 
 
 @contextmanager
-def open_table(source: Any, recognise: Recogniser, numbers_in_a_row: int = 3) -> Iterator[RawTable]:
-    """A line of text with fewer than `numbers_in_a_row` is no whole row. The caller adds the file's name to errors."""
+def open_table(source: Any, wanted: Wanted) -> Iterator[RawTable]:
+    """The table of `source`, a path or an object, that holds what is `wanted`. The caller names the file in errors."""
     if not isinstance(source, Path):
-        yield _from_memory(source)
+        yield memory_table(source)
         return
     opener: Any = gzip.open if source.suffix == ".gz" else open
     try:
         with opener(source, "rb") as stream:
             start = stream.read(4096)
         if start.startswith(b"SIMPLE  ="):
-            yield _from_fits(source, recognise)
+            yield _from_fits(source, wanted)
         elif start.startswith(b"PAR1"):
             yield _from_parquet(source)
+        elif start.startswith(b"PK\x03\x04"):
+            yield documents.workbook_table(source, wanted)
+        elif re.search(rb"[\x00-\x08]", start):
+            raise NotATableError("it is binary, or text in UTF-16; save the table as UTF-8 text, FITS or Parquet")
         else:
-            _require_text(start)
             with opener(source, "rt", encoding="utf-8-sig", errors="backslashreplace") as stream:
-                yield _from_text(source, stream, recognise, numbers_in_a_row)
+                yield _from_text(source, stream, wanted)
     except (OSError, EOFError, csv.Error) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _require_text(start: bytes) -> None:
-    if start.startswith(b"PK\x03\x04"):
-        raise NotATableError("it is a workbook or a zip archive; save the table as CSV")
-    if re.search(rb"[\x00-\x08]", start):
-        raise NotATableError("it is binary, or text in UTF-16; save the table as UTF-8 text, FITS or Parquet")
-
-
-@contextmanager
-def _parsing(kind: str) -> Iterator[None]:
-    """A parser given a damaged file can raise anything."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except InputError:
-        raise
-    except Exception as error:
-        reason = str(error).strip().partition("\n")[0][:150]
-        raise InputError(f"this {kind} table is damaged or truncated ({reason})") from None
-
-
-def _from_text(path: Path, stream: Iterator[str], recognise: Recogniser, numbers_in_a_row: int) -> RawTable:
+def _from_text(path: Path, stream: Iterator[str], wanted: Wanted) -> RawTable:
     head = opening_lines(stream)
     opening = "".join(head)
     kind = next((kind for kind, signature in _SIGNATURES.items() if re.search(signature, opening)), None)
-    readme = path.with_name("ReadMe")
-    described = path.suffix == ".dat" and readme.is_file() and _describes(readme, path)
-    if kind is None and not described:
-        return text_table(head, stream, recognise, numbers_in_a_row)
+    description = cds.description_in_readme(path) if kind is None else []
+    if kind is None and not description:
+        return text_table(head, stream, wanted)
+    if kind == "votable":
+        return _from_votable(path, wanted)
+    lines = [*head, *stream]
+    if kind == "vizier":
+        return cds.vizier_table(lines, wanted)
+    if kind == "latex":
+        return documents.latex_table("".join(lines), wanted)
+    if kind in ("ecsv", "ipac"):
+        return _from_annotated_text(kind, lines, opening)
+    return cds.byte_table(lines, description)
 
+
+def _from_annotated_text(kind: str, lines: list[str], opening: str) -> RawTable:
     from astropy import units
     from astropy.table import Table
 
-    with _parsing((kind or "cds").removeprefix("ascii.").upper()):
-        if kind is None:
-            return _from_memory(Table.read(path, format="ascii.cds", readme=str(readme)))
-        if kind == "votable":
-            return _from_memory(Table.read(path, format=kind, use_names_over_ids=True))
-        lines = [*head, *stream]
-        if kind == "ascii.ipac" and not lines[-1].endswith("\n") and len(lines[-1]) < len(lines[-2].rstrip()):
+    with parsing(kind.upper()):
+        if kind == "ipac" and not lines[-1].endswith("\n") and len(lines[-1]) < len(lines[-2].rstrip()):
             raise ValueError("the last row is cut short")
         # The Exoplanet Archive writes "days", and astropy's search for a like name takes longer than the reading.
         with units.add_enabled_aliases({"days": units.day}):
-            raw = _from_memory(Table.read([line.rstrip("\n") for line in lines], format=kind, guess=False))
+            raw = memory_table(Table.read([line.rstrip("\n") for line in lines], format=f"ascii.{kind}", guess=False))
     if year := re.search(r"(?m)^\\BIBCODE\s*=\s*['\"](\d{4})", opening):
         raw.published = int(year[1])
     if count := re.search(r"(?m)^\\NUMBER_OF_POINTS\s*=\s*['\"]?(\d+)", opening):
         raw.promised_rows = int(count[1])
+    if frame := re.search(r"(?m)^\\TIME_REFERENCE_FRAME\s*=(.*)", opening):
+        raw.time_frame = frame[1]
     return raw
 
 
-def _describes(readme: Path, path: Path) -> bool:
-    pattern = rf"Byte-by-byte Description of file:.*\b{re.escape(path.name)}"
-    return re.search(pattern, readme.read_text(errors="replace")) is not None
+def _from_votable(path: Path, wanted: Wanted) -> RawTable:
+    from astropy.io import votable
+
+    with parsing("VOTable"):
+        document = votable.parse(path)
+        found = list(document.iter_tables())
+        if not found:
+            raise InputError("this VOTable holds no table")
+        tables = dict(zip(distinct_titles([table.name for table in found]), found, strict=True))
+        table = tables[wanted.choose({title: [field.name for field in own.fields] for title, own in tables.items()})]
+        raw = memory_table(table.to_table(use_names_over_ids=True))
+        origins = {system.ID: system.timeorigin for system in document.iter_timesys() if system.timeorigin}
+    for n, field in enumerate(table.fields):
+        raw.descriptions[n] += f" [ucd={field.ucd}]" * bool(field.ucd)
+        if field.ref in origins:
+            raw.descriptions[n] += f" ({origins[field.ref]})"  # "MJD-origin", "JD-origin" or a Julian date
+    return raw
 
 
-def _from_fits(path: Path, recognise: Recogniser) -> RawTable:
+def _from_fits(path: Path, wanted: Wanted) -> RawTable:
     from astropy.io import fits
     from astropy.table import Table
 
-    with _parsing("FITS"):
-        with fits.open(path) as hdus:
-            tables = {n: hdu for n, hdu in enumerate(hdus) if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)}
-            known = {n: recognise(hdu.columns.names) for n, hdu in tables.items()}
-        if not known:
+    with parsing("FITS"), fits.open(path) as hdus:
+        found = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
+        if not found:
             raise InputError("this FITS file holds no table, or is truncated")
-        if len(usable := [n for n, count in known.items() if count >= 3]) > 1:
-            raise InputError(f"FITS extensions {usable} all hold velocities; save each as its own file")
-        best = max(known, key=known.__getitem__)
-        return _from_memory(Table.read(path, format="fits", hdu=best, unit_parse_strict="silent"))
+        tables = dict(zip(distinct_titles([hdu.name for hdu in found]), found, strict=True))
+        hdu = tables[wanted.choose({title: own.columns.names for title, own in tables.items()})]
+        raw = memory_table(Table.read(path, format="fits", hdu=hdus.index(hdu), unit_parse_strict="silent"))
+        for key, zero in (("BJDREF", 0), ("JDREF", 0), ("MJDREF", MJD)):
+            if reference := hdu.header.get(key) or hdu.header.get(f"{key}I", 0) + hdu.header.get(f"{key}F", 0):
+                raw.time_frame = system_name(zero + reference)
+    return raw
 
 
 def _from_parquet(path: Path) -> RawTable:
@@ -134,13 +143,13 @@ def _from_parquet(path: Path) -> RawTable:
         with file:
             batches = file.iter_batches(CHUNK_ROWS)
             while True:
-                with _parsing("Parquet"):
+                with parsing("Parquet"):
                     batch = next(batches, None)
                 if batch is None:
                     return
                 yield partial(cells, batch)
 
-    with _parsing("Parquet"):
+    with parsing("Parquet"):
         file = parquet.ParquetFile(path)
         if not file.metadata.num_rows:
             raise InputError("the table has no rows")
@@ -148,50 +157,5 @@ def _from_parquet(path: Path) -> RawTable:
             from astropy.table import Table
 
             file.close()
-            return _from_memory(Table.read(path, format="parquet"))
+            return memory_table(Table.read(path, format="parquet"))
     return RawTable(file.schema_arrow.names, chunks())
-
-
-def _from_memory(table: Any) -> RawTable:
-    if hasattr(table, "colnames"):
-        named = [(name, table[name]) for name in table.colnames]
-    elif hasattr(table, "iloc"):
-        indexed = [(name, table.index.get_level_values(name)) for name in table.index.names if name is not None]
-        named = [*table.items(), *((name, column.to_series()) for name, column in indexed if name not in table)]
-    elif isinstance(table, Mapping):
-        named = list(table.items())
-    elif getattr(getattr(table, "dtype", None), "names", None):
-        named = [(name, table[name]) for name in table.dtype.names]
-    else:
-        raise InputError(f"expected paths, a DataFrame, a Table or a mapping of arrays, not {type(table).__name__}")
-
-    columns = [_array(column) for _, column in named]
-    lengths = {str(name): len(column) for (name, _), column in zip(named, columns, strict=True) if column.ndim}
-    if len(set(lengths.values())) > 1:
-        raise InputError(f"the columns differ in length: {', '.join(f'{k} {n}' for k, n in lengths.items())}")
-    length = max(lengths.values(), default=0)
-
-    def cells(start: int, position: int) -> np.ndarray:
-        column = columns[position]
-        if column.ndim > 1:
-            raise InputError(f"column {named[position][0]!r} has several values in each row")
-        part = (column if column.ndim else np.broadcast_to(column, length))[start : start + CHUNK_ROWS]
-        if np.ma.is_masked(part):
-            return np.where(np.ma.getmaskarray(part), np.array(None), np.asarray(part).astype(object))
-        return np.asarray(part)
-
-    units = {n: str(getattr(column, "unit", None) or "") for n, (_, column) in enumerate(named)}
-    units = {n: unit for n, unit in units.items() if unit.lower().strip("- ") not in ("", "none", "null", "unknown")}
-    chunks = (partial(cells, start) for start in range(0, max(length, 1), CHUNK_ROWS))
-    return RawTable([str(name) for name, _ in named], chunks, units)
-
-
-def _array(column: Any) -> np.ndarray:
-    if hasattr(column, "jd1"):  # astropy's Time and TimeDelta
-        column = column.mjd if column.format == "mjd" else column.jd
-    if hasattr(column, "iloc"):
-        exact = column.hasnans and column.dtype != np.float64
-        return column.to_numpy(dtype=object, na_value=None) if exact else column.to_numpy()
-    if hasattr(column, "mask"):
-        return np.ma.array(np.asarray(getattr(column, "unmasked", column)), mask=column.mask)
-    return np.asarray(column)

@@ -3,12 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from fit.errors import InputError
-from survey.reading.table import NotATableError, NotVelocitiesError, ProseError
+from fit.time_systems import time_zero_in
+from survey.reading.table import NoRowsError, NotATableError, NotVelocitiesError, ProseError, Recogniser
 from survey.reading.units import is_velocity
 from survey.reading.values import is_value
 
@@ -18,9 +18,6 @@ _COMMENT = re.compile(r"\s*(?:#|%|!|//)")
 _WORD = re.compile(r'"([^"]*)"|(#.*)|(\S+)')
 _HEADER_WORD = re.compile(r"\S+(?:\s+-\s*24\d+\S*)?(?:\s*[\[(][^\])]*[\])])?")
 _RULE = re.compile(r"[-=:+ ]*|\d*[NS]")  # under the names of an .rdb file
-
-# How many of a line's cells name a column that is wanted.
-Recogniser = Callable[[Sequence[str]], int]
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def find_layout(lines: Sequence[str], recognise: Recogniser, numbers_in_a_row: i
     if not any(map(str.strip, lines)):
         raise NotATableError("the file is empty")
     if any(recognise(names := split(lines[0], delimiter)) > max(2, 0.75 * len(names)) for delimiter in _DELIMITERS):
-        raise InputError("there is a header but no rows of numbers")
+        raise NoRowsError("there is a header but no rows of numbers")
     for delimiter in ",;\t":
         names, *rows = (split(line, delimiter) for line in lines if line.strip())
         if rows and len(names) > 1 and all(len(row) == len(names) for row in rows) and recognise(names) < 2:
@@ -145,7 +142,7 @@ def _under_header(cells: dict[int, list[str]], header: int, first: int) -> tuple
     units: list[str] = []
     for n in range(header + 1, first):
         row = cells.get(n, [])
-        if any(map(is_velocity, row)):
+        if any(is_velocity(cell) or (not is_value(cell) and time_zero_in(cell)) for cell in row):
             units = [cell.strip("[]()") if cell.strip("-") else "" for cell in row]
         elif not all(map(_RULE.fullmatch, row)):
             return units, n

@@ -1,9 +1,13 @@
 """What the user says about the input."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from fit.errors import InputError
+from fit.time_systems import UNIX
 from survey.reading.units import is_velocity
 
 REQUIRED = ("time", "rv", "err")
@@ -11,23 +15,64 @@ ROLES = ("star", *REQUIRED, "instrument")
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    """`columns` maps a role to a column's name or number (from 1); an empty name turns star or instrument off.
+class NewZeroPoint:
+    """From `date` on, velocities have a zero point of their own: those of one `instrument` or `star`, or all.
 
-    `rv_unit` is the unit of files that state none. `activity` names further numeric columns to carry along.
+    `date` is an ISO date, a Julian date, or a time as the star's own are counted.
+    """
+
+    date: str | float
+    instrument: str | None = None
+    star: str | None = None
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.time):
+            raise InputError(f"--new-zero-point needs a date such as 2457170 or 2015-05-27, not {self.date!r}")
+
+    @property
+    def time(self) -> float:
+        """The date as a number."""
+        with suppress(ValueError, TypeError):
+            return float(self.date)
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(str(self.date))
+            return UNIX + moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
+        return math.nan
+
+    @classmethod
+    def parse(cls, text: str) -> "NewZeroPoint":
+        """From a `text` such as "2015-05-27" or "2457170,instrument=HARPS,star=HD 1"."""
+        date, *limits = (part.strip() for part in text.split(","))
+        pairs = {key.strip().lower(): name.strip() for key, _, name in (limit.partition("=") for limit in limits)}
+        if not pairs.keys() <= {"instrument", "star"} or not all(pairs.values()) or len(pairs) < len(limits):
+            raise InputError(f"--new-zero-point takes DATE[,instrument=NAME][,star=NAME], not {text!r}")
+        return cls(date, **pairs)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read the input.
+
+    - `columns` maps a role to a column's name or number (from 1). An empty name turns star, instrument or quality off.
+    - `rv_unit` is the unit of files that state none.
+    - `activity` names numeric columns to carry along, besides the indicators that are known by their names.
+    - `table` is the name or number of the table to read from files that hold several.
+    - `new_zero_points` are the dates at which instruments changed, each a `NewZeroPoint` or text that it can parse.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     rv_unit: str | None = None
     activity: tuple[str, ...] = ()
+    table: str | None = None
+    new_zero_points: tuple[NewZeroPoint, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.columns, Mapping):
             raise InputError("columns must map roles to column names, as in {'time': 'JD'}")
         columns = {role: str(name).strip() for role, name in self.columns.items()}
         for role, name in columns.items():
-            if role not in ROLES:
-                raise InputError(f"--columns: unknown role {role!r}; the roles are {', '.join(ROLES)}")
+            if role not in (*ROLES, "quality"):
+                raise InputError(f"--columns: unknown role {role!r}; the roles are {', '.join(ROLES)} and quality")
             if not name and role in REQUIRED:
                 raise InputError(f"--columns: {role} needs a column name")
             if name and list(columns.values()).count(name) > 1:
@@ -36,6 +81,11 @@ class ReadOptions:
             raise InputError(f"--rv-unit must be m/s, km/s or cm/s, not {self.rv_unit!r}")
         if not isinstance(self.activity, list | tuple) or not all(isinstance(name, str) for name in self.activity):
             raise InputError("activity must be a list of column names")
+        if not isinstance(self.new_zero_points, list | tuple):
+            raise InputError("new_zero_points must be a list of dates")
+        steps = (own if isinstance(own, NewZeroPoint) else NewZeroPoint.parse(str(own)) for own in self.new_zero_points)
+        object.__setattr__(self, "new_zero_points", tuple(steps))
+        object.__setattr__(self, "table", None if self.table is None else str(self.table))
         object.__setattr__(self, "columns", columns)
         object.__setattr__(self, "rv_unit", None if self.rv_unit is None else str(self.rv_unit))
         object.__setattr__(self, "activity", tuple(self.activity))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,68 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.observations import MAX_EPOCHS
+from survey.reading.designations import catalogue_number
 from survey.reading.folders import is_stray, list_folder
-from survey.reading.options import DEFAULTS, ReadOptions
-from survey.reading.rows import ROW_LIMIT, Origin, printable, read_records
-from survey.reading.star import Star, assemble
-from survey.reading.table import NotVelocitiesError
+from survey.reading.options import DEFAULTS, REQUIRED, ReadOptions
+from survey.reading.origin import Origin, printable
+from survey.reading.rows import ROW_LIMIT, read_records
+from survey.reading.star import Star, assemble, check_new_zero_points
+from survey.reading.table import NotVelocitiesError, OtherDataError
 
 Part = tuple[Origin, np.ndarray]
 
-_DESIGNATION = re.compile(
-    r"(HD|HIP|HR|GJ|TOI|TIC|KIC|KOI|EPIC|Kepler|K2(?=[-_ ])|WASP|HAT-P|star)[-_ ]*0*(\d+)", re.IGNORECASE
-)
+
+class SeveralStarsError(InputError):
+    """A survey's table, where one star's was expected."""
+
+
+@dataclass
+class StarFiles:
+    """What could be read for one star, and what could not."""
+
+    options: ReadOptions
+    parts: list[Part] = field(default_factory=list)
+    faults: list[InputError] = field(default_factory=list)  # of files that may hold its velocities
+    strays: list[InputError] = field(default_factory=list)  # of files that do not
+
+    def add(self, source: Any, origin: Origin, in_folder: bool = False) -> None:
+        """Read `source`, a path or a table, as `origin`. What merely lies `in_folder` need not be data."""
+        try:
+            self.parts.append(_read_part(source, origin, self.options))
+        except SeveralStarsError:
+            raise
+        except InputError as error:
+            # A table that was not understood may be an instrument that the fit now lacks.
+            is_doubtful = isinstance(error, NotVelocitiesError) and not isinstance(error, OtherDataError)
+            (self.strays if in_folder and is_stray(source, error) and not is_doubtful else self.faults).append(error)
+
+    def add_folder(self, folder: Path, prefix: str) -> None:
+        """Read the files of `folder`, whose titles start with `prefix`."""
+        files, folders, strays = list_folder(folder)
+        strays += [(path, "a folder inside a star's folder") for path in folders]
+        self.strays += [InputError(f"{prefix}{printable(path.name)}: {reason}") for path, reason in strays]
+        if not files and not strays:
+            self.faults.append(InputError(f"{prefix} is empty"))
+        for path in files:
+            self.add(path, Origin(path, prefix + printable(path.name)), in_folder=True)
+
+    def star(self, name: str) -> Star:
+        """The star of this `name`. Raises InputError if no file could be read."""
+        if not self.parts:
+            raise self.faults[0] if self.faults else self.strays[-1]
+        star = assemble(name, self.parts, self.options)
+        star.notes += [f"skipped {error}" for error in self.strays]
+        star.warnings += [f"left out {error}" for error in self.faults]
+        if star.problem and self.faults:
+            star.problem += f"; left out {self.faults[0]}"
+        return star
 
 
 def read_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | None = None) -> Star:
-    """One star from files, its folder, a DataFrame, an astropy Table or a mapping of arrays, or a list of these."""
+    """One star from files, its folder, a DataFrame, an astropy Table or a mapping of arrays, or a list of these.
+
+    `options` says how to read these `sources`, and `name` replaces the star's name in them.
+    """
     star = describe_star(sources, options, name)
     if star.problem:
         raise InputError(star.problem)
@@ -35,28 +83,28 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
     given = [resolved(source) for source in (sources if isinstance(sources, list | tuple) else [sources])]
     if not given:
         raise InputError("no files were given")
-    parts: list[Part] = []
-    skipped: list[InputError] = []
+    files = StarFiles(options)
     folders = [source for source in given if isinstance(source, Path) and source.is_dir()]
     for folder in folders:
         if list_folder(folder)[1] and not list_folder(folder)[0]:
             raise InputError(f"{folder} holds folders, not one star's files; fit a survey with `rvemu survey`")
-        parts += read_folder(folder, f"{printable(folder.resolve().name)}/", options, skipped)
+        files.add_folder(folder, f"{printable(folder.resolve().name)}/")
     paths = {source.resolve(): source for source in given if isinstance(source, Path) and source not in folders}
     file_names = [path.name for path in paths.values()]
     for path in paths.values():
         title = path.name if file_names.count(path.name) == 1 else str(path)
-        parts.append(_read_part(path, Origin(path, printable(title)), options))
+        files.add(path, Origin(path, printable(title)))
     tables = [source for source in given if not isinstance(source, Path)]
     for n, table in enumerate(tables, 1):
-        parts.append(_read_part(table, Origin(None, f"table {n}" if len(tables) > 1 else "the table"), options))
+        files.add(table, Origin(None, f"table {n}" if len(tables) > 1 else "the table"))
 
-    named = sorted({star for origin, _ in parts for star in origin.stars if star})
-    star = assemble(name or _star_name(folders, named, [origin for origin, _ in parts]), parts, options)
-    report_skipped(star, skipped)
+    origins = [origin for origin, _ in files.parts]
+    named = sorted({star for part in files.parts for star in _measured_stars(*part)})
+    star = files.star(name or _star_name(folders, named, origins))
+    check_new_zero_points(options, [star.name], [star])
     if len(named) > 1:
         star.warnings.append(f"the files name different stars: {', '.join(named)}")
-    elif not named and len(titles := _designated_titles([origin for origin, _ in parts])) > 1:
+    elif not named and len(titles := _designated_titles(origins)) > 1:
         star.warnings.append(
             f"{titles[0]} and {titles[1]} are read as one star, but seem named after two; "
             "for many stars, give their folder to `rvemu survey`"
@@ -66,8 +114,8 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
 
 def _designated_titles(origins: list[Origin]) -> list[str]:
     """One file for each catalogue number that the files' names begin with."""
-    matches = ((_DESIGNATION.match(origin.stem), origin.title) for origin in origins)
-    return list({(match[1].upper(), match[2]): title for match, title in matches if match}.values())
+    numbers = ((catalogue_number(origin.stem), origin.title) for origin in origins)
+    return list({number: title for number, title in numbers if number}.values())
 
 
 def _star_name(folders: list[Path], named: list[str], origins: list[Origin]) -> str:
@@ -93,40 +141,25 @@ def resolved(source: Any) -> Any:
     return path
 
 
+def _measured_stars(origin: Origin, records: np.ndarray) -> list[str]:
+    """A name without one whole measurement, such as a companion's beside its astrometry, is no second star."""
+    whole = np.isfinite([records[role] for role in REQUIRED]).all(axis=0)
+    codes = set(records["star"][whole].tolist())
+    return [star for star, code in origin.stars.items() if star and code in codes]
+
+
 def _read_part(source: Any, origin: Origin, options: ReadOptions) -> Part:
     chunks = []
     for records in read_records(source, origin, options):
         chunks.append(records)
-        if len(stars := [star for star in origin.stars if star]) > 1:
-            raise InputError(
-                f"{origin.title} holds several stars ({stars[0]}, {stars[1]}{', ...' * (len(stars) > 2)}); "
-                "fit them with `rvemu survey`, or ignore that column with --columns star="
-            )
         if sum(map(len, chunks)) > ROW_LIMIT:
-            raise InputError(
-                f"{origin.title}: over {ROW_LIMIT:,} rows; the limit for one star is {MAX_EPOCHS:,} epochs"
-            )
-    return origin, np.concatenate(chunks)
-
-
-def read_folder(folder: Path, prefix: str, options: ReadOptions, skipped: list[InputError]) -> list[Part]:
-    files, folders, strays = list_folder(folder)
-    strays += [(path, "a folder inside a star's folder") for path in folders]
-    skipped += [InputError(f"{prefix}{printable(path.name)}: {reason}") for path, reason in strays]
-    parts = []
-    for path in files:
-        try:
-            parts.append(_read_part(path, Origin(path, prefix + printable(path.name)), options))
-        except InputError as error:
-            if not is_stray(path, error):
-                raise
-            skipped.append(error)
-    if not parts:
-        raise skipped[-1] if skipped else InputError(f"{prefix} is empty")
-    return parts
-
-
-def report_skipped(star: Star, skipped: list[InputError]) -> None:
-    for error in skipped:
-        # A table that was not understood may be an instrument that the fit now lacks.
-        (star.warnings if isinstance(error, NotVelocitiesError) else star.notes).append(f"skipped {error}")
+            break
+    records = np.concatenate(chunks)
+    if len(stars := _measured_stars(origin, records)) > 1:
+        raise SeveralStarsError(
+            f"{origin.title} holds several stars ({stars[0]}, {stars[1]}{', ...' * (len(stars) > 2)}); "
+            "fit them with `rvemu survey`, or ignore that column with --columns star="
+        )
+    if len(records) > ROW_LIMIT:
+        raise InputError(f"{origin.title}: over {ROW_LIMIT:,} rows; the limit for one star is {MAX_EPOCHS:,} epochs")
+    return origin, records

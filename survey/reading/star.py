@@ -1,19 +1,23 @@
 """Put one star's files together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from fit.errors import InputError
 from fit.observations import MAX_EPOCHS, MAX_INSTRUMENTS, UNSTATED, Observations
-from survey.reading import checks
-from survey.reading.checks import DataSet
+from survey.reading import checks, times
 from survey.reading.cleaning import UNREADABLE, clean, count_duplicates
+from survey.reading.groups import examine_groups
+from survey.reading.indicators import gather_indicators, varies
+from survey.reading.instruments import instrument_labels, is_instrument, spelt_twice, with_new_zero_points
 from survey.reading.options import REQUIRED, ReadOptions
+from survey.reading.origin import DataSet, Origin
 from survey.reading.repeats import find_repeats
-from survey.reading.rows import ROW_LIMIT, Origin
+from survey.reading.rows import ROW_LIMIT
+from survey.reading.spelling import require_matches
 
 REPEATED = "repeat of another file"
 
@@ -32,7 +36,7 @@ class Star:
 
 
 def assemble(name: str, parts: Sequence[tuple[Origin, np.ndarray]], options: ReadOptions) -> Star:
-    """A star from its raw records in each file. The order of `parts` does not matter."""
+    """The star of this `name`, from its raw records in each file (`parts`, in any order) and the user's `options`."""
     parts = sorted(parts, key=lambda part: part[0].title)
     star = Star(name)
     titles = ", ".join(origin.title for origin, _ in parts[:3]) + ", ..." * (len(parts) > 3)
@@ -40,10 +44,15 @@ def assemble(name: str, parts: Sequence[tuple[Origin, np.ndarray]], options: Rea
     try:
         _require_within_limits(parts, titles)
         sets = _clean_sets(star, parts, dropped)
-        star.warnings += checks.check_times(sets) + checks.check_units(sets) if sets else []
+        star.warnings += [warning for data in sets for warning in spelt_twice(data)]
+        may_split = "instrument" not in options.columns
+        sets = [examine_groups(data, may_split, star.notes, star.warnings) for data in sets]
+        time_zero = times.reconcile_times(sets, star.notes, star.warnings) if sets else None
+        summaries = checks.summarise(sets)
+        star.warnings += checks.check_units(summaries)
         sets = _without_repeats(sets, dropped)
-        star.notes += checks.oddities(sets)
-        star.kept = _observations(sets, options)
+        star.notes += checks.oddities(checks.summarise(sets) if dropped[REPEATED] else summaries)
+        star.kept = _observations(star, sets, time_zero, options) if sets else Observations([], [], [])
     except InputError as error:
         star.problem = str(error)
     else:
@@ -57,11 +66,31 @@ def assemble(name: str, parts: Sequence[tuple[Origin, np.ndarray]], options: Rea
     return star
 
 
+def check_new_zero_points(options: ReadOptions, names: Collection[str], stars: Iterable[Star]) -> None:
+    """Refuse a new zero point in `options` for a star that is not in `names`, or an instrument of none of `stars`."""
+    steps, subject = options.new_zero_points, "--new-zero-point is given for"
+    require_matches([step.star for step in steps if step.star], names, subject, "star")
+    unseen, seen = [step for step in steps if step.instrument], set[str]()
+    for star in stars if unseen else ():
+        labels = star.kept.instruments if star.kept else []
+        if any(step.star in (None, star.name) for step in unseen):
+            seen.update(labels)
+        unseen = [
+            step
+            for step in unseen
+            if step.star not in (None, star.name) or not any(is_instrument(own, str(step.instrument)) for own in labels)
+        ]
+        if not unseen:
+            return
+    if seen:  # else each star's own problem says more
+        require_matches([str(step.instrument) for step in unseen], seen, subject, "instrument")
+
+
 def _require_within_limits(parts: Sequence[tuple[Origin, np.ndarray]], titles: str) -> None:
     """Refuse early what would be slow to compare. The exact limits apply once rows have been dropped."""
     if (rows := sum(len(records) for _, records in parts)) > ROW_LIMIT:
         raise InputError(f"{titles}: {rows:,} rows, and the limit for one star is {MAX_EPOCHS:,} epochs")
-    if (count := sum(len(np.unique(records["instrument"])) for _, records in parts)) > 4 * MAX_INSTRUMENTS:
+    if (count := sum(len({*records["instrument"].tolist()}) for _, records in parts)) > 4 * MAX_INSTRUMENTS:
         raise InputError(f"{titles}: {count:,} instruments, and the limit for one star is {MAX_INSTRUMENTS}")
 
 
@@ -71,7 +100,7 @@ def _clean_sets(star: Star, parts: Sequence[tuple[Origin, np.ndarray]], dropped:
         star.notes += [f"{origin.title}: {note}" for note in origin.notes]
         star.warnings += [f"{origin.title}: {warning}" for warning in origin.warnings]
         before = dropped[UNREADABLE]
-        records = clean(raw, dropped)
+        records = clean(raw, origin.flag, dropped)
         if dropped[UNREADABLE] > before:
             star.warnings.append(f"{origin.title}: rows were dropped for cells such as {origin.unreadable!r}")
         if twins := count_duplicates(records):
@@ -81,12 +110,13 @@ def _clean_sets(star: Star, parts: Sequence[tuple[Origin, np.ndarray]], dropped:
         for role, scale in zip(REQUIRED, origin.scales, strict=True):
             records[role] *= scale
         if len(records):
-            sets.append(DataSet(origin, records))
+            data = DataSet(origin, records, list(origin.instruments))
+            sets.append(times.without_stray_dates(data, dropped, star.warnings))
         elif len(parts) > 1:
             star.notes.append(f"{origin.title}: no usable rows")
 
-    sound = [data for data in sets if not checks.postdates_its_paper(data)]
-    for data in filter(checks.postdates_its_paper, sets):
+    sound = [data for data in sets if not times.postdates_its_paper(data)]
+    for data in filter(times.postdates_its_paper, sets):
         finding = f"{data.origin.title}: its dates are years after its own paper of {data.origin.published}"
         star.warnings.append(finding + ", so it is left out" * bool(sound))
         if sound:
@@ -96,40 +126,27 @@ def _clean_sets(star: Star, parts: Sequence[tuple[Origin, np.ndarray]], dropped:
 
 def _without_repeats(sets: list[DataSet], dropped: Counter[str]) -> list[DataSet]:
     """The longest file stays whole, so that one zero point ties as many epochs as it can; then the next longest."""
+    if len(sets) < 2:
+        return sets
     ranked = sorted(sets, key=lambda data: (-len(data.records), np.median(data.records["err"]), data.origin.title))
     kept = ranked[:1]
-    for origin, records in ranked[1:]:
+    for origin, records, instruments in ranked[1:]:
         earlier = np.sort(np.concatenate([data.records["time"] for data in kept]))
         repeated = find_repeats(records["time"], earlier)
         if repeated.any():
             dropped[REPEATED] += int(repeated.sum())
         if not repeated.all():
-            kept.append(DataSet(origin, records[~repeated]))
+            kept.append(DataSet(origin, records[~repeated], instruments))
     return kept
 
 
-def _observations(sets: list[DataSet], options: ReadOptions) -> Observations:
-    if not sets:
-        return Observations([], [], [])
-    records = np.concatenate([data.records for data in sets])
-    return Observations(
-        records["time"],
-        records["rv"],
-        records["err"],
-        _instrument_labels(sets),
-        "m/s" if sets[0].origin.unit_from else UNSTATED,
-        dict(zip(options.activity, records["activity"].T, strict=True)),
-    )
-
-
-def _instrument_labels(sets: list[DataSet]) -> list[str]:
-    """One label a row. Files never share a label, since each has its own zero point."""
-    own = [list(origin.instruments) for origin, _ in sets]
-    rows = [(n, code) for n, data in enumerate(sets) for code in data.records["instrument"].tolist()]
-    labels = {(n, code): own[n][code] or sets[n].origin.stem for n, code in set(rows)}
-    for detail in ("stem", "title"):
-        uses = Counter(labels.values())
-        for n, code in [key for key, label in labels.items() if uses[label] > 1]:
-            where = getattr(sets[n].origin, detail)
-            labels[n, code] = f"{own[n][code]} ({where})" if own[n][code] else where
-    return [labels[key] for key in rows]
+def _observations(star: Star, sets: list[DataSet], time_zero: float | None, options: ReadOptions) -> Observations:
+    time, rv, error = (np.concatenate([data.records[role] for data in sets]) for role in REQUIRED)
+    steps = [step for step in options.new_zero_points if step.star in (None, star.name)]
+    labels = with_new_zero_points(sets, instrument_labels(sets), time_zero, steps)
+    activity, errors = gather_indicators(sets, options.activity)
+    for name in options.activity:
+        if name not in activity or not varies(activity[name]):
+            star.notes.append(f"{name} is not measured, or does not vary, so the star is fitted without it")
+    unit = "m/s" if sets[0].origin.unit_from else UNSTATED
+    return Observations(time, rv, error, labels, unit, activity, activity_error=errors, time_zero=time_zero)

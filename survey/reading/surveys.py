@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from fit.errors import InputError
+from survey.reading.designations import files_of_one_star
 from survey.reading.folders import is_stray, list_folder
 from survey.reading.options import DEFAULTS, ReadOptions
-from survey.reading.rows import Origin, printable, read_records, record_type
-from survey.reading.sources import Part, read_folder, report_skipped, resolved
+from survey.reading.origin import Origin, printable
+from survey.reading.rows import read_records
+from survey.reading.sources import StarFiles, resolved
 from survey.reading.spool import Spool, SpoolError
-from survey.reading.star import Star, assemble
+from survey.reading.star import Star, check_new_zero_points
 
 _BYTES_A_ROW = 50
 
@@ -25,7 +27,7 @@ class Survey:
     def __init__(self, source: Any, options: ReadOptions) -> None:
         self.skipped: list[str] = []
         self._options = options
-        self._spool = Spool(record_type(options))
+        self._spool = Spool()
         self._keys = 0
         # A star's folder, its rows in the spool, or why its file could not be read.
         self._sources: dict[str, list[Path | tuple[Origin, int] | tuple[Origin, str]]] = {}
@@ -71,19 +73,18 @@ class Survey:
         return rows
 
     def _star(self, name: str) -> Star:
-        parts: list[Part] = []
-        skipped: list[InputError] = []
+        files = StarFiles(self._options)
         for source in self._sources[name]:
             if isinstance(source, Path):
-                parts += read_folder(source, f"{name}/", self._options, skipped)
+                files.add_folder(source, f"{name}/")
             elif isinstance(source[1], str):
-                raise InputError(source[1])
+                files.faults.append(InputError(source[1]))
             else:
-                parts.append((source[0], self._spool.read(source[1])))
-        star = assemble(name, parts, self._options)
+                files.parts.append((source[0], self._spool.read(source[1])))
+        star = files.star(name)
         if len(self._sources[name]) > 1:
-            star.notes.append(f"joined, as they give the same star: {', '.join(origin.title for origin, _ in parts)}")
-        report_skipped(star, skipped)
+            titles = ", ".join(origin.title for origin, _ in files.parts)
+            star.notes.append(f"joined, as they give the same star: {titles}")
         return star
 
     def _add_folder(self, folder: Path) -> None:
@@ -110,6 +111,19 @@ class Survey:
                     self._sources.setdefault(origin.stem, []).append((origin, str(error)))
             except Exception as error:
                 self._sources.setdefault(origin.stem, []).append((origin, _unexpected(origin.title, error)))
+        self._doubt_loose_files()
+
+    def _doubt_loose_files(self) -> None:
+        """A folder of one star's files, given as a survey, makes a star of each."""
+        firsts = (sources[0] for sources in self._sources.values())
+        loose = {first[0].stem: first[0] for first in firsts if isinstance(first, tuple) and not first[0].has_stars}
+        for stems in files_of_one_star(loose):
+            titles = ", ".join(loose[stem].title for stem in stems[:3]) + ", ..." * (len(stems) > 3)
+            for stem in stems:
+                loose[stem].warnings.append(
+                    f"{titles} are read as {len(stems)} stars, but seem to be one star's files; if so, "
+                    "give them to `rvemu fit`, or put them in a folder of their own inside the survey"
+                )
 
     def _add_table(self, source: Any, origin: Origin) -> None:
         first = self._keys
@@ -136,9 +150,10 @@ def _unexpected(title: str, error: Exception) -> str:
 
 
 def read_survey(source: Any, options: ReadOptions = DEFAULTS) -> Survey:
-    """The stars of a folder, of one table file, or of a DataFrame or astropy Table."""
+    """The stars of `source`: a folder, one table file, a DataFrame or an astropy Table. `options` says how to read."""
     source = resolved(source)
     survey = Survey(source, options)
     if not survey.names:
         raise InputError("; ".join([f"found no stars in {printable(str(source))}", *survey.skipped[-1:]]))
+    check_new_zero_points(options, survey.names, survey)
     return survey

@@ -6,16 +6,16 @@ that moves values into the wrong columns.
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from fit.errors import InputError
-from survey.reading.layout import WHITESPACE, Layout, Recogniser, find_layout, is_comment, split
+from survey.reading.layout import WHITESPACE, Layout, find_layout, is_comment, split
 from survey.reading.names import candidates
-from survey.reading.table import CHUNK_ROWS, Chunk, RawTable
+from survey.reading.table import CHUNK_ROWS, Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted
 from survey.reading.units import is_velocity
 from survey.reading.values import is_value
 
@@ -37,8 +37,9 @@ def opening_lines(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def text_table(head: list[str], rest: Iterator[str], recognise: Recogniser, numbers_in_a_row: int) -> RawTable:
-    layout = find_layout(head, recognise, numbers_in_a_row)
+def text_table(head: list[str], rest: Iterator[str], wanted: Wanted) -> RawTable:
+    """The table of what is `wanted` in a text, given as its `opening_lines` (`head`) and the `rest`."""
+    layout = find_layout(head, wanted.recognise, wanted.numbers_in_a_row)
     if layout.header == "none" and layout.delimiter == "," and len(layout.names) > 4 and "." not in head[layout.start]:
         raise InputError("commas seem to mark both columns and decimals; save it with decimal points")
     named = [candidates(role, layout.remark)[:1] for role in ("time", "rv", "err")]
@@ -49,8 +50,27 @@ def text_table(head: list[str], rest: Iterator[str], recognise: Recogniser, numb
     velocities = [n for role in ("rv", "err") for n in candidates(role, layout.names)]
     if units and len(layout.units) != len(layout.names) and not all(is_velocity(units.get(n, "")) for n in velocities):
         raise InputError("the row of units does not line up with the column names")
-    rows = _rows(chain(head[layout.start :], rest), layout, numbers_in_a_row)
-    return RawTable(layout.names, _chunks(rows), units, layout.header)
+    rows = _rows(chain(head[layout.start :], rest), layout, wanted.numbers_in_a_row)
+    return RawTable(layout.names, _chunks(rows), units, layout.header, preamble="".join(head[: layout.start]))
+
+
+def table_among(texts: Mapping[str, list[str]], wanted: Wanted, read: Callable[[list[str]], RawTable]) -> RawTable:
+    """Of several `texts`, by title and as lines, the one that holds what is `wanted`. `read` makes a table of one."""
+    tables, faults = {}, {}
+    for title, lines in texts.items():
+        try:
+            tables[title] = read(lines)
+        except (NoRowsError, NotATableError, NotVelocitiesError) as error:
+            faults[title] = error
+    if not tables:
+        raise next(iter(faults.values()), NotATableError("it holds no table"))
+    return tables[wanted.choose({title: table.names for title, table in tables.items()})]
+
+
+def lines_table(lines: list[str], wanted: Wanted) -> RawTable:
+    """As `text_table`, for `lines` that are all in memory."""
+    rest = iter(lines)
+    return text_table(opening_lines(rest), rest, wanted)
 
 
 def _chunks(rows: Iterator[list[str]]) -> Iterator[Chunk]:

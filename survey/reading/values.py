@@ -1,12 +1,14 @@
 """Cells to numbers, dates and labels."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fit.errors import InputError
+from fit.time_systems import UNIX
 
 _NUMBER = re.compile(r"[-+−–]?(?:\d[\d.,'’\u00a0\u202f]*|[.,]\d+)(?:[eEdD][-+]?\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[-+][\d:]+)?)?")
@@ -17,7 +19,6 @@ _WRITTEN_WITH = {
     for mark, group in (".,", ",.")
 }
 _BYTES_REPR = re.compile(r"b'(.*)'")
-_UNIX_EPOCH_JD = 2_440_587.5
 
 
 def is_value(cell: str) -> bool:
@@ -33,16 +34,27 @@ def numbers(columns: Sequence[np.ndarray]) -> list[np.ndarray]:
     plain = [_floats(column) for column in columns]
     if all(column is not None for column in plain):
         return [column for column in plain if column is not None]
-    texts = [[str(cell).strip().translate(_SPELLING) for cell in column] for column in columns]
-    mark = _decimal_mark([cell for column in texts for cell in column])
-    return [np.array([_number(cell, mark) for cell in column], dtype=float) for column in texts]
+    odd = {n: _texts(column) for n, column in enumerate(columns) if plain[n] is None}
+    has_comma = any("," in cell for column in odd.values() for cell in column)
+    mark = _decimal_mark([cell for column in columns for cell in _texts(column)]) if has_comma else "."
+    return [
+        np.array([_number(cell, mark) for cell in odd[n]], dtype=float) if column is None else column
+        for n, column in enumerate(plain)
+    ]
+
+
+def _texts(column: np.ndarray) -> list[str]:
+    return [str(cell).strip().translate(_SPELLING) for cell in column]
 
 
 def _floats(column: np.ndarray) -> np.ndarray | None:
     try:
-        values = (np.where(column == "", "nan", column) if column.dtype == object else column).astype(float)
+        values = column.astype(float)
     except (ValueError, TypeError):
-        return None
+        try:
+            values = np.where(column == "", "nan", column).astype(float)
+        except (ValueError, TypeError):
+            return None
     return np.where(np.isinf(values), np.nan, values)
 
 
@@ -80,13 +92,14 @@ def julian_dates(column: np.ndarray) -> np.ndarray | None:
     import pandas as pd
 
     dates = pd.to_datetime(pd.Series(column), format="ISO8601", errors="coerce", utc=True)
-    return ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float) + _UNIX_EPOCH_JD
+    return ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float) + UNIX
 
 
 def labels(column: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The distinct cells as text, empty where missing, and each row's position among them."""
-    cells: dict[Any, int] = {}
-    codes = np.array([cells.setdefault(cell, len(cells)) for cell in column.tolist()], dtype=np.int32)
+    listed = column.tolist()
+    cells = {cell: code for code, cell in enumerate(dict.fromkeys(listed))}
+    codes = np.fromiter(map(cells.__getitem__, listed), np.int32, len(listed))
     texts: dict[str, int] = {}
     merged = np.array([texts.setdefault(_label(cell), len(texts)) for cell in cells], dtype=np.int32)
     return list(texts), merged[codes]
@@ -100,6 +113,6 @@ def _label(cell: Any) -> str:
             raise InputError(f"the id {cell} is a floating-point number and has lost digits; store ids as text")
         return str(int(cell))
     text = (cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)).strip()
-    text = text.replace("\u00a0", " ")
+    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
     # pandas writes bytes to CSV as b'j'.
     return match[1] if (match := _BYTES_REPR.fullmatch(text)) else text

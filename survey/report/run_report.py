@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from fit import InputError
 from survey import plots
+from survey.reading.spelling import require_matches
 from survey.report import PAGES
 from survey.report.pages import Plot, write_page
 from survey.report.star_page import write_star_page
 from survey.report.words import FLAG_MEANINGS
-from survey.running.inputs import require_matches
 from survey.running.runner import Progress
 from survey.store.lock import locked
 from survey.store.report_folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder

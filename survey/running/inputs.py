@@ -1,14 +1,15 @@
 """From the stars as read to jobs, and the mistakes that show only beside the stars."""
 
-import difflib
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from fit import InputError, Observations, Settings, StarFacts
+from fit.ephemerides import on_own_time_system
 from fit.result import Row
 from survey.reading import Star
+from survey.reading.spelling import require_matches
 from survey.running.jobs import FitJob
 
 
@@ -58,7 +59,8 @@ def fit_job(star: Star, facts: StarFacts) -> FitJob:
         "dropped": "; ".join(f"{reason}: {count}" for reason, count in star.dropped.items()),
         "input_notes": "; ".join(star.notes),
     }
-    doubts = tuple(star.warnings)
+    facts, about_ephemerides = on_own_time_system(facts, data) if data else (facts, [])
+    doubts = (*star.warnings, *about_ephemerides)
     digest = hashlib.sha256(json.dumps([facts.to_dict(), star.problem, doubts, cells]).encode())
     if data is not None:
         digest.update(json.dumps([data.unit, data.instrument.tolist(), list(data.activity)]).encode())
@@ -83,12 +85,3 @@ def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]
     if instruments:  # else each star's own problem says more
         require_matches(settings.activity, indicators, "the settings ask for", "activity column")
     require_matches(settings.instrument, instruments, "the settings have priors for", "instrument")
-
-
-def require_matches(wanted: Iterable[str], known: Collection[str], subject: str, kind: str) -> None:
-    if unknown := [name for name in wanted if name not in known]:
-        others = f" (nor do {len(unknown) - 1:,} more)" if len(unknown) > 1 else ""
-        close = difflib.get_close_matches(unknown[0], known, n=1)
-        listed = f"{kind}s include {', '.join(sorted(known)[:5])}" if known else "there are none"
-        hint = f"did you mean {close[0]!r}?" if close else listed
-        raise InputError(f"{subject} {unknown[0]!r}, which matches no {kind}{others}; {hint}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fit import InputError
-from survey.running.inputs import require_matches
+from survey.reading.spelling import require_matches
 from survey.running.jobs import Recipe
 from survey.running.runner import Progress, RunOptions, on_dask
 from survey.running.spot_check import Comparison, RefitJob, lot

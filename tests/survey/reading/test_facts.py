@@ -43,3 +43,15 @@ def test_a_mass_alone(write, text):
 def test_mistakes_are_named(write, text, cause):
     with pytest.raises(InputError, match=cause):
         read_facts(write("stars.csv", text))
+
+
+def test_columns_that_look_like_settings_are_reported(write, caplog):
+    path = write("stars.csv", "star,mass,ecc,K,k_err,pl_orbper,trend,teff,ra\na,1,0.1,5,1,3.5,1,5700,10.5\n")
+    assert read_facts(path) == {"a": StarFacts(1.0)}
+    assert "not used: ecc, K, k_err, pl_orbper, trend." in caplog.text
+
+
+def test_units_in_headings(write):
+    assert read_facts(write("stars.csv", "star,period (h)\na,12\n"))["a"].planets == (PlanetPriors(period=0.5),)
+    with pytest.raises(InputError, match="solar masses"):
+        read_facts(write("stars.csv", "star,mass (Mjup)\na,12\n"))

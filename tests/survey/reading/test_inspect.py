@@ -70,3 +70,11 @@ def test_mistakes_in_columns(text, cause):
 def test_a_mistaken_unit():
     with pytest.raises(InputError, match="'mph'"):
         ReadOptions(rv_unit="mph")
+
+
+def test_time_system_indicators_and_new_zero_points(write, capsys):
+    text = "mjd,rv,err,sval,sval_err\n57160,1,1,0.2,0.01\n57165,2,1,-1,\n57170,9,1,0.3,0.01\n57175,8,1,0.25,0.01\n"
+    run(write("a.csv", text), "--new-zero-point", "2457170")
+    report = capsys.readouterr().out
+    for fact in ("time system: MJD", "activity indicators: s_index (3, with errors)", "a (2), a from 2457170 (2)"):
+        assert fact in report

@@ -124,3 +124,8 @@ def test_kilometres_given_as_metres_are_doubted(write_curve):
     path = write_curve("a.csv", [1, 2, 3], scale=0.001)
     assert "km/s" in read_star(path, ReadOptions(rv_unit="m/s")).warnings[0]
     assert not read_star(path, ReadOptions(rv_unit="km/s")).warnings
+
+
+def test_an_unreadable_file_among_several_is_left_out(write, write_curve):
+    star = read_star([write_curve("a.csv", NIGHTS), write_curve("b.csv", NIGHTS + 1, header="time,rv,width")])
+    assert counts(star) == {"a": 20} and "left out b.csv: found no error column" in star.warnings[0]

@@ -41,7 +41,8 @@ def test_folder_rules(tmp_path, write, write_curve):
     assert stars["HD 1"].observations.instruments == ["harps", "hires"]
     assert "notes.txt" in stars["HD 1"].notes[0] and not stars["HD 1"].warnings
     failed = {name: star.problem.split(":")[0] for name, star in stars.items() if star.observations is None}
-    assert failed == {"binary": "binary.dat", "broken": "broken/bad.csv", "empty": "empty.csv", "short": "short.csv"}
+    assert failed == {"binary": "binary.dat", "empty": "empty.csv", "short": "short.csv"}
+    assert len(stars["broken"].observations) == 5 and "left out broken/bad.csv" in stars["broken"].warnings[0]
 
 
 def test_sources_with_one_name_are_joined(tmp_path, write, write_curve):

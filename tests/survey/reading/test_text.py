@@ -202,8 +202,8 @@ def test_a_table_pasted_twice_is_flagged(write):
 def test_activity_columns_follow_their_rows(write):
     text = "time,rv,err,FWHM\n3,1,1,7.3\n1,2,1,7.1\n2,3,1,\n4,4,1,7.4\n"
     star = read_star(write("s.csv", text), ReadOptions(activity=("fwhm",)))
-    assert star.observations.activity["fwhm"].tolist() == [7.1, 7.3, 7.4]
-    assert star.dropped == {"missing activity value": 1}
+    np.testing.assert_equal(star.observations.activity["fwhm"], [7.1, np.nan, 7.3, 7.4])
+    assert not star.dropped
 
 
 @pytest.mark.parametrize("seed", range(60))
