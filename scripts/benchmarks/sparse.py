@@ -24,17 +24,14 @@ PRIORS = {  # and everyone's default for e, Kipping's
     "jitter": 0,
 }
 SETTINGS = {"planets": 1, "trend": "no", "likelihood": "gaussian", "eccentricity": "free", "priors": PRIORS}
-PEERS = [  # name, driver, precision, and what else to ask of it
-    ("The Joker", "thejoker", DOUBLE, {}),
-    ("harv", "harv", DOUBLE, {"double": True}),
-    ("harv", "harv", SINGLE, {"double": False}),
-]
+PEERS = {"The Joker": ("thejoker", DOUBLE), "harv": ("harv", SINGLE)}  # the driver and its precision
 
 
 def run(bench: Bench) -> list[Row]:
     star = {name: values[::5] for name, values in bench.star.items()}
     star["error"] = np.hypot(star["error"], JITTER)
-    reference = bench.reference("rejection", **star, priors=PRIORS, prior_draws=REFERENCE_DRAWS)
+    long_run = bench.reference("rejection", **star, priors=PRIORS, prior_draws=REFERENCE_DRAWS)
+    reference = long_run["draws"]
 
     def row(name: str, precision: str, seconds: float, size: float, draws: dict[str, Any]) -> Row:
         periods = ", ".join(f"{value:.4g}" for value in np.percentile(draws["period"], [10, 25, 50, 75, 90]))
@@ -45,6 +42,7 @@ def run(bench: Bench) -> list[Row]:
         return cells
 
     rows = [row("reference", DOUBLE, "", np.size(reference["period"]), reference)]
+    rows[0]["ESS if weighted, not rejected"] = long_run["weighted_size"]
     variants = {model: SETTINGS | {"model": model} for model in ("emulator", "exact")}
     ours = bench.work("seeds", star | {"variants": variants, "seeds": SEEDS})
     sizes = {model: math.floor(worth(answer["draws"], reference)) for model, answer in ours.items()}
@@ -52,8 +50,8 @@ def run(bench: Bench) -> list[Row]:
         rows.append(row(f"rvemu, {model}", SINGLE, answer["seconds"], sizes[model], pooled(answer["draws"])))
 
     wanted, seconds = sizes["emulator"], ours["emulator"]["seconds"]
-    for name, driver, precision, options in PEERS:
-        peer = bench.peer(driver, f"-{precision}", **star, priors=PRIORS, batch=BATCH, wanted=wanted, **options)
+    for name, (driver, precision) in PEERS.items():
+        peer = bench.peer(driver, **star, priors=PRIORS, batch=BATCH, wanted=wanted)
         rows.append(row(name, precision, peer["seconds"], wanted, peer["draws"]))
         bench.report.target("Sparse star, s", name, seconds, peer["seconds"], 30, (SINGLE, precision))
     return rows

@@ -1,10 +1,9 @@
-"""harv's rejection sampler, compiled. It always draws the prior itself."""
+"""harv's rejection sampler, compiled and in single precision, as we are. It always draws the prior itself."""
 
 from functools import partial
 from typing import Any
 
 import harv
-import jax
 import numpy as np
 from benchmarks.worker import serve, until_kept
 from harv.distributions import QuantityDistribution
@@ -16,9 +15,8 @@ CHUNK = 4096  # small enough to stay in the processor's cache, unlike the defaul
 
 
 def measure(
-    time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int, wanted: int, double: bool
+    time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int, wanted: int
 ) -> dict[str, Any]:
-    jax.config.update("jax_enable_x64", double)
     prior = StandardRV().default_prior(
         period_min=Q(priors["period"]["low"], "day"),
         period_max=Q(priors["period"]["high"], "day"),
