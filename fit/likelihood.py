@@ -122,11 +122,12 @@ def prepare_data(observations: Observations, priors: StarPriors, settings: Setti
     zero_point = np.array([np.median(observations.rv[index == j]) for j in range(len(priors.offsets))])
     reference = float(np.median(observations.time))
     time = observations.time - reference
-    columns = [time, observations.with_activity(settings.activity).standardised_activity()]
+    observations = observations.with_activity(settings.activity)
+    columns = [time, observations.standardised_activity()]
     data = Data(
         time=pad(time, epochs)[:, None],
         velocity=pad(observations.rv - zero_point[index], epochs)[:, None],
-        variance=pad(observations.error**2, epochs, 1.0)[:, None],
+        variance=pad(observations.variance(), epochs, 1.0)[:, None],
         member=pad(np.eye(instruments)[index], epochs),
         averaging=None,
         regressors=pad(np.column_stack(columns), epochs),
@@ -155,8 +156,8 @@ def _noise(observations: Observations, time: np.ndarray, priors: StarPriors, set
         if len(priors.offsets) > 1 or not all(prior.fixed for prior in priors.gp):
             return Process(time)
         covariance = process_covariance([prior.low for prior in priors.gp], time, time)
-        values, vectors = np.linalg.eigh(covariance + np.diag(observations.error**2))
-        return FixedProcess(vectors.T, (values - observations.error**2)[:, None])
+        values, vectors = np.linalg.eigh(covariance + np.diag(observations.variance()))
+        return FixedProcess(vectors.T, (values - observations.variance())[:, None])
     present = pad(np.ones(len(time)), size)[:, None] > 0
     if settings.likelihood == "gaussian":
         return Gaussian(present)

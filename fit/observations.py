@@ -118,6 +118,25 @@ class Observations:
                 column[known] = centred / centred.std()
         return columns
 
+    def variance(self) -> np.ndarray:
+        """Each velocity's variance: its error's, and that of the activity terms that cannot be worked out for it.
+
+        Where an indicator was not measured, the activity is still in the velocity, and would pass for a planet. Its
+        size comes from the rows that were measured. An instrument that never measured it has its jitter for that.
+        """
+        variance, index = self.error**2, self.instrument_index
+        for values, column in zip(self.activity.values(), self.standardised_activity().T, strict=True):
+            known = ~np.isnan(values)
+            unknown = ~known & np.isin(index, index[known])
+            if unknown.any() and column.any():
+                own, rv, column = index[known], self.rv[known], column[known]
+                rv = rv - np.bincount(own, rv)[own] / np.bincount(own)[own]
+                slope = np.mean(rv * column)
+                chance = np.sum((rv - slope * column) ** 2) / max(len(rv) - len(set(own)) - 1, 1) / len(rv)
+                # Less what chance gives at 2σ, or a large planet would take the weight from these rows.
+                variance = variance + unknown * max(slope**2 - 4 * chance, 0)
+        return variance
+
     def require_fittable(self) -> None:
         """Raise InputError if there is too little here to fit, or more than the stated limits."""
         if len(self) < MIN_EPOCHS:

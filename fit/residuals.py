@@ -43,7 +43,7 @@ def keeping_every_point(
     trusting, member = replace(star, data=star.data._replace(noise=noise)), star.data.member[: len(star.time)]
     scatter = np.sqrt(typical.residual**2 @ member / np.maximum(member.sum(axis=0), 1))[:, None]
     start = typical.parameters._replace(jitter=np.maximum(typical.parameters.jitter, scatter))
-    variance = star.observations.error**2 + member @ start.jitter[:, 0] ** 2
+    variance = star.observations.variance() + member @ start.jitter[:, 0] ** 2
     guide = Solution(start, typical.residual, variance, np.ones_like(variance))
     search = Search(trusting, rng)
     rests = [starts.without_planet(trusting, guide, slot) for slot in range(len(start.orbits.e))]

@@ -135,6 +135,16 @@ def test_what_was_not_measured_has_no_effect():
     assert (narrowed.activity_error, list(data.activity)) == ({}, list(activity))
 
 
+def test_unmeasured_activity_counts_as_noise_only_where_it_matters():
+    rng = np.random.default_rng(0)
+    time, spots, instrument = np.arange(300.0), rng.normal(size=300), np.repeat(["a", "b"], [200, 100])
+    index = np.where((time < 20) | (instrument == "b"), np.nan, spots)
+    active = Observations(time, 5 * spots, np.ones(300), instrument, activity={"s": index})
+    np.testing.assert_allclose(active.variance(), np.where(time < 20, 26, 1), rtol=0.2)
+    planet = Observations(time, 100 * np.sin(time), np.ones(300), instrument, activity={"s": index})
+    assert (planet.variance() == 1).all()
+
+
 def test_plain_arrays_need_no_other_library():
     code = "import sys, fit; fit.Observations([1], [2], [3]); sys.exit(bool({'astropy', 'pandas'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from fit import InputError, Settings
+from survey.api import fit_one
 from survey.reading import ReadOptions, read_star, read_survey
 from survey.running.inputs import check_names
 
@@ -50,6 +51,13 @@ def test_what_was_not_measured_costs_no_row(table, index, blank, asked):
     np.testing.assert_equal(star.observations.activity["halpha"], [np.nan] * 8 + index[8:].tolist())
     assert not star.dropped and not star.warnings
     assert not star.observations.standardised_activity()[:8].any()
+
+
+def test_activity_that_was_not_measured_is_no_planet(table, dates, noise):
+    spots = np.sin(2 * np.pi * dates / 23.4)
+    path = table({"rv": 7 * spots + noise, "err": 1.0, "halpha": np.where(np.arange(40) < 8, -1, 0.04 + spots / 500)})
+    summary = fit_one(path, Settings(activity=("halpha",))).summary
+    assert (summary["n_obs"], summary["n_planets"], summary["n_outliers"]) == (40, 0, 0)
 
 
 def test_a_column_of_the_users_own_keeps_its_whole_numbers(table):
