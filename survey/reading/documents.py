@@ -23,6 +23,7 @@ _LATEX_TABLE = re.compile(
 )
 _NOT_CONTENT = re.compile(
     rf"\\(?:tablenotemark|tablefootmark|footnote|label|caption|cline|noalign|phantom|[hv]space|rule{_GROUP}){_GROUP}"
+    r"|(?s:\\endfirsthead.*?\\endhead)"  # a longtable's headings for its later pages
     r"|\\(?:hline|toprule|midrule|bottomrule|tableline|end(?:first)?head|end(?:last)?foot|nodata|phn|phs|[lc]?dots)"
     r"|(?<=\d)\s*\$\^\{?(?:[a-z*]|\\dagger|\\ast|\\star)\}?\$"
 )

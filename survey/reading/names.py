@@ -33,7 +33,7 @@ _PATTERNS = {
     "rv": (_RV, "v|vr|vlos"),
     "err": (
         f"(?:s|{_ERR})(?:{_RV}|v|vr|vlos)|(?:{_RV}|v|vr|vlos){_ERR}",
-        "err|errs|errors?|sig|sigma|unc|uncertainty|uncertainties",
+        "err|errs|errors?|sig|1?sigma|unc|uncertainty|uncertainties",
         "vrelerr|evrel",
     ),
     "instrument": (
@@ -69,7 +69,8 @@ NEVER_GROUPS = (
     "|.*jd|.*file.*|.*flags?|.*target\\d"
 )
 # Velocities under a longer name, such as RV_drs or rv1, but nothing that is derived from them.
-_VELOCITY_LIKE = "(?!.*(?:res|model|fit|drift|mean|avg|med|sys|rms))(?:d?rv.*|vrad.*|.*rv|radialvelocity.*|v[12ab])"
+_DERIVED = "res|.*(?:rvres|vradres|resid|model|fit|drift|mean|avg|med|sys|rms)"
+_VELOCITY_LIKE = f"(?!{_DERIVED})(?:d?rv.*|vrad.*|.*rv|radialvelocity.*|v[12ab])"
 _CORRECTED = "avc|.*nzp|rv(?:c|corr?|corrected)"
 
 _BRACKETS = re.compile(r"[\[(]([^\[\]()]*)[\])]")

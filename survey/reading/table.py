@@ -45,7 +45,7 @@ class RawTable:
     header: str = "plain"  # or "comment", or "none"
     descriptions: dict[int, str] = field(default_factory=dict)
     preamble: str = ""  # the comments and titles above a text table
-    time_frame: str = ""  # what the file's keywords say of its times
+    time_frame: str = ""  # what the file's keywords or comments say of its times
     published: int | None = None  # the year of the paper that the file cites
     promised_rows: int | None = None
 

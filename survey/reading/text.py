@@ -13,6 +13,7 @@ from itertools import chain, islice
 import numpy as np
 
 from fit.errors import InputError
+from fit.time_systems import time_zero_in
 from survey.reading.layout import WHITESPACE, Layout, find_layout, is_comment, split
 from survey.reading.names import candidates
 from survey.reading.table import CHUNK_ROWS, Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted
@@ -22,6 +23,8 @@ from survey.reading.values import is_value
 _SAMPLE_ROWS = 120
 _LONGEST_OPENING = 20_000
 _TWO_NUMBERS = re.compile(r"\d[\s,;|\"]+[-+]?\.?\d")
+# As in "Times are MJD" or "BJD - 2450000", but not "fetched on MJD 59000".
+_TIME_SYSTEM = re.compile(r"\b(?:[MR]JD|B[TK]JD)\b(?![ =:]*\d)|JD\w* *[-−] *2,?4[\d,.]*\d", re.IGNORECASE)
 _FREE_TEXT = re.compile("notes?|comments?|remarks?|flags?|ref|reference", re.IGNORECASE)
 
 
@@ -51,7 +54,10 @@ def text_table(head: list[str], rest: Iterator[str], wanted: Wanted) -> RawTable
     if units and len(layout.units) != len(layout.names) and not all(is_velocity(units.get(n, "")) for n in velocities):
         raise InputError("the row of units does not line up with the column names")
     rows = _rows(chain(head[layout.start :], rest), layout, wanted.numbers_in_a_row)
-    return RawTable(layout.names, _chunks(rows), units, layout.header, preamble="".join(head[: layout.start]))
+    preamble = "".join(head[: layout.start])
+    systems = {time_zero_in(text): text for text in _TIME_SYSTEM.findall(preamble)}
+    time_frame = next(iter(systems.values())) if len(systems) == 1 else ""
+    return RawTable(layout.names, _chunks(rows), units, layout.header, preamble=preamble, time_frame=time_frame)
 
 
 def table_among(texts: Mapping[str, list[str]], wanted: Wanted, read: Callable[[list[str]], RawTable]) -> RawTable:

@@ -69,6 +69,12 @@ def test_one_reduction_under_a_long_name(write_columns, dates, noise):
     assert (data.rv.tolist(), set(data.error)) == (noise.tolist(), {2.0})
 
 
+def test_a_column_for_each_instrument_is_not_read_in_part(write_columns, dates, noise):
+    columns = {"BJD": dates, "RV_HARPS": noise, "e_RV_HARPS": 1.0, "RV_HIRES": -noise, "e_RV_HIRES": 2.0}
+    with pytest.raises(InputError, match="2 sets of velocities"):
+        read_star(write_columns("a.csv", columns))
+
+
 @pytest.mark.parametrize(("good", "bad"), [("True", "False"), ("1", "0"), ("TRUE", "FALSE")])
 def test_dace(write_columns, dates, noise, good, bad):
     columns = {"rjd": dates - 2.4e6, "vrad": noise, "svrad": 2.0, "ins_name": "HARPS03"}

@@ -38,6 +38,10 @@ def in_a_row_of_units(path, times):
     path.write_text("Time,rv,err\nMJD,,\n" + "".join(f"{t},1,1\n" for t in times))
 
 
+def in_a_comment(path, times):
+    path.write_text("# Fetched on RJD 59000\n# Times are MJD\n" + "".join(f"{t} 3 1\n" for t in times))
+
+
 def as_astropy_time(path, times):
     Table({"time": Time(times, format="mjd"), "rv": times * 0, "err": times * 0 + 1}).write(path, format="ascii.ecsv")
 
@@ -53,7 +57,9 @@ def in_a_fits_keyword(path, times):
     )
 
 
-@pytest.mark.parametrize("save", [in_a_row_of_units, as_astropy_time, in_a_description, in_a_fits_keyword])
+@pytest.mark.parametrize(
+    "save", [in_a_row_of_units, in_a_comment, as_astropy_time, in_a_description, in_a_fits_keyword]
+)
 def test_other_ways_to_state_a_zero_point(tmp_path, series, dates, save):
     save(tmp_path / "b", dates[1::2] - MJD)
     star = read_star([series("a.csv", "jd", dates[::2]), tmp_path / "b"])
