@@ -6,44 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from fit.observations import Observations
+from fit.spec.observations import Observations
 
-Row = dict[str, str | int | float | None]
+Cells = dict[str, str | int | float | None]  # a row of a catalogue, by column
 
-
-def _with_interval(*names: str) -> tuple[str, ...]:
-    return tuple(name + end for name in names for end in ("", "_lo", "_hi"))
-
-
-# fmt: off
-SUMMARY_COLUMNS = (
-    "status", "flags", "message", "n_obs", "n_planets", "sampler", "model", "rhat", "ess", "max_delta_lnl", "rv_unit",
-    "seconds", "route", "review_score", "exact_efficiency", "model_note", "khat", "divergences", "acceptance",
-    "n_instruments", "n_outliers", "baseline", "reference_time", "p_companion", "p_trend", *_with_interval("trend"),
-    "ln_z", "ln_z_err", "rms", "conditional",
-)
-TABLE_COLUMNS = {
-    "planets": (
-        "planet", *_with_interval("period", "k", "e"), "rv_unit", *_with_interval("omega_star_deg", "tp", "tc"),
-        "mode_weight", "p_eccentric", "p_eccentric_err", "bf_eccentric", "eccentricity_verdict", "flags",
-        *_with_interval("mass_function_msun", "msini_mjup", "a_au"), "k_limit", "msini_limit_mjup", "conditional",
-    ),
-    "modes": ("mode", "weight", "planet", *_with_interval("period", "k", "e"), "conditional"),
-    "instruments": ("instrument", "n_obs", *_with_interval("offset", "jitter"), "jitter_limit", "conditional"),
-    "counts": ("planets", "trend", "ln_z", "ln_z_err", "probability"),
-    "outliers": ("time", "rv", "err", "instrument", "residual", "p_outlier"),
-    "limits": ("period_lo", "period_hi", "k_limit"),
-}
-# fmt: on
 CERTAIN = 0.995  # a condition more probable than this goes unsaid
 
 
-def trend_is_doubtful(summary: Row, slopes: np.ndarray) -> bool:
-    """Whether the trend in a star's `summary` holds only if there is one. `slopes` are the draws of it."""
-    probability = summary.get("p_trend")
-    return bool(
-        slopes.any() and (np.mean(slopes != 0) < CERTAIN or (probability is not None and float(probability) < CERTAIN))
-    )
+def trend_is_doubtful(p_trend: float | None, slopes: np.ndarray) -> bool:
+    """Whether a star's trend holds only if there is one, given its `p_trend` and the draws of its `slopes`."""
+    return bool(slopes.any() and min(float(np.mean(slopes != 0)), 1 if p_trend is None else p_trend) < CERTAIN)
 
 
 @dataclass
@@ -56,8 +28,9 @@ class StarFit:
     - period, k, e, omega (the star's, radians), tp, tc: (chain, draw, planet)
     - offset, jitter: (chain, draw, instrument), in the order of `observations.instruments`
     - trend (velocity a day, zero at `reference_time`), mode (0 is the leading period mode),
-      log_likelihood (exact), delta_lnl (as sampled − exact): (chain, draw)
+      log_likelihood (exact), log_prior, delta_lnl (as sampled − exact): (chain, draw)
     - if the planets' priors differ, prior_index: (chain, draw, planet), a place in `priors["planets"]`
+    - if the unit and the star's mass are known, msini_mjup, a_au: (chain, draw, planet)
     - if in the model, activity: (chain, draw, column), and gp_amplitude, gp_period, gp_smoothness,
       gp_decay: (chain, draw)
 
@@ -65,8 +38,8 @@ class StarFit:
     """
 
     name: str
-    summary: Row
-    tables: dict[str, list[Row]] = field(default_factory=dict)
+    summary: Cells
+    tables: dict[str, list[Cells]] = field(default_factory=dict)
     draws: dict[str, np.ndarray] = field(default_factory=dict)
     priors: dict[str, Any] = field(default_factory=dict)  # as resolved for this star; JSON can hold them
     diagnostics: dict[str, float] = field(default_factory=dict)  # the sampler's own
@@ -88,7 +61,7 @@ class StarFit:
 
     @classmethod
     def failed(cls, name: str, message: str, observations: Observations | None = None) -> "StarFit":
-        summary: Row = {"status": "failed", "message": message}
+        summary: Cells = {"status": "failed", "message": message}
         if observations is not None:
             summary |= {"n_obs": len(observations), "rv_unit": observations.unit}
         return cls(name, summary, observations=observations)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fit.errors import InputError
-from fit.priors import Prior
+from fit.spec.priors import Prior
 
 SAMPLERS = ("hmc", "vi", "flow-vi", "flowmc")
 MODELS = ("auto", "emulator", "exact")

@@ -18,8 +18,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from fit import Prior, Settings
+from fit.model.star_priors import KIPPING
 from fit.settings import DefaultPriors
-from fit.star_priors import KIPPING
 from survey import Population, Run, RunOptions, fit_survey, simulate
 from survey.reading import read_survey
 

@@ -20,8 +20,8 @@ import numpy as np
 
 from emulate import radial_velocity
 from fit import Observations, Prior, Settings, fit_star
-from fit.draws import period_modes
 from fit.settings import DefaultPriors
+from fit.summary.period_modes import period_modes
 from survey import Population, simulate
 
 POPULATION = Population(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import fit
 from fit import Settings, StarFacts, StarFit
 from fit.settings import SAMPLERS
+from fit.summary.agreement import Agreement
 from survey.api import read_job
 from survey.kernel_cache import caching_kernels
 from survey.reading import ReadOptions
@@ -126,7 +127,7 @@ class SamplerComparison:
         tables = "".join(table.to_html(index=False, border=0) for table in self.shown_tables())
         return tables + "".join(f"<p>{escape(note)}</p>" for note in self.notes())
 
-    def _agreement(self, sampler: str) -> "fit.exact_check.Agreement | None":
+    def _agreement(self, sampler: str) -> "Agreement | None":
         emulated, exact = (self.fits.get((sampler, model)) for model in MODELS)
         return fit.compare_fits(emulated, exact) if emulated and exact else None
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fit import InputError, Observations, Prior
-from fit.observations import MAX_EPOCHS, MIN_EPOCHS
 from fit.settings import E_LIMIT, PLANET_LIMIT
+from fit.spec.observations import MAX_EPOCHS, MIN_EPOCHS
 from survey.cells import text_cell
 from survey.store.files import writing_csv
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from fit import StarFit
-from fit.observations import UNSTATED
 from fit.result import CERTAIN, trend_is_doubtful
+from fit.spec.observations import UNSTATED
 from survey.store.run import Run
 
 FAILURES_SHOWN = 5
@@ -58,7 +58,8 @@ def if_there_is_a_companion(fit: StarFit) -> str:
 
 
 def if_there_is_a_trend(fit: StarFit) -> str:
-    return ", if there is one" if fit.draws and trend_is_doubtful(fit.summary, fit.draws["trend"]) else ""
+    summary: dict[str, Any] = fit.summary
+    return ", if there is one" if fit.draws and trend_is_doubtful(summary.get("p_trend"), fit.draws["trend"]) else ""
 
 
 def mode_condition(fit: StarFit) -> str:

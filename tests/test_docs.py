@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from fit import Settings
-from fit.flags import SEVERITY
-from fit.result import SUMMARY_COLUMNS, TABLE_COLUMNS
+from fit.summary.flags import Flag
+from fit.summary.rows import PlanetRow, StarRow
 from survey.cli import build_parser, execute
 
 ROOT = Path(__file__).parents[1]
@@ -44,8 +44,10 @@ def test_commands_configurations_and_links(page):
 
 def test_every_flag_and_column_is_documented():
     text = (ROOT / "docs" / "outputs.md").read_text(encoding="utf-8")
-    assert {code: float(weight) for code, weight in re.findall(r"\| `(\w+)` \| ([\d.]+) \|", text)} == SEVERITY
-    columns = {*SUMMARY_COLUMNS, *TABLE_COLUMNS["planets"]}
+    assert {code: float(weight) for code, weight in re.findall(r"\| `(\w+)` \| ([\d.]+) \|", text)} == {
+        flag.code: flag.weight for flag in Flag
+    }
+    columns = {*StarRow.columns(), *PlanetRow.columns()}
     assert {name for name in columns if f"`{name}`" not in text and not name.endswith(("_lo", "_hi"))} == set()
 
 
@@ -71,7 +73,7 @@ def test_the_python_examples(tmp_path, monkeypatch):
         == 0
     )
     ran = 0
-    for name in ("emulator", "survey", "storage", "reports", "evidence"):
+    for name in ("emulator", "survey", "storage", "reports", "evidence", "python-model"):
         for block in blocks(ROOT / "docs" / f"{name}.md", "python"):
             if "SLURMCluster" not in block:
                 exec(block, {})

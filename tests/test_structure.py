@@ -12,7 +12,7 @@ import pytest
 
 import survey
 
-PACKAGES = ["emulate", "survey"]
+PACKAGES = ["emulate", "fit", "survey"]
 
 
 def modules_of(package):

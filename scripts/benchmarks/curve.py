@@ -18,7 +18,7 @@ from jaxoplanet.core import kepler as jaxoplanet_kepler
 
 import emulate
 from emulate.compiling import as_one_routine, compiler_options, stored
-from fit.target import WIDTH
+from fit.runtime.target import WIDTH
 
 SIZES = [(128, 1024), (32, 4096)]  # epochs, orbits; the targets are for the first
 DTYPES = {SINGLE: np.float32, DOUBLE: np.float64}

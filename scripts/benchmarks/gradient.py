@@ -1,7 +1,8 @@
 """Gaussian ln L and its gradient, in nanoseconds a point, for 128 epochs × 1,024 orbits.
 
 Ours is the sampler's own kernel, in single precision with either model, timed over a leapfrog path of 1,024
-evaluations: once with the bare likelihood, and once with the priors and coordinates of a real fit. jaxoplanet gets the
+evaluations: with the bare likelihood, and with the priors and coordinates of a real fit. The general path is the same
+likelihood without the fused kernel, by autodiff in double precision. jaxoplanet gets the
 best of six layouts, in double precision and, once the phase is formed, in single.
 """
 
@@ -20,27 +21,29 @@ from jaxoplanet.core import kepler
 
 import emulate
 from fit import Observations, Settings, StarFacts
-from fit.keplerian import Orbits
-from fit.likelihood import Parameters
-from fit.posterior import Posterior, Star, solution
-from fit.star_priors import resolve_priors
-from fit.target import WIDTH, Target
+from fit.model.family import ModelFamily
+from fit.model.offsets import STANDARDISED
+from fit.model.parameters import Orbits, Parameters
+from fit.model.posterior import Posterior
+from fit.model.star_priors import resolve_priors
+from fit.runtime.target import WIDTH, Target
 
 EPOCHS, ORBITS = 128, 1024
 PEERS = {"jaxoplanet, float64": np.float64, "jaxoplanet, float32": np.float32}
 TOLERANCE = 1e-3  # of each value or slope's root mean square
-# With the offset fixed, our `level` has no density to add, so all codes compute the same function.
+# With the offset fixed, our standardised offset has no density to add, so all codes compute the same function.
 SETTINGS = Settings(likelihood="gaussian", eccentricity="free", priors={"offset": 0})
 
 
 class Bare(NamedTuple):
-    """A chart with no prior, whose coordinates are the five rows of `Orbits` and the jitter."""
+    """Coordinates with no prior: the five rows of `Orbits` and the jitter."""
 
     zeros: Any  # (padded instrument, 1)
 
     def decode(self, x: Any) -> tuple[Parameters, float]:
         zeros = self.zeros + 0 * x[0]
-        return Parameters(Orbits(*(x[n : n + 1] for n in range(5))), zeros, zeros + x[5], zeros[:1], zeros[:0]), 0.0
+        orbits = Orbits(*(x[n : n + 1] for n in range(5)))
+        return Parameters({"orbits": orbits, STANDARDISED: zeros, "jitter": zeros + x[5], "trend": zeros[:1]}), 0.0
 
 
 def path(target: Target, points: np.ndarray) -> Callable[[], Any]:
@@ -84,15 +87,18 @@ def measure() -> dict[str, dict[str, float]]:
         results[name] = np.hstack(np.asarray(calls[name]()))
 
     for name, model in (("emulator", emulate.load_emulator()), ("exact", emulate.EXACT)):
-        star = Star.of(observations, SETTINGS, priors, model)
-        chart = Bare(np.zeros_like(star.data.zero_point))
-        posterior = Posterior(star, False, solution(star, star.data, chart.decode(x[:, :1])[0]))
+        family = ModelFamily.of(observations, SETTINGS, priors, model)
+        coordinates = Bare(np.zeros_like(family.velocities.data.medians))
+        posterior = Posterior(family, False, family.velocities.point_fit(coordinates.decode(x[:, :1])[0]))
         whole = posterior.target
-        bare = replace(whole, arguments=(*whole.arguments[:-1], chart), free=np.ones(len(x), dtype=bool))
+        bare = replace(whole, arguments=(*whole.arguments[:-1], coordinates), free=np.ones(len(x), dtype=bool))
         value, slopes = bare.value_and_gradient(x.T)
         results[name] = np.vstack([value, slopes.T])
         calls[name] = path(bare, x.T)
-        calls[f"{name}, with priors and coordinates"] = path(whole, posterior.points(chart.decode(x)[0]))
+        general = replace(bare, arguments=(posterior.likelihood, coordinates), plain=False)
+        results[f"{name}, general path"] = np.column_stack(general.value_and_gradient(x.T)).T
+        calls[f"{name}, general path"] = path(general, x.T)
+        calls[f"{name}, with priors and coordinates"] = path(whole, posterior.points(coordinates.decode(x)[0]))
 
     reference = results["jaxoplanet, float64"]
     scale = np.sqrt(np.mean(reference**2, axis=1, keepdims=True))

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import fit
 from fit import InputError
-from fit.evidence.result import StarEvidence
-from fit.result import Row
+from fit.result import Cells
 from fit.settings import PLANET_LIMIT
+from fit.summary.evidence import StarEvidence
 from survey.commands.options import add_settings_arguments, emulator_from, settings_from
 from survey.commands.star import add_star_arguments, star_from
 from survey.reading.arguments import add_read_arguments
@@ -89,5 +89,5 @@ def in_words(result: StarEvidence) -> str:
     return "\n".join(lines)
 
 
-def _measure(row: Row, column: str, width: int) -> str:
+def _measure(row: Cells, column: str, width: int) -> str:
     return ("" if row.get(column) is None else f"{row[column]:.2f} ± {row[column + '_err']:.2f}").rjust(width)

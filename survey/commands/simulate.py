@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fit import InputError, Observations, Prior
-from fit.observations import MIN_EPOCHS
+from fit.spec.observations import MIN_EPOCHS
 from survey.commands.options import share
 from survey.commands.progress import showing_progress
 from survey.reading import ReadOptions, read_survey

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fit import InputError, Observations, StarFit
-from fit.vetting import SECURE_MODE_WEIGHT
-from survey.plots.curves import Model, flat_draws, keplerian, select, thinned
+from fit.summary.vetting import SECURE_MODE_WEIGHT
+from survey.plots.curves import LeadingMode, flat_draws, select, thinned
 from survey.plots.style import COLOURS, GREY, INK, MARKERS, WIDTH, Figure, literal, new_figure
 from survey.summaries import velocity_unit, with_errors
 
@@ -30,7 +30,7 @@ def velocities(fit: StarFit) -> Figure:
         top = bottom = figure.subplots()
         keys = _points(top, data, data.time - origin, data.rv)
     else:
-        model = Model(fit)
+        model = LeadingMode(fit)
         top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 1))
         keys = draw_data(top, model, data.time - origin, model.velocity)
         keys |= draw_model(top, fit, model, origin)
@@ -50,7 +50,7 @@ def phase_folds(fit: StarFit) -> Figure:
     Args:
         fit: One star's result, from `fit_one` or from a run.
     """
-    model = Model(fit)
+    model = LeadingMode(fit)
     if not model.planets:
         raise InputError(f"{fit.name} has no planet to fold on")
     columns = min(model.planets, 2)
@@ -63,9 +63,9 @@ def phase_folds(fit: StarFit) -> Figure:
         period, time = row["period"], model.data.time
         # The ephemeris may be far from the data, where the draws have drifted apart.
         conjunction = row["tc"] + period * np.round((np.median(time) - row["tc"]) / period)
-        alone = model.residual + np.median(keplerian(model.draws, planet, time), axis=0)
+        alone = model.residual + np.median(model.planet(planet, time), axis=0)
         keys = draw_data(axes, model, ((time - conjunction) / period + 0.5) % 1 - 0.5, alone)
-        keys |= _band(axes, phases, keplerian(model.draws, planet, conjunction + period * phases))
+        keys |= _band(axes, phases, model.planet(planet, conjunction + period * phases))
         p, k, e = (with_errors(row[name], row[f"{name}_lo"], row[f"{name}_hi"]) for name in ("period", "k", "e"))
         doubt = "" if row["mode_weight"] >= SECURE_MODE_WEIGHT else f" (probability {row['mode_weight']:.0%})"
         title = f"Planet {planet + 1}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
@@ -82,7 +82,7 @@ def time_axis(data: Observations) -> tuple[float, str]:
     return origin, f"Time {'−' if origin > 0 else '+'} {abs(origin):.0f} (d)" if origin else "Time (d)"
 
 
-def draw_model(axes: Axes, fit: StarFit, model: Model, origin: float) -> dict[str, Any]:
+def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> dict[str, Any]:
     """The band against time, and single orbits where no one period stands out. Returns the legend's keys."""
     data, margin = model.data, 0.02 * model.data.baseline
     cycles = data.baseline / np.median(model.draws["period"][:, : model.planets], axis=0)
@@ -118,7 +118,7 @@ def draw_model(axes: Axes, fit: StarFit, model: Model, origin: float) -> dict[st
     return keys
 
 
-def draw_data(axes: Axes, model: Model, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+def draw_data(axes: Axes, model: LeadingMode, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     """Dark bars are the stated errors, and pale ones add the jitter. Returns the legend's keys."""
     axes.vlines(x, y - model.scatter, y + model.scatter, color="#C8C8C8", linewidth=0.8, zorder=2)
     keys = _points(axes, model.data, x, y)

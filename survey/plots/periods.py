@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fit import StarFit
-from survey.plots.curves import Model, flat_draws, thinned
-from survey.plots.sines import false_alarm_level, sine_power
+from fit.stats.periodogram import false_alarm_level, sine_power
+from survey.plots.curves import LeadingMode, flat_draws, thinned
 from survey.plots.style import (
     BLUE,
     GREY,
@@ -33,7 +33,7 @@ def periodogram(fit: StarFit) -> Figure:
     Args:
         fit: One star's result, from `fit_one` or from a run.
     """
-    model, figure = Model(fit), new_figure(4.2)
+    model, figure = LeadingMode(fit), new_figure(4.2)
     modes: list[dict[str, Any]] = fit.tables.get("modes", [])
     periods = [row["period"] for row in modes]
     shortest = min([float(row["period_lo"] or 0) for row in fit.tables.get("limits", [])] or [0.5])
@@ -70,7 +70,9 @@ def periodogram(fit: StarFit) -> Figure:
     return figure
 
 
-def _spectra(model: Model, series: np.ndarray, shortest: float, longest: float) -> tuple[np.ndarray, np.ndarray, float]:
+def _spectra(
+    model: LeadingMode, series: np.ndarray, shortest: float, longest: float
+) -> tuple[np.ndarray, np.ndarray, float]:
     """The periods to draw, the power of each series at them, and the false-alarm level."""
     keep = ~model.is_outlier
     time, series, weights = model.data.time[keep] - model.data.time[0], series[:, keep], model.scatter[keep] ** -2

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fit.exact_check import MAX_DELTA
-from fit.samplers.base import MAX_RHAT, MIN_ESS
+from fit.sample.base import MAX_RHAT, MIN_ESS
+from fit.summary.exact_check import MAX_DELTA
 from survey.plots.style import BLUE, INK, VERMILION, Figure, new_figure, plain_log_ticks, say
 from survey.summaries import velocity_unit
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from fit import InputError, StarFit
-from fit.exact_check import MAX_DELTA
+from fit.summary.exact_check import MAX_DELTA
 from survey.plots.curves import flat_draws, leading_draws, select
 from survey.plots.pairs import Group, pair_plot, shifted
 from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fit import InputError, StarFit
-from survey.plots.curves import Model, flat_draws, leading_draws
+from survey.plots.curves import LeadingMode, flat_draws, leading_draws
 from survey.plots.orbits import add_legend, draw_data, draw_model, time_axis
 from survey.plots.pairs import Group, pair_plot, shifted
 from survey.plots.posterior import require_planet
@@ -34,7 +34,7 @@ def sampler_fits(comparison: ComparedFits) -> Figure:
     keys: dict[str, Any] = {}
     panels = figure.subplots(len(fits), sharex=True, sharey=True, squeeze=False)[:, 0]
     for axes, (sampler, fit) in zip(panels, fits.items(), strict=True):
-        model = Model(fit)
+        model = LeadingMode(fit)
         origin, time_label = time_axis(model.data)
         keys |= draw_data(axes, model, model.data.time - origin, model.velocity) | draw_model(axes, fit, model, origin)
         flags = f" (flagged: {fit.summary['flags']})" if fit.summary.get("flags") else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fit.time_systems import GAIA, MJD
+from fit.spec.time_systems import GAIA, MJD
 from survey.reading.names import matching
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from fit.errors import InputError
-from fit.time_systems import are_julian_dates
+from fit.spec.time_systems import are_julian_dates
 from survey.reading import names as usual
 from survey.reading import other_data, values
 from survey.reading.designations import are_several_stars

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from fit.errors import InputError
-from fit.priors import Prior
 from fit.settings import PLANET_LIMIT, PlanetPriors, Settings, StarFacts
+from fit.spec.priors import Prior
 from survey.reading import units, values
 from survey.reading.formats import open_table
 from survey.reading.headings import stated_time_zero, time_scale

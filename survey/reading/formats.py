@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fit.errors import InputError
-from fit.time_systems import MJD, system_name
+from fit.spec.time_systems import MJD, system_name
 from survey.reading import cds, documents
 from survey.reading.memory import memory_table
 from survey.reading.table import CHUNK_ROWS, NotATableError, RawTable, Wanted, distinct_titles, parsing

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fit.errors import InputError
-from fit.observations import MAX_INSTRUMENTS
+from fit.spec.observations import MAX_INSTRUMENTS
 from survey.reading import values
 from survey.reading.names import NEVER_GROUPS, matching
 from survey.reading.origin import DataSet, Grouping

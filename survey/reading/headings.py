@@ -1,7 +1,7 @@
 """What a table says of its columns: their units and their time zero."""
 
 from fit.errors import InputError
-from fit.time_systems import time_zero_in
+from fit.spec.time_systems import time_zero_in
 from survey.reading import names, units, values
 from survey.reading.options import ReadOptions
 from survey.reading.origin import Origin

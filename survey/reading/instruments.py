@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fit.errors import InputError
-from fit.time_systems import JD, RJD, are_julian_dates
+from fit.spec.time_systems import JD, RJD, are_julian_dates
 from survey.reading.options import NewZeroPoint
 from survey.reading.origin import DataSet
 

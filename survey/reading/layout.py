@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from fit.time_systems import time_zero_in
+from fit.spec.time_systems import time_zero_in
 from survey.reading.table import NoRowsError, NotATableError, NotVelocitiesError, ProseError, Recogniser
 from survey.reading.units import is_velocity
 from survey.reading.values import is_value

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fit import arrays
 from fit.errors import InputError
-from fit.time_systems import system_name
+from fit.spec import arrays
+from fit.spec.time_systems import system_name
 from survey.reading.table import CHUNK_ROWS, RawTable
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from fit.time_systems import WRITTEN_ZERO
+from fit.spec.time_systems import WRITTEN_ZERO
 from survey.reading.units import is_velocity
 
 _RV = "(?:rvs?|vrad|radvel|(?:radial)?velocit(?:y|ies)|vels?|mnvel|vhelio|vheliobary|vbary|hrv|rvel|rvc|rvcorr?|avc)"

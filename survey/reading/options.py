@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from fit.errors import InputError
-from fit.time_systems import UNIX
+from fit.spec.time_systems import UNIX
 from survey.reading.units import is_velocity
 
 REQUIRED = ("time", "rv", "err")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fit.errors import InputError
-from fit.observations import MAX_EPOCHS
+from fit.spec.observations import MAX_EPOCHS
 from survey.reading import names, quality, values
 from survey.reading.archives import archive_of
 from survey.reading.columns import find_columns

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fit.errors import InputError
-from fit.observations import MAX_EPOCHS
+from fit.spec.observations import MAX_EPOCHS
 from survey.reading.designations import catalogue_number
 from survey.reading.folders import is_stray, list_folder
 from survey.reading.options import DEFAULTS, REQUIRED, ReadOptions

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fit.errors import InputError
-from fit.observations import MAX_EPOCHS, MAX_INSTRUMENTS, UNSTATED, Observations
+from fit.spec.observations import MAX_EPOCHS, MAX_INSTRUMENTS, UNSTATED, Observations
 from survey.reading import checks, times
 from survey.reading.cleaning import UNREADABLE, clean, count_duplicates
 from survey.reading.groups import examine_groups

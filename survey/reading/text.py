@@ -13,7 +13,7 @@ from itertools import chain, islice
 import numpy as np
 
 from fit.errors import InputError
-from fit.time_systems import time_zero_in
+from fit.spec.time_systems import time_zero_in
 from survey.reading.layout import WHITESPACE, Layout, find_layout, is_comment, split
 from survey.reading.names import candidates
 from survey.reading.table import CHUNK_ROWS, Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fit.errors import InputError
-from fit.time_systems import JD, MJD, RJD, are_julian_dates, system_name
+from fit.spec.time_systems import JD, MJD, RJD, are_julian_dates, system_name
 from survey.reading.origin import DataSet
 
 _FIRST_SPECTRUM, _LAST_CREDIBLE = 2_410_000, 2_488_070  # 1886 and 2100

@@ -3,7 +3,7 @@
 import re
 
 from fit.errors import InputError
-from fit.time_systems import time_zero_in
+from fit.spec.time_systems import time_zero_in
 
 _METRES = {"m": 1.0, "km": 1000.0, "cm": 0.01}
 _VELOCITY = re.compile(r"(m|km|cm)(?:/s|/sec|ps|s|s-1|s⁻¹)")

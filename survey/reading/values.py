@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fit.errors import InputError
-from fit.time_systems import UNIX
+from fit.spec.time_systems import UNIX
 
 _NUMBER = re.compile(r"[-+−–]?(?:\d[\d.,'’\u00a0\u202f]*|[.,]\d+)(?:[eEdD][-+]?\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[-+][\d:]+)?)?")

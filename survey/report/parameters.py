@@ -8,9 +8,9 @@ import numpy as np
 from pylatexenc.latexencode import unicode_to_latex
 
 from fit import InputError, StarFit
-from fit.observations import UNSTATED
 from fit.result import CERTAIN
-from fit.tables import interval
+from fit.spec.observations import UNSTATED
+from fit.summary.rows import Estimate
 from survey.report.pages import figure_text
 from survey.summaries import (
     if_there_is_a_companion,
@@ -90,7 +90,7 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     }
     row, leading = dict(fit.summary), fit.draws["mode"] == 0
     for name in fit.draws.keys() & shared.keys() - {"trend"}:
-        row |= interval(name, fit.draws[name][leading])
+        row |= Estimate.of(fit.draws[name][leading]).cells(name)
     if entries := list(_entries(row, shared)):
         if if_there_is_a_trend(fit) and (probability := figure_text(row.get("p_trend"), ".2f")):
             entries.insert(1, Entry(_same("Probability of a trend"), none, probability))

@@ -14,7 +14,7 @@ from survey.reading.spelling import require_matches
 from survey.report import PAGES
 from survey.report.pages import Plot, write_page
 from survey.report.star_page import write_star_page
-from survey.report.words import FLAG_MEANINGS
+from survey.report.words import flag_meaning
 from survey.running.runner import Progress
 from survey.store.lock import locked
 from survey.store.report_folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder
@@ -130,7 +130,7 @@ def write_survey_page(
         pending=pending,
         planets=len(planets),
         counts={column: Counter(filter(None, stars[column])) for column in ("status", "model", "spot_check")},
-        flags=[(code, count, FLAG_MEANINGS.get(code, "")) for code, count in flags.most_common()],
+        flags=[(code, count, flag_meaning(code)) for code, count in flags.most_common()],
         review=stars[stars["status"] == "flagged"].head(_LISTED_FOR_REVIEW).to_dict("records"),
         links=links,
         rows=_rows(stars, planets, links),

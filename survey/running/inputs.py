@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from fit import InputError, Observations, Settings, StarFacts
-from fit.ephemerides import on_own_time_system
-from fit.result import Row
+from fit.model.ephemerides import on_own_time_system
+from fit.result import Cells
 from survey.reading import Star
 from survey.reading.spelling import require_matches
 from survey.running.jobs import FitJob
@@ -53,7 +53,7 @@ def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
 
 def fit_job(star: Star, facts: StarFacts) -> FitJob:
     data = star.observations or star.kept
-    cells: Row = {
+    cells: Cells = {
         "time_system": data.time_system if data else None,
         "n_dropped": sum(star.dropped.values()),
         "dropped": "; ".join(f"{reason}: {count}" for reason, count in star.dropped.items()),

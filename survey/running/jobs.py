@@ -13,8 +13,8 @@ import numpy as np
 
 import fit
 from fit import InputError, Observations, Settings, StarFacts, StarFit
-from fit.flags import add_flag
-from fit.result import Row
+from fit.result import Cells
+from fit.summary.flags import Flag, add_flag
 from survey.kernel_cache import discard_damaged_kernels
 from survey.store.shards import Record, pack_arrays
 
@@ -86,7 +86,7 @@ class FitJob:
     digest: str
     problem: str | None = None  # why the star cannot be fitted
     doubts: tuple[str, ...] = ()  # the reader's
-    cells: Row = field(default_factory=dict)  # the reader's part of the star's row
+    cells: Cells = field(default_factory=dict)  # the reader's part of the star's row
 
     @property
     def n_obs(self) -> int:
@@ -113,7 +113,7 @@ class Together:
 
     def run(self, recipe: Recipe) -> list:
         from emulate import compiling  # starts JAX
-        from fit import batching
+        from fit.runtime import batching
 
         runs = [partial(pickle.loads(job).run, recipe) for job in self.jobs]
         # A CPU is as busy with one star, and rounds differently with several.
@@ -123,8 +123,8 @@ class Together:
             return batching.together(runs)
 
 
-def mark_input(result: StarFit, doubts: tuple[str, ...], cells: Row) -> None:
+def mark_input(result: StarFit, doubts: tuple[str, ...], cells: Cells) -> None:
     """Add to a fit what the reader had to say of its data."""
     result.summary.update(cells)
     if doubts and result.summary["status"] != "failed":
-        add_flag(result, "suspect_input", "; ".join(doubts))
+        add_flag(result, Flag.SUSPECT_INPUT, "; ".join(doubts))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import fit
 from fit import StarFit
-from fit.flags import add_flag
+from fit.summary.flags import Flag, add_flag
 from survey.running.jobs import Recipe, mark_input
 from survey.store.catalogues import SURVEY_COLUMNS
 from survey.store.run import Run
@@ -85,5 +85,5 @@ def apply(comparison: Comparison, record: Record, model: str) -> Record:
         kept.summary["model_note"] = "the spot check failed"
     kept.summary.update(spot_check=comparison.verdict, spot_check_shift=comparison.shift)
     if comparison.verdict in ("failed", "unfinished"):
-        add_flag(kept, "spot_check_failed", reason)
+        add_flag(kept, Flag.SPOT_CHECK_FAILED, reason)
     return replace(record, fit=kept, packed=None)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from fit.result import SUMMARY_COLUMNS, TABLE_COLUMNS, Row
+from fit.result import Cells
+from fit.summary.rows import TABLES, StarRow
 from survey.cells import text_cell
 from survey.store.files import writing_csv
 from survey.store.shards import Document
@@ -17,7 +18,8 @@ REVIEW_COLUMNS = ("review_score", "flags", "message", "n_obs", "n_planets")
 
 
 def catalogue_columns() -> dict[str, tuple[str, ...]]:
-    tables = {"stars": (*SUMMARY_COLUMNS, *SURVEY_COLUMNS), **TABLE_COLUMNS, "review": REVIEW_COLUMNS}
+    own = {name: row.columns() for name, row in TABLES.items()}
+    tables = {"stars": (*StarRow.columns(), *SURVEY_COLUMNS), **own, "review": REVIEW_COLUMNS}
     return {name: ("star", *columns) for name, columns in tables.items()}
 
 
@@ -25,7 +27,7 @@ def catalogue_paths(folder: Path) -> dict[str, Path]:
     return {name: folder / f"{name}.csv" for name in catalogue_columns()}
 
 
-def catalogue_rows(table: str, document: Document) -> list[Row]:
+def catalogue_rows(table: str, document: Document) -> list[Cells]:
     """One star's rows of a catalogue."""
     summary = document["summary"]
     if table in ("stars", "review"):
@@ -35,7 +37,7 @@ def catalogue_rows(table: str, document: Document) -> list[Row]:
     return [{"star": document["name"], **row} for row in rows]
 
 
-def review_priority(table: str, row: Row) -> float:
+def review_priority(table: str, row: Cells) -> float:
     """Sorts the review list by falling score, and leaves the other catalogues in the order of the input."""
     return -float(row.get("review_score") or 0) if table == "review" else 0.0
 
@@ -50,6 +52,8 @@ def write_catalogues(folder: Path, names: Iterable[str], documents: Iterable[Doc
         for document in documents:
             for table, header in columns.items():
                 if rows := catalogue_rows(table, document):
+                    if table != "review" and (undeclared := {key for row in rows for key in row}.difference(header)):
+                        raise ValueError(f"{table}.csv has no column {min(undeclared)!r}")
                     cells = json.dumps([[csv_cell(row.get(column)) for column in header] for row in rows])
                     key = (review_priority(table, rows[0]), position[document["name"]])
                     spool.execute(f'INSERT INTO "{table}" VALUES (?, ?, ?)', (*key, cells))

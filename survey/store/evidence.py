@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fit import InputError, Observations
-from fit.evidence.result import BAYES_FACTOR_COLUMNS, EVIDENCE_COLUMNS, StarEvidence
-from fit.result import Row
+from fit.result import Cells
+from fit.summary.evidence import BayesFactorRow, EvidenceRow, StarEvidence
 from survey.store.catalogues import csv_cell
 from survey.store.files import reading_hdf5, replacing, writing_csv, writing_hdf5
 from survey.store.lock import locked
@@ -60,8 +60,8 @@ def write_evidence(
         # The old tables go first, so that a kill cannot leave them beside the new draws.
         for name in (EVIDENCE_FILE, BAYES_FACTOR_FILE):
             (folder / name).unlink(missing_ok=True)
-    _write_table(folder / BAYES_FACTOR_FILE, result.name, BAYES_FACTOR_COLUMNS, result.bayes_factor_rows())
-    _write_table(folder / EVIDENCE_FILE, result.name, EVIDENCE_COLUMNS, result.evidence_rows())
+    _write_table(folder / BAYES_FACTOR_FILE, result.name, BayesFactorRow.columns(), result.bayes_factor_rows())
+    _write_table(folder / EVIDENCE_FILE, result.name, EvidenceRow.columns(), result.evidence_rows())
 
 
 def _earlier_question(path: Path) -> str | None:
@@ -82,7 +82,7 @@ def _earlier_question(path: Path) -> str | None:
     return attrs["question"]
 
 
-def _write_table(path: Path, star: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+def _write_table(path: Path, star: str, columns: Sequence[str], rows: Sequence[Cells]) -> None:
     with writing_csv(path) as writer:
         writer.writerow(["star", *columns])
         writer.writerows(map(csv_cell, [star, *(row[column] for column in columns)]) for row in rows)

@@ -11,7 +11,7 @@ from fit.result import StarFit
 from survey.store.files import writing_hdf5
 from survey.store.manifest import Manifest
 
-_STATISTICS = ("log_likelihood", "delta_lnl")
+_STATISTICS = ("log_likelihood", "log_prior", "delta_lnl")
 _THIRD_AXIS = {"offset": "instrument", "jitter": "instrument", "activity": "indicator"}  # all others: planet
 
 

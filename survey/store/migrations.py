@@ -11,7 +11,7 @@ _IMPOSSIBLE = -1e6
 
 
 def from_format_1(fit: StarFit, settings: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any] | None:
-    """Puts the planets' priors of `fit` in the order of its draws, and records which likelihood made it.
+    """Puts the planets' priors of `fit` in the order of its draws, and records which noise model made it.
 
     `settings` and `facts` are as stored. Returns the settings under which today's code fits the same model: format 1
     dropped some priors that are now refused.
@@ -31,7 +31,7 @@ def from_format_1(fit: StarFit, settings: dict[str, Any], facts: dict[str, Any])
         usual = orders[counts.argmax()]
         fit.priors["planets"] = [applied[place] for place in usual]
         fit.draws["prior_index"] = np.argsort(usual)[places].astype(np.int8)
-    fit.priors["likelihood"] = "gaussian" if settings["gp"] is not None else settings["likelihood"]
+    fit.priors["noise"] = "gp" if settings["gp"] is not None else settings["likelihood"]
     ranges = {"min_period": 0.5, "max_period": None} if "period" in settings["priors"] else {}
     return {"planet": known, **ranges}
 

@@ -14,9 +14,9 @@ import h5py
 import numpy as np
 
 from fit.errors import InputError
-from fit.observations import Observations
 from fit.result import StarFit
 from fit.settings import PlanetPriors, StarFacts
+from fit.spec.observations import Observations
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
 from survey.store.migrations import from_format_1

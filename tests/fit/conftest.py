@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
-from fit import Observations
+from emulate import EXACT
+from fit import Observations, StarFacts
+from fit.model.family import ModelFamily
+from fit.model.star_priors import resolve_priors
 
 
 def bisected_velocity(time, period, tp, e, omega, k):
@@ -34,3 +37,14 @@ def velocity():
 @pytest.fixture(scope="session")
 def star():
     return make_star
+
+
+@pytest.fixture(scope="session")
+def models():
+    def family_of(observations, settings, forward=EXACT, parts=()):
+        observations = observations.with_activity(settings.activity)
+        return ModelFamily.of(
+            observations, settings, resolve_priors(observations, settings, StarFacts()), forward, parts
+        )
+
+    return family_of

@@ -8,7 +8,7 @@ import pytest
 
 import fit
 from fit import InputError
-from fit.evidence.result import CountEvidence, StarEvidence
+from fit.summary.evidence import CountEvidence, StarEvidence
 from survey.cli import execute
 from survey.commands.evidence import parse_counts
 

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from scipy.optimize import newton
 
-from fit import Observations, StarFacts, StarFit, tables
+from fit import Observations, Settings, StarFit, StarModel
+from fit.model.star_priors import Planet
+from fit.summary import masses, tables
+from fit.summary.draws import Draws
+from fit.summary.rows import Estimate
 
 REFERENCE = 2_458_200.0
 
@@ -48,17 +52,21 @@ def make_fit(
         "delta_lnl": 1e-4 * rng.normal(size=count),
     }
     planets = len(periods) if detected else 0
+    draws |= masses.companions(draws["period"], draws["k"], draws["e"], 1.0, 0.05)
+    priors = StarModel(data, Settings(planets=len(periods), trend="yes")).priors
+    each, leading = tuple(map(Planet.from_dict, priors["planets"])), {key: x[mode == 0] for key, x in draws.items()}
+    made = Draws(draws, leading, each, (False,) * len(each), np.full(len(each), np.mean(mode == 0)), priors)
     rows = {
-        "planets": tables.planet_rows(draws, 4, 384, [0.5] * planets, "m/s", StarFacts(1.0, 0.05)),
-        "modes": tables.mode_rows(draws),
-        "instruments": tables.instrument_rows(data, draws),
+        "planets": [tables.planet_row(made, n, "m/s", 4, 384).cells() for n in range(planets)],
+        "modes": [row.cells() for row in tables.mode_rows(made, None)],
+        "instruments": [row.cells() for row in tables.instrument_rows(data, made, None)],
         "counts": [{"planets": planets, "trend": 1, "ln_z": -50.0, "ln_z_err": 0.1, "probability": 1.0}],
         "limits": [{"period_lo": 10.0**n, "period_hi": 10.0 ** (n + 1), "k_limit": n + 1.0} for n in range(3)],
     }
     summary = {"status": "ok", "n_obs": epochs, "n_planets": planets, "sampler": "hmc", "model": "emulator"}
     summary |= {"rhat": 1.001, "ess": 384.0, "rv_unit": "m/s", "reference_time": REFERENCE, "baseline": data.baseline}
     chains = {key: values.reshape(4, count // 4, *values.shape[1:]) for key, values in draws.items()}
-    return StarFit(name, summary | tables.interval("trend", draws["trend"]), rows, chains, observations=data)
+    return StarFit(name, summary | Estimate.of(draws["trend"]).cells("trend"), rows, chains, priors, observations=data)
 
 
 @pytest.fixture

@@ -1,10 +1,9 @@
 import pytest
 
 from fit import StarFit
-from fit.flags import SEVERITY, add_flag
+from fit.summary.flags import Flag, add_flag
 from survey import latex_table
 from survey.report.star_page import write_star_page
-from survey.report.words import FLAG_MEANINGS
 from survey.store.report_folder import ReportFolder
 from survey.summaries import star_in_words
 
@@ -26,7 +25,7 @@ def test_a_value_is_set_with_its_errors(by_hand, values, expected):
 
 def test_names_stay_text_and_flags_reach_the_caption(by_hand):
     fit = by_hand(name="α_1 & 50% \\input{x}\n\n", instruments=["HARPS_#2"])
-    add_flag(fit, "competing_period", "others hold 40%")
+    add_flag(fit, Flag.COMPETING_PERIOD, "others hold 40%")
     table = latex_table(fit)
     assert r"\ensuremath{\alpha}\_1 \& 50\% {\textbackslash}input\{x\}" in table
     assert r"HARPS\_\#2" in table
@@ -49,10 +48,6 @@ def test_a_circular_orbits_omega_is_marked_as_that_of_the_eccentric_draws(by_han
             assert describe(fit).count("if eccentric") == marks
 
 
-def test_every_flag_is_explained():
-    assert FLAG_MEANINGS.keys() == SEVERITY.keys()
-
-
 def test_a_fit_prints_briefly_and_safely_in_a_notebook(by_hand):
     fit = by_hand(name="<b>", instruments=["<i>"])
     assert repr(fit) == "StarFit('<b>': ok; P = 37 d)"
@@ -65,6 +60,6 @@ def test_unconverged_hmc_is_not_advised_to_try_hmc(by_hand, no_figures, tmp_path
     for sampler, advised in (("hmc", False), ("vi", True)):
         fit = by_hand()
         fit.summary["sampler"] = sampler
-        add_flag(fit, "not_converged", "R-hat is 1.2")
+        add_flag(fit, Flag.NOT_CONVERGED, "R-hat is 1.2")
         page = write_star_page(ReportFolder(tmp_path / sampler), fit, "", False).read_text(encoding="utf-8")
         assert ("hmc" in page.partition("not_converged</code>")[2].partition("</li>")[0]) == advised

@@ -5,7 +5,7 @@ from matplotlib.text import Text
 
 from fit import InputError, Observations, StarFit
 from survey import plots
-from survey.plots.curves import Model
+from survey.plots.curves import LeadingMode
 
 
 def points(axes):
@@ -39,7 +39,7 @@ def test_the_curve_is_of_the_leading_mode_and_others_are_drawn_apart(by_hand, tr
 def test_a_companion_that_was_not_detected_is_not_subtracted(by_hand):
     fit = by_hand(epochs=4, instruments=["A"], detected=False)
     rest = fit.observations.rv - 0.01 * fit.observations.time
-    np.testing.assert_allclose(Model(fit).residual, rest - rest.mean(), atol=1e-3)
+    np.testing.assert_allclose(LeadingMode(fit).residual, rest - rest.mean(), atol=1e-3)
     with pytest.raises(InputError, match="no planet"):
         plots.phase_folds(fit)
 
@@ -47,13 +47,25 @@ def test_a_companion_that_was_not_detected_is_not_subtracted(by_hand):
 def test_activity_terms_and_a_gaussian_process_are_subtracted(by_hand):
     fit = by_hand(instruments=["A"], extra=lambda time: 5 * np.sin(time / 4))
     data, wave = fit.observations, np.sin(fit.observations.time / 4)
-    assert Model(fit).residual.std() > 3
+    assert LeadingMode(fit).residual.std() > 3
     process = {"gp_amplitude": 5.0, "gp_period": 8 * np.pi, "gp_smoothness": 1.0, "gp_decay": 1000.0}
     with_process = fit.draws | {name: np.full((4, 96), value) for name, value in process.items()}
-    assert Model(StarFit("s", fit.summary, draws=with_process, observations=data)).residual.std() < 0.2
+    assert (
+        LeadingMode(
+            StarFit(
+                "s", fit.summary, {}, with_process, fit.priors | {"noise": "gp", "gp": [*process.values()]}, {}, data
+            )
+        ).residual.std()
+        < 0.2
+    )
     active = Observations(data.time, data.rv, data.error, unit="m/s", activity={"s": 7 + 2 * wave})
     with_activity = fit.draws | {"activity": np.full((4, 96, 1), 5 * wave.std())}
-    assert Model(StarFit("s", fit.summary, draws=with_activity, observations=active)).residual.std() < 0.02
+    assert (
+        LeadingMode(
+            StarFit("s", fit.summary, {}, with_activity, fit.priors | {"activity": [1.0]}, {}, active)
+        ).residual.std()
+        < 0.02
+    )
 
 
 def test_the_periodogram_peaks_at_the_planet(by_hand):

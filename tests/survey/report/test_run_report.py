@@ -8,7 +8,7 @@ import pytest
 
 import fit
 from fit import InputError, StarFit
-from fit.flags import add_flag
+from fit.summary.flags import Flag, add_flag
 from survey import RunError, write_report
 from survey.cli import execute
 from survey.running.jobs import Recipe
@@ -28,7 +28,7 @@ def survey_of(bench, by_hand):
         kinds = {"empty": {"periods": ()}, "sparse": {"epochs": 4, "detected": False, "rival": 0.4}}
         result = by_hand(name=name, **kinds.get(name, {}))
         if name in ("long_period", "not_converged"):
-            add_flag(result, name, "a <reason>")
+            add_flag(result, Flag[name.upper()], "a <reason>")
         return result
 
     def run(names, **options):

@@ -21,7 +21,7 @@ def test_its_priors_come_in_the_order_of_its_draws():
     star = open_run(STORED)["pair"]
     assert [Prior.parse(planet["period"]).low for planet in star.priors["planets"]] == [1, 20]
     assert (star.draws["prior_index"] == [0, 1]).all()
-    assert star.priors["likelihood"] == "robust"
+    assert star.priors["noise"] == "robust"
 
 
 def test_its_numbers_are_as_they_were():

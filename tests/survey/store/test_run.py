@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 from fit import InputError, Observations, PlanetPriors, StarFacts
-from fit.result import SUMMARY_COLUMNS, TABLE_COLUMNS
+from fit.summary.rows import TABLES, StarRow
 from survey import open_run
+from survey.store.catalogues import write_catalogues
 
 STORED = Path(__file__).with_name("format-1")
 AWKWARD = ["../x", "a/b", "=1+1", "α Cen", "hd 1", "HD 1", "007", "NA", 'say "hi", twice', "'-5", ".", "@home"]
@@ -35,7 +36,8 @@ def test_names_stay_text_everywhere(bench):
 
 def test_the_csv_files_hold_the_tables_to_the_last_digit(bench):
     run = bench.run(bench.stars(["b", "raises", "a"]))
-    for name, columns in {"stars": SUMMARY_COLUMNS, **TABLE_COLUMNS}.items():
+    for name, row in {"stars": StarRow, **TABLES}.items():
+        columns = row.columns()
         written = pd.read_csv(bench.out / f"{name}.csv", dtype=str)
         assert list(written.columns[: len(columns) + 1]) == ["star", *columns]
         assert list(written.star) == list(run.table(name).star)
@@ -109,3 +111,9 @@ def test_a_newer_format_and_a_stray_folder_are_refused(tmp_path):
         open_run(folder)
     with pytest.raises(InputError, match="not the output folder of a run"):
         open_run(tmp_path)
+
+
+def test_a_column_that_is_not_declared_is_not_dropped_in_silence(tmp_path):
+    document = {"name": "a", "summary": {"status": "ok"}, "tables": {"planets": [{"planet": 1, "albedo": 0.3}]}}
+    with pytest.raises(ValueError, match="no column 'albedo'"):
+        write_catalogues(tmp_path, ["a"], [document])

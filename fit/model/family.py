@@ -1,0 +1,112 @@
+"""All the models that one star may have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from emulate import ForwardModel
+from fit.model.data import Epochs
+from fit.model.key import ModelKey
+from fit.model.layout import Layout
+from fit.model.likelihood import Likelihood
+from fit.model.signals.base import Signal
+from fit.model.star_priors import StarPriors
+from fit.model.term import Term
+from fit.model.velocities import Velocities
+from fit.settings import Settings
+from fit.spec.observations import Observations
+
+SPARSE_EPOCHS = 15
+_SINGLE_PRECISION_RANGE = 400  # of the velocities, in median errors of the most precise instrument
+_SINGLE_PRECISION_EPOCHS = 2048  # the rounding of a longer sum would reach ln Z
+
+
+@dataclass(frozen=True)
+class ModelFamily:
+    """They share their terms, and differ in their layouts."""
+
+    observations: Observations
+    settings: Settings
+    priors: StarPriors
+    likelihood: Likelihood
+    double: bool = False  # whether to work in double precision even where single should do
+
+    @classmethod
+    def of(
+        cls,
+        observations: Observations,
+        settings: Settings,
+        priors: StarPriors,
+        forward: ForwardModel,
+        parts: Sequence[Signal | Term] = (),
+    ) -> "ModelFamily":
+        """For `observations` under `settings` and `priors`, on the `forward` model, with any further `parts`."""
+        if strays := [part for part in parts if not isinstance(part, Signal | Term)]:
+            raise TypeError(f"a part must be an instance of fit.Signal or fit.Term, not {strays[0]!r}")
+        velocities = Velocities.of(observations, priors, forward, [part for part in parts if isinstance(part, Signal)])
+        others = tuple(part for part in parts if isinstance(part, Term))
+        return cls(observations, settings, priors, Likelihood(velocities, others))
+
+    def layout(self, key: ModelKey) -> Layout:
+        """The parameters of the model that `key` names."""
+        return Layout(tuple(block for term in self.likelihood.terms for block in term.blocks(self.priors, key)))
+
+    @property
+    def velocities(self) -> Velocities:
+        return self.likelihood.velocities
+
+    @property
+    def forward(self) -> ForwardModel:
+        return self.velocities.keplerians.forward
+
+    @cached_property
+    def epochs(self) -> Epochs:
+        """Without padding."""
+        return self.velocities.data.first(len(self.observations))
+
+    @property
+    def time(self) -> np.ndarray:
+        """(epoch,), from the reference time."""
+        return np.asarray(self.epochs.time[:, 0])
+
+    @property
+    def baseline(self) -> float:
+        return self.priors.baseline
+
+    @cached_property
+    def precision(self) -> type:
+        """Of the work at each epoch. Rounding must stay far below the errors, even in differences of gradients."""
+        errors, index = self.observations.error, self.observations.instrument_index
+        best = min(np.median(errors[index == j]) for j in range(len(self.priors.offsets)))
+        in_range = self.priors.spread < _SINGLE_PRECISION_RANGE * best and 1e-12 < errors.min() <= errors.max() < 1e12
+        return np.float32 if in_range and not self.double and len(errors) <= _SINGLE_PRECISION_EPOCHS else np.float64
+
+    @property
+    def dof(self) -> int:
+        """The epochs that the offsets leave."""
+        return len(self.observations) - sum(not prior.fixed for prior in self.priors.offsets)
+
+    @property
+    def sparse(self) -> bool:
+        return len(self.observations) <= SPARSE_EPOCHS
+
+    @property
+    def trends(self) -> tuple[bool, ...]:
+        """The choices of trend that are weighed, at even odds."""
+        if self.settings.trend == "auto" and self.settings.priors.trend is None:
+            return (False, True) if not self.sparse and self.dof > 8 else (False,)
+        return (self.settings.trend != "no",)
+
+    @property
+    def fewest_planets(self) -> int:
+        return len(self.priors.known) if self.settings.planets is None else self.settings.planets
+
+    @property
+    def most_planets(self) -> int:
+        """Beyond the first, each planet needs five epochs, with five to spare."""
+        if self.settings.planets is not None:
+            return self.fewest_planets
+        supported = max((self.dof - 5) // 5, 1)
+        return max(min(self.settings.max_planets, supported), self.fewest_planets)

@@ -1,0 +1,60 @@
+"""All of a star's terms together."""
+
+from dataclasses import replace
+from typing import Self
+
+import jax
+import numpy as np
+
+from fit.model.parameters import Parameters
+from fit.model.part import Part
+from fit.model.term import Evaluation, Term
+from fit.model.velocities import Velocities
+from fit.runtime.arrays import Array
+
+_HOST_POINTS = 16_384  # epochs × lanes at a time, which stay in the processor's cache
+
+
+class Likelihood(Part):
+    """The search scans the `velocities`. The optimiser, every sampler and the exact check see the `others` too."""
+
+    velocities: Velocities
+    others: tuple[Term, ...]
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (self.velocities, *self.others)
+
+    def exact(self) -> Self:
+        return type(self)(self.velocities.exact(), tuple(term.exact() for term in self.others))
+
+    def weighted(self, weights: np.ndarray) -> Self:
+        """The same posterior, with offsets standardised about the means under these `weights` (epoch,)."""
+        return replace(self, velocities=self.velocities.weighted(weights))
+
+    def log_likelihood(self, parameters: Parameters) -> Array:
+        """(lane,), for `parameters` with physical offsets."""
+        return sum(
+            (term.log_likelihood(parameters) for term in self.others), self.velocities.log_likelihood(parameters)
+        )
+
+    def log_density(self, parameters: Parameters) -> Array:
+        """What a sampler adds to the prior of `parameters`, whose offsets are standardised."""
+        return self._evaluate(parameters).log_density
+
+    def evaluate(self, parameters: Parameters) -> Evaluation:
+        """On the host, for any number of lanes of `parameters`, whose offsets are standardised."""
+        short = replace(self, velocities=self.velocities.unpadded())
+        with np.errstate(all="ignore"):
+            parts = [short._evaluate(parameters.take(lanes)) for lanes in short.chunks(parameters.lanes)]
+        return jax.tree.map(lambda *values: np.concatenate(values, axis=-1), *parts)
+
+    def chunks(self, lanes: int) -> list[slice]:
+        """So many `lanes`, in the pieces that the host evaluates fastest."""
+        size = max(_HOST_POINTS // len(self.velocities.data.time) // 128, 1) * 128
+        return [slice(start, start + size) for start in range(0, lanes, size)]
+
+    def _evaluate(self, parameters: Parameters) -> Evaluation:
+        own = self.velocities.evaluate(parameters)
+        total = sum((term.log_likelihood(own.parameters) for term in self.others), own.log_likelihood)
+        return own._replace(log_likelihood=total)

@@ -1,0 +1,60 @@
+"""Signals that are a known curve times a coefficient."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from emulate import ForwardModel
+from fit.model.data import Epochs
+from fit.model.key import ModelKey
+from fit.model.layout import Block
+from fit.model.parameters import Parameters
+from fit.model.scalars import ZERO, OptionalScalar, Scalars
+from fit.model.signals.base import Signal
+from fit.model.star_priors import StarPriors
+from fit.runtime.arrays import Array
+
+
+class Linear(Signal):
+    """A subclass has one block, of this `name`, and a `basis`. It then runs in the fused kernel."""
+
+    name: ClassVar[str]
+
+    def basis(self, epochs: Epochs) -> Array:
+        """(epoch, coefficient), at `epochs`."""
+        raise NotImplementedError
+
+    def predict(self, parameters: Parameters, epochs: Epochs) -> Array:
+        return self.basis(epochs) @ parameters[self.name]
+
+    def directions(self, parameters: Parameters, epochs: Epochs, blocks: Sequence[Block]) -> np.ndarray:
+        return np.asarray(self.basis(epochs))[:, [not variable.prior.fixed for variable in blocks[0].variables()]]
+
+
+class Trend(Linear):
+    """A model without a trend has it fixed at zero, so that both share a kernel."""
+
+    name = "trend"
+
+    def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
+        return [OptionalScalar(self.name, priors.trend if key.trend else ZERO, probability=key.trend * priors.p_trend)]
+
+    def basis(self, epochs: Epochs) -> Array:
+        return epochs.time
+
+
+class Activity(Linear):
+    """A velocity for each standard deviation of each indicator."""
+
+    name = "activity"
+
+    @classmethod
+    def for_star(cls, priors: StarPriors, forward: ForwardModel) -> Self | None:
+        return cls() if priors.activity else None
+
+    def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
+        return [Scalars(self.name, priors.activity)]
+
+    def basis(self, epochs: Epochs) -> Array:
+        return epochs.indicators

@@ -1,0 +1,209 @@
+"""One star's priors: the user's where given, and otherwise defaults that scale with the data."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fit.errors import InputError
+from fit.model.ephemerides import on_own_time_system
+from fit.settings import PLANET_LIMIT, InstrumentPriors, PlanetPriors, Settings, StarFacts
+from fit.spec.observations import Observations
+from fit.spec.priors import Prior
+
+E_MAX = 0.99
+KIPPING = Prior.of("beta", a=0.867, b=3.03, high=E_MAX)
+_BEYOND_THE_RANGE = 20  # an orbit ten times longer than the data can have an amplitude far beyond the range seen
+
+
+@dataclass(frozen=True)
+class Planet:
+    """One planet's priors. Planets that compare equal are interchangeable."""
+
+    period: Prior
+    k: Prior
+    e: Prior
+    omega: Prior | None  # None: uniform
+    tc: Prior | None  # both None: a uniform phase
+    tp: Prior | None
+    p_eccentric: float  # below one: a spike at e = 0 holds the rest
+
+    @property
+    def ephemeris(self) -> Prior | None:
+        return self.tc or self.tp
+
+    @property
+    def polar(self) -> bool:
+        """Whether e and ω can be the radius and angle of one plane."""
+        return self.omega is None and self.e.low == 0 and not self.e.fixed
+
+    @property
+    def isotropic(self) -> bool:
+        """Whether phase and ω are uniform and K is free, so that K cos ω and K sin ω can be solved for."""
+        return self.omega is None and self.ephemeris is None and not self.k.fixed
+
+    def to_dict(self) -> dict[str, Any]:
+        given = {name: prior.spec() for name in PlanetPriors.RANGES if (prior := getattr(self, name)) is not None}
+        return given | {"p_eccentric": self.p_eccentric}
+
+    @classmethod
+    def from_dict(cls, table: Mapping[str, Any]) -> "Planet":
+        """The inverse of `to_dict`, which made `table`."""
+        period, k, e = (Prior.parse(table[name]) for name in ("period", "k", "e"))
+        omega, tc, tp = (Prior.parse(table[name]) if name in table else None for name in ("omega", "tc", "tp"))
+        return cls(period, k, e, omega, tc, tp, table["p_eccentric"])
+
+
+@dataclass(frozen=True)
+class StarPriors:
+    known: tuple[Planet, ...]  # those that the user described; always in the model
+    blind: Planet  # every further one
+    offsets: tuple[Prior, ...]
+    jitters: tuple[Prior, ...]
+    trend: Prior
+    activity: tuple[Prior, ...]  # velocity for one standard deviation of each indicator
+    gp: tuple[Prior, ...]  # amplitude, period, smoothness and decay, or none
+    noise: str  # a name in `noise.NOISES`
+    spread: float  # the velocities' range about each instrument's median
+    reference_time: float  # the median epoch
+    baseline: float
+    p_trend: float = 1.0  # below one for draws that mix models with a trend and without
+
+    @property
+    def widest(self) -> float:
+        return _BEYOND_THE_RANGE * self.spread
+
+    def planets(self, count: int) -> tuple[Planet, ...]:
+        """The priors of a model with this `count` of planets."""
+        return (self.known + (self.blind,) * count)[:count]
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], observations: Observations) -> "StarPriors":
+        """From the `stored` priors of a fit of `observations`. All of its planets count as known."""
+        listed = {
+            name: tuple(map(Prior.parse, stored.get(name, ()))) for name in ("offset", "jitter", "activity", "gp")
+        }
+        return replace(
+            resolve_priors(observations, Settings(), StarFacts()),
+            known=tuple(map(Planet.from_dict, stored["planets"])),
+            offsets=listed["offset"],
+            jitters=listed["jitter"],
+            trend=Prior.parse(stored["trend"]),
+            activity=listed["activity"],
+            gp=listed["gp"],
+            noise=stored["noise"],
+            p_trend=stored["p_trend"],
+        )
+
+
+def resolve_priors(observations: Observations, settings: Settings, facts: StarFacts) -> StarPriors:
+    """Those that `settings` and `facts` give, and defaults scaled to `observations` for the rest."""
+    index, given, baseline = observations.instrument_index, settings.priors, observations.baseline
+    members = [index == j for j in range(len(observations.instruments))]
+    centres = np.array([np.median(observations.rv[rows]) for rows in members])
+    error = float(np.median(observations.error))
+    spread = max(float(np.ptp(observations.rv - centres[index])), 4 * error)
+    widest = _BEYOND_THE_RANGE * spread
+
+    _require_periods_in_range(settings)
+    longest = settings.max_period or 10 * max(baseline, settings.min_period)
+    periods = given.period or Prior.of("loguniform", low=settings.min_period, high=longest)
+    amplitudes = given.k or Prior.of("modjeffreys", knee=error, high=widest)
+
+    def planet(own: PlanetPriors) -> Planet:
+        e, period = own.e or given.e, own.period or periods
+        omega = None if own.omega is None or _is_flat_over(own.omega, 2 * math.pi) else own.omega
+        tc, tp = _ephemeris("tc", own.tc, period), _ephemeris("tp", own.tp, period)
+        if settings.eccentricity == "circular" and own.e is not None and own.e.high > 0:
+            raise InputError('a planet has its own prior on e, but eccentricity is "circular": drop one of them')
+        choice = settings.eccentricity or ("either" if e is None and omega is None else "free")
+        e = Prior.of("fixed", value=0) if choice == "circular" else e or KIPPING
+        if tp is not None and omega is None and e.high == 0:
+            raise InputError("a circular orbit has no periastron: give tc in place of tp, or give omega too")
+        spike = choice == "either" and omega is None and e.low == 0 and not e.fixed
+        p_eccentric = settings.prior_eccentric if spike else 1.0
+        return Planet(period, own.k or amplitudes, e, omega, tc, tp, p_eccentric)
+
+    known = tuple(planet(own) for own in (*settings.planet, *on_own_time_system(facts, observations)[0].planets))
+    room = PLANET_LIMIT if settings.planets is None else settings.planets
+    if len(known) > room:
+        raise InputError(f"{len(known)} planets are known but the model has at most {room}")
+    for described in known:
+        _require_same_time_system(described, observations)
+
+    own = [settings.instrument.get(name, InstrumentPriors()) for name in observations.instruments]
+    errors = [float(np.median(observations.error[rows])) for rows in members]
+    return StarPriors(
+        known=known,
+        blind=planet(PlanetPriors()),
+        offsets=tuple(
+            mine.offset or given.offset or Prior.of("normal", mean=float(centre), sd=widest)
+            for mine, centre in zip(own, centres, strict=True)
+        ),
+        jitters=tuple(
+            mine.jitter or given.jitter or Prior.of("lomax", knee=2 * typical, high=max(spread, 4 * typical))
+            for mine, typical in zip(own, errors, strict=True)
+        ),
+        trend=given.trend or Prior.of("normal", mean=0, sd=2 * spread / baseline),
+        activity=(Prior.of("normal", mean=0, sd=spread / 2),) * len(settings.activity),
+        gp=_gp_priors(settings, error, spread, baseline),
+        noise=settings.likelihood if settings.gp is None else "gp",
+        spread=spread,
+        reference_time=float(np.median(observations.time)),
+        baseline=baseline,
+    )
+
+
+def _is_flat_over(prior: Prior, turn: float) -> bool:
+    """Whether the prior allows every phase alike. Its ends would then only cut a posterior that lies across them."""
+    wide = prior.family != "normal" or prior.arguments[1] >= turn / 2  # wrapped, this is level to 1.5%
+    return wide and prior.high - prior.low >= 0.99 * turn and _width(prior) >= 0.99 * turn
+
+
+def _width(prior: Prior) -> float:
+    return 2 * float(np.ptp(prior.quantile(np.array([0.25, 0.75]))))
+
+
+def _ephemeris(name: str, prior: Prior | None, period: Prior) -> Prior | None:
+    """None for any phase. Each orbit that the prior spans is a copy of the same mode, and only one is sampled."""
+    shortest, typical, longest = period.quantile(np.array([0.01, 0.5, 0.99]))
+    if prior is None or _is_flat_over(prior, longest):
+        return None
+    if _width(prior) >= max(0.99 * typical, 2 * shortest):
+        raise InputError(
+            f"the prior on {name} is {_width(prior):.3g} d wide: several orbits at some of the periods allowed "
+            f"({shortest:.3g} to {longest:.3g} d), and less than one at others. Narrow the period, or leave {name} out"
+        )
+    return prior
+
+
+def _require_periods_in_range(settings: Settings) -> None:
+    if (prior := settings.priors.period) is None:
+        return
+    shortest = 0.0 if settings.min_period == Settings.min_period else settings.min_period
+    if prior.low < shortest or prior.high > (settings.max_period or math.inf):
+        raise InputError("the period in [priors] reaches beyond min_period or max_period: give the range in one place")
+
+
+def _gp_priors(settings: Settings, error: float, spread: float, baseline: float) -> tuple[Prior, ...]:
+    if (gp := settings.gp) is None:
+        return ()
+    return (
+        gp.amplitude or Prior.of("modjeffreys", knee=error, high=spread),
+        gp.period or Prior.of("loguniform", low=2, high=100),
+        gp.smoothness or Prior.of("lognormal", mean=math.log(0.5), sd=0.5),
+        gp.decay or Prior.of("loguniform", low=5, high=max(baseline, 500)),
+    )
+
+
+def _require_same_time_system(planet: Planet, observations: Observations) -> None:
+    if planet.ephemeris is None:
+        return
+    epoch, middle = float(planet.ephemeris.quantile(0.5)), float(np.median(observations.time))
+    if abs(epoch - middle) > 40_000 + observations.baseline + 2 * planet.period.quantile(0.5):
+        raise InputError(
+            f"a planet's {'tc' if planet.tc else 'tp'} is {epoch:.4f} but the observations are near {middle:.0f}: "
+            "give it in the same time system"
+        )

@@ -1,0 +1,124 @@
+"""The likelihood of a star's velocities: data, signals and noise."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from emulate import ForwardModel
+from fit.model.data import Epochs, VelocityData
+from fit.model.key import ModelKey
+from fit.model.layout import Block
+from fit.model.noise import NOISES
+from fit.model.noise.base import Noise, WhiteNoise
+from fit.model.offsets import STANDARDISED, Offsets
+from fit.model.parameters import Parameters
+from fit.model.scalars import Scalars
+from fit.model.signals import SIGNALS
+from fit.model.signals.base import Signal
+from fit.model.signals.keplerian import Keplerians
+from fit.model.star_priors import StarPriors
+from fit.model.term import Evaluation, Term
+from fit.runtime.arrays import Array
+from fit.runtime.padding import shape_key
+from fit.spec.observations import Observations
+
+
+class PointFit(NamedTuple):
+    """One lane of parameters, and what it leaves of each epoch."""
+
+    parameters: Parameters
+    residual: np.ndarray
+    variance: np.ndarray  # the white part
+    inlier: np.ndarray  # the probability of not being an outlier
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.maximum(self.inlier, 1e-9) / self.variance
+
+
+class Velocities(Term):
+    """The sum of the signals, each instrument's offset and jitter, and the noise."""
+
+    data: VelocityData
+    signals: tuple[Signal, ...]
+    noise: Noise
+
+    @classmethod
+    def of(
+        cls, observations: Observations, priors: StarPriors, forward: ForwardModel, extra: Sequence[Signal] = ()
+    ) -> Self:
+        """For `observations` under `priors`, with `forward` for Kepler's equation and some `extra` signals."""
+        noise = NOISES[priors.noise]
+        epochs = shape_key(observations)[0] if noise.padded else len(observations)
+        signals = (*filter(None, (kind.for_star(priors, forward) for kind in SIGNALS)), *extra)
+        return cls(VelocityData.of(observations, priors, epochs), signals, noise.for_star(observations, priors, epochs))
+
+    @property
+    def keplerians(self) -> Keplerians:
+        assert isinstance(self.signals[0], Keplerians)
+        return self.signals[0]
+
+    def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
+        padding = len(self.data.medians) - len(priors.offsets)
+        return [
+            *(block for signal in self.signals for block in signal.blocks(priors, key)),
+            Offsets(Scalars("offset", priors.offsets, padding=padding)),
+            Scalars("jitter", priors.jitters, scale=priors.widest, padding=padding),
+            *self.noise.blocks(priors),
+        ]
+
+    def log_likelihood(self, parameters: Parameters) -> Array:
+        return self.noise.log_likelihood(*self.residuals(parameters), parameters)
+
+    def exact(self) -> Self:
+        return replace(self, signals=tuple(signal.exact() for signal in self.signals))
+
+    def background(self, parameters: Parameters, epochs: Epochs) -> Array:
+        """(epoch, lane): all signals but the planets, for `parameters` at `epochs`."""
+        first, *rest = (signal.predict(parameters, epochs) for signal in self.signals[1:])
+        return sum(rest, first)
+
+    def predict(self, parameters: Parameters, epochs: Epochs) -> Array:
+        """(epoch, lane): all signals, for `parameters` at `epochs`."""
+        return self.keplerians.predict(parameters, epochs) + self.background(parameters, epochs)
+
+    def variance(self, parameters: Parameters) -> Array:
+        """(epoch, lane): each error squared, plus its instrument's jitter in `parameters` squared."""
+        return self.data.variance + self.data.member @ parameters["jitter"] ** 2
+
+    def residuals(self, parameters: Parameters) -> tuple[Array, Array]:
+        """Those of `parameters`, which have physical offsets, and their white variances. Each (epoch, lane)."""
+        offsets = self.data.member @ (parameters["offset"] - self.data.medians)
+        return self.data.velocity - self.predict(parameters, self.data) - offsets, self.variance(parameters)
+
+    def evaluate(self, parameters: Parameters, signal: Array | None = None) -> Evaluation:
+        """For `parameters` with standardised offsets. `signal` is their `predict`, if that is at hand."""
+        data = self.data
+        rest = data.velocity - (self.predict(parameters, data) if signal is None else signal)
+        offset, log_density = data.mean_errors.offsets(
+            data.averaging @ rest, parameters[STANDARDISED], parameters["jitter"]
+        )
+        log_likelihood = self.noise.log_likelihood(rest - data.member @ offset, self.variance(parameters), parameters)
+        return Evaluation(parameters.set(offset=offset + data.medians), log_likelihood, log_density)
+
+    def point_fit(self, parameters: Parameters) -> PointFit:
+        """What one lane of `parameters`, with standardised offsets, leaves of the real epochs."""
+        data, epochs = self.data, int(self.data.member.sum())
+        rest, variance = data.velocity - self.predict(parameters, data), np.asarray(self.variance(parameters))
+        offset, _ = data.mean_errors.offsets(data.averaging @ rest, parameters[STANDARDISED], parameters["jitter"])
+        residual = np.asarray(rest - data.member @ offset)
+        inlier = 1 - self.noise.outlier_probability(residual, variance)
+        return PointFit(parameters, residual[:epochs, 0], variance[:epochs, 0], inlier[:epochs, 0])
+
+    def weighted(self, weights: np.ndarray) -> Self:
+        """The same posterior, with offsets standardised about the means under these `weights` (epoch,)."""
+        return replace(self, data=self.data.weighted(weights))
+
+    def unpadded(self) -> Self:
+        """Cut to a multiple of eight epochs, which share each logarithm."""
+        if not isinstance(self.noise, WhiteNoise):
+            return self
+        epochs = -(-int(self.noise.present.sum()) // 8) * 8
+        return replace(self, data=self.data.first(epochs), noise=self.noise.first(epochs))

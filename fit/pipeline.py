@@ -1,0 +1,100 @@
+"""One star, start to finish: model → search → sample → summary."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+import emulate
+from emulate import EXACT, ForwardModel
+from fit.model.family import ModelFamily
+from fit.model.signals.base import Signal
+from fit.model.star_priors import StarPriors, resolve_priors
+from fit.model.term import Term
+from fit.result import StarFit
+from fit.sample.routes import Inference, sample_posterior, search_models
+from fit.settings import Settings, StarFacts
+from fit.spec.observations import Observations
+from fit.summary.exact_check import weights_fault
+from fit.summary.flags import Flag, add_flag
+from fit.summary.star import check_of, summarise
+
+
+def fit_star(
+    observations: Observations,
+    settings: Settings | None = None,
+    *,
+    name: str = "star",
+    facts: StarFacts | None = None,
+    emulator: "emulate.Emulator | None" = None,
+    parts: Sequence[Signal | Term] = (),
+) -> StarFit:
+    """The posterior of one star's orbits, with no guess needed.
+
+    The result depends on the arguments and on nothing else. Raises InputError for what cannot be fitted.
+
+    Args:
+        observations: The star's velocities.
+        settings: What is asked. By default, a blind search.
+        name: The star's. With the seed, it decides the random numbers.
+        facts: Its mass and known planets.
+        emulator: By default, the shipped one.
+        parts: Signals, or terms for other data, that every model includes.
+    """
+    started = time.perf_counter()
+    settings = settings or Settings()
+    family, fault = star_models(observations, settings, facts, emulator, parts)
+    inference, rng = _infer(family, name)
+    if not (check := check_of(inference)).passed:
+        fault = check.describe("single precision" if family.forward is EXACT else "the emulator")
+        if settings.model != "emulator":
+            inference, rng = _infer(replace(family, likelihood=family.likelihood.exact(), double=True), name)
+    fit = summarise(name, inference, facts or StarFacts(), rng)
+    if fault and settings.model == "emulator":
+        add_flag(fit, Flag.EMULATOR_INACCURATE, fault)
+    fit.summary.update(model_note=fault, seconds=time.perf_counter() - started)
+    return fit
+
+
+def star_models(
+    observations: Observations,
+    settings: Settings,
+    facts: StarFacts | None,
+    emulator: "emulate.Emulator | None",
+    parts: Sequence[Signal | Term],
+) -> tuple[ModelFamily, str | None]:
+    """The models to search, and what is wrong with the emulator, if anything.
+
+    `observations`, `settings`, `facts`, `emulator` and `parts` are as for `fit_star`.
+    """
+    observations.require_fittable()
+    observations = observations.with_activity(settings.activity)
+    priors = resolve_priors(observations, settings, facts or StarFacts())
+    forward, fault = _forward_model(settings, priors, emulator)
+    family = ModelFamily.of(observations, settings, priors, forward, parts)
+    return replace(family, likelihood=family.likelihood.exact()) if forward is EXACT else family, fault
+
+
+def star_rng(seed: int, name: str) -> np.random.Generator:
+    """The random numbers of the star of this `name`, which depend on `seed` and on no other star."""
+    return np.random.default_rng([seed, *hashlib.sha256(name.encode(errors="surrogatepass")).digest()])
+
+
+def _infer(family: ModelFamily, name: str) -> tuple[Inference, np.random.Generator]:
+    rng = star_rng(family.settings.seed, name)
+    return sample_posterior(search_models(family, rng), rng), rng
+
+
+def _forward_model(
+    settings: Settings, priors: StarPriors, emulator: "emulate.Emulator | None"
+) -> tuple[ForwardModel, str | None]:
+    if settings.model == "exact":
+        return EXACT, None
+    emulator = emulator or emulate.load_emulator()
+    fault = weights_fault(emulator)
+    if fault and settings.model == "auto":
+        return EXACT, fault
+    inside = all(planet.e.high <= emulator.max_eccentricity for planet in (*priors.known, priors.blind))
+    return emulator if inside else emulate.guarded(emulator), fault

@@ -1,0 +1,1 @@
+"""Calling compiled code cheaply: kernels, their cache, padding and batching."""

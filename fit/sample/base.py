@@ -1,0 +1,57 @@
+"""The seam between a fit and its sampler."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from fit.runtime.target import Target
+from fit.stats.mixture import Mixture
+
+MAX_RHAT = 1.01
+MIN_ESS = 400.0
+
+
+def _unchanged(points: np.ndarray) -> np.ndarray:
+    return points
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Functions here take points (points, dimension)."""
+
+    target: Target
+    modes: Mixture  # where the probability lies, by falling weight; weights and widths are rough
+    # The log density under the exact forward model, for samplers that correct their draws. None: the target's own.
+    exact_log_density: Callable[[np.ndarray], np.ndarray] | None = None
+    # The quantities that must converge, (points, quantities): those reported, rather than raw coordinates.
+    monitor: Callable[[np.ndarray], np.ndarray] = _unchanged
+    draws: int = 1024  # the fewest to return
+
+
+@dataclass(frozen=True)
+class Samples:
+    points: np.ndarray  # (chain, draw, dimension), equally weighted, all from after adaptation
+    ess: float  # the smallest over the monitored quantities
+    rhat: float | None  # the largest; None where draws do not come from chains
+    faults: tuple[str, ...] = ()  # reasons besides those two figures to distrust the draws, in a few plain words
+    # Any of: acceptance, divergences, stuck_chains, flow_acceptance, elbo, elbo_err, khat, ln_z, ln_z_err, evaluations.
+    diagnostics: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def doubt(self) -> str | None:
+        return describe_doubt(self.ess, self.rhat, self.faults)
+
+
+def describe_doubt(ess: float, rhat: float | None, faults: tuple[str, ...]) -> str | None:
+    """Why draws with this effective sample size, R̂ and other faults cannot be trusted; None if they can."""
+    doubts = [] if rhat is None or rhat <= MAX_RHAT else [f"R-hat is {rhat:.3f}"]
+    doubts += [] if ess >= MIN_ESS else [f"the effective sample size is {ess:.0f}"]
+    return " and ".join([*doubts, *faults]) or None
+
+
+class Sampler(Protocol):
+    """Work is bounded by counts and never by the clock, so that a seed decides the result."""
+
+    def __call__(self, problem: Problem, rng: np.random.Generator) -> Samples: ...

@@ -1,0 +1,184 @@
+"""Hamiltonian Monte Carlo with chains in lockstep, a metric for each mode, and jumps between modes.
+
+Each iteration draws a mode label for every chain given its position, follows a leapfrog path under
+that mode's metric, and corrects with the Metropolis rule for position and label together. An
+independent proposal from a mixture fitted during warm-up follows, which is what weighs modes correctly.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import jax
+import numpy as np
+
+from fit.runtime.padding import pad
+from fit.runtime.target import WIDTH, Target
+from fit.sample.base import MAX_RHAT, MIN_ESS, Problem, Samples
+from fit.sample.hamiltonian import State
+from fit.sample.transitions import ITERATIONS, Ellipsoids, Moves, Plan, by_component, iterate
+from fit.stats.convergence import rhat_and_ess
+from fit.stats.mixture import Mixture
+
+CHAINS = WIDTH  # R̂ needs each chain to be long, so more of them would only add work
+TARGET_ACCEPTANCE = 0.8
+MAX_DIVERGENT_SHARE = 0.03
+_DIVERGENT_ENERGY = 1000.0
+_SAME_MODE = 4.0  # standard deviations
+_FIRST_BLOCK = 200
+_OVERHEAD = 3  # of an iteration beyond its leapfrog steps, in evaluations
+
+
+@dataclass
+class _Tuning:
+    modes: Mixture  # a metric for each component
+    jumps: Mixture
+    log_step: np.ndarray  # (mode,)
+    duration: float = 2.2  # of the longest paths; a quarter turn, π/2, decorrelates a Gaussian
+
+
+@dataclass
+class _Chains:
+    state: State
+    work: int = 0  # evaluations of each chain
+    pace: float = 0.0  # and of its latest iterations
+
+
+@dataclass
+class _History:
+    blocks: list[np.ndarray] = field(default_factory=list)  # each (iteration, chain, dimension)
+    acceptance: float = 0.0  # summed over iterations
+    divergences: int = 0
+
+    def __len__(self) -> int:
+        return sum(map(len, self.blocks))
+
+    def draws(self, most: int) -> np.ndarray:
+        """(chain, draw, dimension), thinned evenly to fewer than twice `most` draws."""
+        return np.concatenate(self.blocks)[:: max(len(self) // most, 1)].swapaxes(0, 1).copy()
+
+
+def sample(problem: Problem, rng: np.random.Generator) -> Samples:
+    target = problem.target
+    budget = max(500_000 / (1 + 0.5 * target.cost), 10_000)
+    chains = _start(target, problem.modes, rng)
+    modes = problem.modes.merged(_SAME_MODE)
+    tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)))
+    for iterations in (25, 60):
+        _adapt(tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
+    _run(target, tuning, chains, 20, rng, adapt=True)
+
+    block, least = _FIRST_BLOCK, math.ceil(problem.draws / CHAINS)
+    history = _run(target, tuning, chains, max(block, least), rng)
+    while True:
+        draws = history.draws(max(400, least))
+        monitored = problem.monitor(draws.reshape(-1, target.dimension)).reshape(CHAINS, draws.shape[1], -1)
+        rhats, sizes = rhat_and_ess(monitored)
+        rhat, ess, done = float(rhats.max()), float(sizes.min()), len(history)
+        divergent = history.divergences / (done * CHAINS) > MAX_DIVERGENT_SHARE
+        affordable = int((budget - chains.work) / chains.pace)
+        if (rhat <= MAX_RHAT and ess >= MIN_ESS and not divergent) or affordable < done // 3:
+            return _conclude(draws, history, chains, rhat, ess)
+        # R̂ − 1 falls about as the inverse of the length.
+        needed = done * max((rhat - 1) / (0.8 * (MAX_RHAT - 1)) - 1, 0.5)
+        if (divergent or needed > 2 * done) and affordable > 6 * block and block < 8 * _FIRST_BLOCK:
+            block *= 2
+            tuning.duration *= 1.5
+            _adapt(tuning, chains, history, rng, refine=True)
+            _run(target, tuning, chains, 30, rng, adapt=True, acceptance=0.9 if divergent else TARGET_ACCEPTANCE)
+            history = _run(target, tuning, chains, max(block, least), rng)
+        elif needed > 3 * affordable and rhat > 1.03:
+            return _conclude(draws, history, chains, rhat, ess)
+        else:
+            _run(target, tuning, chains, int(min(needed, 2 * done, affordable)), rng, history=history)
+
+
+def _start(target: Target, modes: Mixture, rng: np.random.Generator) -> _Chains:
+    """Distinct points, drawn from the modes by importance."""
+    points = modes.sample(rng, 24 * CHAINS)
+    values, gradients = target.value_and_gradient(points)
+    chosen = np.argsort(modes.log_density(points) - values - rng.gumbel(size=len(points)))[:CHAINS]
+    return _Chains(State(points[chosen], values[chosen], gradients[chosen]))
+
+
+def _run(
+    target: Target,
+    tuning: _Tuning,
+    chains: _Chains,
+    iterations: int,
+    rng: np.random.Generator,
+    *,
+    adapt: bool = False,
+    acceptance: float = TARGET_ACCEPTANCE,
+    history: _History | None = None,
+) -> _History:
+    history, size = _History() if history is None else history, target.free.size
+    modes, jumps = Ellipsoids.of(tuning.modes, size), Ellipsoids.of(tuning.jumps, size)
+    kernel = target.kernel(iterate, (modes, by_component(tuning.modes.roots, size), jumps))
+    state, log_step = _padded(chains.state, size), by_component(tuning.log_step, size)
+    for done in range(0, iterations, ITERATIONS):
+        count = min(ITERATIONS, iterations - done)
+        plan = Plan(count, done, adapt, acceptance, tuning.duration, int(tuning.modes.weights.argmax()))
+        moves = _moves(target, tuning.jumps, count, rng)
+        *end, log_step, steps, points, log_ratios = kernel(state, log_step, moves, np.array(plan, dtype=float))
+        state, log_ratios = State(*end), log_ratios[:count]
+        history.blocks.append(points[:count, :, : target.dimension].copy())
+        history.acceptance += float(np.exp(np.minimum(log_ratios, 0.0)).sum()) / CHAINS
+        history.divergences += int((log_ratios < -_DIVERGENT_ENERGY).sum())
+        chains.work, chains.pace = chains.work + int(steps) + _OVERHEAD * count, steps / count + _OVERHEAD
+    chains.state = State(state.points[:, : target.dimension], state.values, state.gradients[:, : target.dimension])
+    tuning.log_step = log_step[: len(tuning.modes)]
+    return history
+
+
+def _moves(target: Target, jumps: Mixture, iterations: int, rng: np.random.Generator) -> Moves:
+    """Independent proposals do not depend on the chains, so they are all evaluated at once."""
+    points, size = jumps.sample(rng, iterations * CHAINS), target.free.size
+    offers = State(points, *target.value_and_gradient(points))
+    momenta, uniform = pad(rng.standard_normal(points.shape), size, axis=1), rng.random((len(points), 4))
+    moves = Moves(momenta, uniform, _padded(offers, size), offers.values - jumps.log_density(points))
+    return jax.tree.map(lambda values: pad(values.reshape(iterations, CHAINS, *values.shape[1:]), ITERATIONS), moves)
+
+
+def _padded(state: State, size: int) -> State:
+    return State(pad(state.points, size, axis=1), state.values, pad(state.gradients, size, axis=1))
+
+
+def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.Generator, refine: bool = False) -> None:
+    draws = history.draws(200)
+    stuck = _stuck(draws)
+    if not stuck.all():
+        donors = np.where(stuck, rng.choice(np.flatnonzero(~stuck), CHAINS), np.arange(CHAINS))
+        chains.state = State(*(values[donors] for values in chains.state))
+        draws = draws[~stuck]
+    points = draws[:, draws.shape[1] // 5 :].reshape(-1, draws.shape[2])
+    weights, worth = np.ones(len(points)), len(points) / 3
+    tuning.modes = tuning.modes.refit(points, weights, worth)
+    tuning.jumps = tuning.jumps.refit(points, weights, worth)
+    for _ in range(2 * refine):
+        tuning.jumps = tuning.jumps.split(points, most=16)
+        for _ in range(4):
+            tuning.jumps = tuning.jumps.refit(points, weights, worth)
+
+
+def _stuck(draws: np.ndarray) -> np.ndarray:
+    """Chains that have hardly moved."""
+    return (np.diff(draws[:, :, 0], axis=1) != 0).mean(axis=1) < 0.05
+
+
+def _conclude(draws: np.ndarray, history: _History, chains: _Chains, rhat: float, ess: float) -> Samples:
+    stuck, transitions = _stuck(draws), len(history) * CHAINS
+    faults = tuple(
+        text
+        for applies, text in (
+            (stuck.any(), f"{stuck.sum()} of {CHAINS} chains were stuck"),
+            (history.divergences > MAX_DIVERGENT_SHARE * transitions, f"{history.divergences} paths diverged"),
+        )
+        if applies
+    )
+    diagnostics = {
+        "acceptance": history.acceptance / len(history),
+        "divergences": history.divergences,
+        "stuck_chains": int(stuck.sum()),
+        "evaluations": chains.work * CHAINS,
+    }
+    return Samples(draws if stuck.all() else draws[~stuck], ess, rhat, faults, diagnostics)

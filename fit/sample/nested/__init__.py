@@ -1,0 +1,1 @@
+"""The evidence of one model by nested sampling, independently of the search."""

@@ -1,0 +1,169 @@
+"""From a search to posterior draws: choose the route, and sample."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+
+import jax
+import numpy as np
+
+from emulate import EXACT
+from fit.model.family import ModelFamily
+from fit.model.key import ModelKey
+from fit.model.posterior import Posterior
+from fit.model.velocities import PointFit
+from fit.sample import get_sampler
+from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt
+from fit.sample.checked import CheckedDraws, check_parameters, check_points
+from fit.sample.sparse import route as sparse
+from fit.search import greedy
+from fit.search.modes import Modes, weigh_again, weigh_modes
+from fit.search.record import SearchResult
+from fit.stats.convergence import without_strays
+
+_TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
+_NEGLIGIBLE_BETWEEN_MODES = 0.02
+_NEGLIGIBLE_TREND = 0.1
+_SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
+
+
+@dataclass(frozen=True)
+class Inference:
+    search: SearchResult  # with any evidences that sampling measured better
+    key: ModelKey  # of the model that is reported; the draws may mix in the other choice of trend
+    draws: CheckedDraws  # chain after chain. A sparse star's have one planet even when none is reported
+    chains: int
+    route: str
+    sampler: str
+    ess: float
+    rhat: float | None = None
+    faults: tuple[str, ...] = ()
+    diagnostics: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def doubt(self) -> str | None:
+        return describe_doubt(self.ess, self.rhat, self.faults)
+
+
+def search_models(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
+    """As much of a search of `family` as its route needs, with draws from `rng`."""
+    result = greedy.without_planets(family, rng)
+    if not _is_sparse(family):
+        return greedy.add_planets(result, rng)
+    # With fewer epochs a Keplerian fits them all in very many ways, and no single peak matters.
+    if family.dof > _TOO_FEW_TO_OPTIMISE and _is_variable(family, result.best(0).best):
+        return greedy.add_planet(result, 0, rng)
+    return result
+
+
+def sample_posterior(search: SearchResult, rng: np.random.Generator) -> Inference:
+    """Draws from `rng` of the model that `search` chooses, by the route that suits it."""
+    if _is_sparse(search.family):
+        return _sample_from_the_prior(search, "sparse", rng)
+    if _is_diffuse(search):
+        return _sample_from_the_prior(search, "diffuse", rng)
+    leading = _sample_modes(search, search.best(search.chosen()), "search", rng)
+    search, other = leading.search, leading.key._replace(trend=not leading.key.trend)
+    if other in search.modes and search.share_of_count(other) > _NEGLIGIBLE_TREND:
+        return _averaged(leading, _sample_modes(search, search.modes[other], "search", rng), rng)
+    return leading
+
+
+def _is_sparse(family: ModelFamily) -> bool:
+    return family.sparse and family.most_planets == 1 and sparse.applies(family)
+
+
+def _is_variable(family: ModelFamily, empty: PointFit) -> bool:
+    """Peaks are narrow only where the signal is many times the errors."""
+    return bool(np.mean((empty.residual / family.observations.error) ** 2) > 25)
+
+
+def _is_diffuse(search: SearchResult) -> bool:
+    """Whether one planet is wanted, and its probability is not all in the modes found."""
+    if search.chosen() != 1 or not sparse.applies(search.family):
+        return False
+    return search.share_between_modes(search.best(1).key) > _NEGLIGIBLE_BETWEEN_MODES
+
+
+def _averaged(leading: Inference, rival: Inference, rng: np.random.Generator) -> Inference:
+    """Draws with and without a trend, in proportion, since it can move a long period by many widths."""
+    chains, lengths = min(leading.chains, rival.chains), [len(part.draws) // part.chains for part in (leading, rival)]
+    own, other = (
+        (np.arange(chains)[:, None] * length + np.arange(min(lengths)) * length // min(lengths)).ravel()
+        for length in lengths
+    )
+    swapped = rng.random(len(own)) < rival.search.share_of_count(rival.key)
+    worse = rival if rival.faults and not leading.faults else leading  # its figures are those that a flag quotes
+    return replace(
+        leading,
+        search=rival.search,
+        draws=jax.tree.map(lambda a, b: np.where(swapped, b, a), leading.draws.take(own), rival.draws.take(other)),
+        chains=chains,
+        ess=min(leading.ess, rival.ess),
+        rhat=leading.rhat and rival.rhat and max(leading.rhat, rival.rhat),
+        faults=worse.faults,
+        diagnostics=worse.diagnostics,
+    )
+
+
+def _sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Generator) -> Inference:
+    """A peak can be too narrow for the prior's draws to hit, so the optimiser's modes are a second opinion."""
+    family, empty = search.family, search.best(0)
+    modes = search.best(1) if search.has_modes(1) else None
+    leader = modes or empty
+    key, hints = leader.key._replace(planets=1), np.ravel(leader.parameters.orbits.frequency)
+    for attempt in sparse.attempts(family, key, empty.best, leader.best, hints, rng):
+        log_z, error = attempt.evidence
+        missed = modes is not None and modes.evidence.log_z - log_z > 0.3 + 2 * error
+        if attempt.ess >= MIN_ESS and not missed:
+            break
+        if modes is not None:
+            distance = np.abs(attempt.parameters.orbits.frequency[0] - hints[:, None]).min(axis=0)
+            elsewhere = log_z + math.log((distance * family.baseline > 0.7).mean() + 1e-9)
+            if elsewhere < modes.evidence.log_z + math.log(_NEGLIGIBLE_BETWEEN_MODES):
+                return _sample_modes(search, modes, route, rng)
+
+    search = search.updated(measured={key: attempt.evidence})
+    return Inference(
+        search,
+        key._replace(planets=min(search.chosen(), 1)),
+        check_parameters(attempt.likelihood, attempt.parameters),
+        chains=1,
+        route=route,
+        sampler="smc",
+        ess=attempt.ess,
+        faults=("the prior's draws missed a narrow peak",) if missed else (),
+        diagnostics={"prior_draws": float(attempt.prior_draws)},
+    )
+
+
+def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random.Generator) -> Inference:
+    if not modes.posterior.for_sampling:
+        modes = weigh_modes(modes, rng)
+    posterior, settings = modes.posterior, search.family.settings
+    exact = None if search.family.forward is EXACT else posterior.exact_log_density
+    draws = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS))
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws)
+    sample, started = get_sampler(settings.sampler), time.perf_counter()
+    samples = sample(problem, rng)
+    diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}
+    if samples.doubt and samples.rhat is not None:
+        samples = _drop_strays(samples, posterior)
+    points = samples.points.reshape(-1, posterior.target.dimension)
+    if modes.evidence.error > 0.1 and samples.doubt is None:
+        better = weigh_again(modes, points[:: max(len(points) // 4096, 1)], samples.ess, rng)
+        search = search.updated(modes={modes.key: better})
+    # A sparse star's companion is sampled even when it is not detected.
+    key = modes.key._replace(planets=search.chosen()) if route == "sparse" else modes.key
+    outcome = settings.sampler, samples.ess, samples.rhat, samples.faults, diagnostics
+    return Inference(search, key, check_points(posterior, points), len(samples.points), route, *outcome)
+
+
+def _drop_strays(samples: Samples, posterior: Posterior) -> Samples:
+    """A chain that never leaves its corner would be pooled with a weight that means nothing."""
+    chains, length, dimension = samples.points.shape
+    kept = without_strays(posterior.monitor(samples.points.reshape(-1, dimension)).reshape(chains, length, -1))
+    if len(kept) == chains:
+        return samples
+    faults = (*samples.faults, f"{chains - len(kept)} of {chains} chains strayed and were left out")
+    return replace(samples, points=samples.points[kept], faults=faults)

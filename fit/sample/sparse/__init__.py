@@ -1,0 +1,1 @@
+"""The route for one companion when the posterior is a comb or a haze."""

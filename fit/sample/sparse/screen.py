@@ -1,0 +1,86 @@
+"""A quick look at a million orbits from the prior, to find the few that deserve the real likelihood.
+
+The score is Gaussian, with the linear terms marginalised. It only has to be near: the weights undo it.
+Orbits come in families, which share all but frequency and phase, and so share the emulator's network too.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from emulate.compiling import stored
+from fit.model.velocities import Velocities
+from fit.runtime.arrays import Array
+from fit.sample.sparse.rows import Sizes, unstack
+
+FAMILY = 32
+LANES, TILES = 64, 32  # of families, in one call
+
+
+class Frequencies(NamedTuple):
+    """On an even grid of the unit interval, ends included."""
+
+    frequency: Array
+    log_ratio: Array  # of the prior to the density of the draws
+
+
+def members(index: Array, start: Array, anomaly: Array, advance: Array) -> tuple[Array, Array]:
+    """The unit coordinates of frequency and phase of the member `index`.
+
+    Each is uniform if the family's three numbers are: `start`, `anomaly` and `advance`.
+    """
+    return (index + start) / FAMILY, anomaly + index * advance
+
+
+def score(dtype: str, sizes: Sizes, constants: tuple[Velocities, Frequencies], families: jax.Array) -> jax.Array:
+    """(tile, member, lane), in the precision `dtype`, for `families` (tile, row, lane) under the `constants`.
+
+    The rows are the three numbers for `members`, then e, the scale of K's Gaussian prior, and blocks of these `sizes`.
+    """
+    term, table = constants
+    data, errors = term.data, term.data.mean_errors
+    free, counts = data.offset_priors.free, data.member.sum(axis=0)[:, None]
+
+    def tile(rows: jax.Array) -> jax.Array:
+        scale, others = rows[4], unstack(rows[5:], sizes)
+        unit, anomaly = members(jnp.arange(FAMILY)[:, None], *rows[:3])
+        position = unit * (len(table.frequency) - 1)
+        cell = jnp.minimum(position.astype(int), len(table.frequency) - 2)
+        low, high = table.frequency[cell], table.frequency[cell + 1]
+        frequency, anomaly = stored((low + (position - cell) * (high - low), anomaly))
+
+        precision = 1 / (errors.stated + errors.share * others["jitter"] ** 2 + (counts == 0))
+        weights = data.averaging.T @ precision
+        y = data.velocity - term.background(others, data) - data.member @ ((1 - free) * data.offset_priors.mean)
+        y -= data.member @ (free * (data.averaging @ y))
+        base = (counts - free) * jnp.log(precision)
+        base = 0.5 * (base.sum(axis=0) - (weights * y * y).sum(axis=0)) - 2 * jnp.log(scale)
+        ridge = scale**-2 + 1e-6 * weights.sum(axis=0)
+        parts = weights, weights * y, free * precision, data.averaging, ridge, base, table.log_ratio[cell]
+        weights, pulls, centring, averaging, ridge, base, log_ratio = stored([x.astype(dtype) for x in parts])
+
+        phase = data.time[:, :, None] * frequency + anomaly
+        cosines, sines = term.keplerians.basis(jnp.asarray(phase), rows[3][None], dtype)
+        # Sums over so few epochs are written out, which leaves one loop over the lanes.
+        c, s = list(cosines), list(stored(sines))
+        means = [(_dot(row, c), _dot(row, s)) for row in averaging]
+
+        def product(first: int, second: int) -> jax.Array:
+            whole = _dot(weights, [a * b for a, b in zip((c, s)[first], (c, s)[second], strict=True)])
+            return whole - _dot(centring, [mean[first] * mean[second] for mean in means])
+
+        cc, cs, ss = product(0, 0) + ridge, product(0, 1), product(1, 1) + ridge
+        by_c, by_s = _dot(pulls, c), _dot(pulls, s)
+        determinant = cc * ss - cs * cs
+        explained = (ss * by_c * by_c - 2 * cs * by_c * by_s + cc * by_s * by_s) / determinant
+        total = base + log_ratio + 0.5 * (explained - jnp.log(determinant))
+        return jnp.where(jnp.isfinite(total), total, -1e30)
+
+    return jax.lax.map(tile, families)
+
+
+def _dot(factors: Iterable[Array], terms: list[jax.Array]) -> jax.Array:
+    first, *rest = (factor * term for factor, term in zip(factors, terms, strict=True))
+    return jnp.asarray(sum(rest, first))

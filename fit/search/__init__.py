@@ -1,0 +1,1 @@
+"""Which model the data ask for, and where its modes are."""

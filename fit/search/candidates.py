@@ -1,0 +1,180 @@
+"""The search for one more planet: a sine periodogram, Keplerian shapes, and a closer look at the best."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fit.model.parameters import Orbits
+from fit.model.star_priors import Planet
+from fit.search.scan import Scanner, Trials
+from fit.spec.priors import Prior
+from fit.stats.importance import NO_EVIDENCE, Evidence
+from fit.stats.mixture import log_sum_exp
+
+_OVERSAMPLING = 4
+_MAX_GRID = 2_000_000
+_LONG_PERIODS = 48
+_SHAPES = 8192
+_SEEDS = 10
+_SEARCH_E = 0.96
+
+
+class Candidates(NamedTuple):
+    orbits: Orbits  # (1, candidate), best first
+    noise: np.ndarray  # (candidate,): the variance that each leaves, as a share of that assumed
+
+
+def frequency_range(planet: Planet) -> tuple[float, float]:
+    shortest, longest = planet.period.quantile(np.array([1e-6, 1 - 1e-6]))
+    return 1 / longest, 1 / max(shortest, 0.01)
+
+
+def frequency_grid(planet: Planet, baseline: float) -> np.ndarray:
+    """Even in frequency after the first _LONG_PERIODS points, which lie where that would be too coarse."""
+    low, high = frequency_range(planet)
+    even = np.linspace(low, high, int(np.clip(_OVERSAMPLING * (high - low) * baseline, 16, _MAX_GRID)))[8:]
+    return np.concatenate([np.geomspace(low, even[0], _LONG_PERIODS, endpoint=False), even])
+
+
+def sine_periodogram(scan: Scanner, planet: Planet) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and gains."""
+    grid = frequency_grid(planet, scan.baseline)
+    gain = np.concatenate([np.zeros(_LONG_PERIODS), scan.periodogram(grid[_LONG_PERIODS:])])
+    # The full model matters at the peaks, and at periods so long that offsets and trend can mimic them.
+    closer = np.union1d(np.arange(min(len(grid), 112)), np.argpartition(-gain, min(len(grid), 400) - 1)[:400])
+    gain[closer] = scan(grid[closer], 0 * grid[closer], 0 * grid[closer]).gain
+    return grid, gain
+
+
+def periodogram_peaks(scan: Scanner, planet: Planet) -> np.ndarray:
+    grid, gain = sine_periodogram(scan, planet)
+    return grid[_separate_best(grid, gain - np.log1p(grid * scan.baseline), scan.baseline, _SEEDS)]
+
+
+def draw_eccentricities(planet: Planet, uniform: np.ndarray) -> np.ndarray:
+    """The prior's quantiles, spike included."""
+    share = (uniform - 1 + planet.p_eccentric) / planet.p_eccentric
+    return np.where(share < 0, 0.0, interpolate(_quantile_table(planet.e), 0.0, 1.0, share))
+
+
+def interpolate(table: np.ndarray, low: float, high: float, x: np.ndarray) -> np.ndarray:
+    """On an even grid, which spares the search that `np.interp` makes."""
+    position = np.clip(np.nan_to_num((x - low) / (high - low)), 0, 1 - 1e-12) * (len(table) - 1)
+    cell = position.astype(int)
+    return table[cell] + (position - cell) * (table[cell + 1] - table[cell])
+
+
+@cache
+def _quantile_table(prior: Prior) -> np.ndarray:
+    return prior.quantile(np.linspace(0, 1, 8193))
+
+
+def find_candidates(
+    scan: Scanner, planet: Planet, deviation: np.ndarray, rng: np.random.Generator, most: int
+) -> Candidates:
+    """`deviation` (epoch,) is each residual's χ²: a narrow periastron is tried on the points that stand out."""
+    peaks = periodogram_peaks(scan, planet)
+    seeds = np.stack([peaks, 0 * peaks, 0 * peaks + planet.e.low])
+    circular = seeds[:, :3]
+    if planet.e.high > 0:
+        shapes = _spiky_shapes(scan, planet, deviation, rng)
+        spiky = shapes[:, _separate_best(shapes[0], _score(scan, shapes), scan.baseline, _SEEDS)]
+        # A sine periodogram often finds an eccentric orbit at one of its harmonics.
+        fundamentals = [circular / np.array([[harmonic], [1], [1]]) for harmonic in (2, 3)]
+        seeds = _polish(scan, planet, np.hstack([seeds, spiky, *fundamentals]), rng)
+    score = _score(scan, seeds)
+    best = _separate_best(seeds[0], score, scan.baseline, most)
+    best = best[score[best] > score[best[0]] - 6 - 0.3 * max(score[best[0]], 0)]
+    # The best shape may owe its eccentricity to a point or two, so the plain sines start too.
+    chosen = np.hstack([seeds[:, best[:1]], circular[:, :2], seeds[:, best[1:]]])
+    return _solved(scan, chosen)
+
+
+def long_period_candidates(scan: Scanner, planet: Planet) -> Candidates:
+    """The best shape in each of a few ranges of period about as long as the data, or longer."""
+    grid = np.meshgrid(np.geomspace(0.12, 2.5, 12) / scan.baseline, np.arange(16) / 16, [0.1, 0.35, 0.6], indexing="ij")
+    shapes = np.stack([np.clip(grid[0], *frequency_range(planet)), grid[1], _clip_e(planet, grid[2])]).reshape(3, 3, -1)
+    best = _score(scan, shapes.reshape(3, -1)).reshape(3, -1).argmax(axis=1)
+    return _solved(scan, shapes[:, np.arange(3), best])
+
+
+def _solved(scan: Scanner, shapes: np.ndarray) -> Candidates:
+    trials = scan(*shapes)
+    return Candidates(Orbits(*np.vstack([shapes, trials.k_cos, trials.k_sin])[:, None]), trials.noise)
+
+
+def bayes_factor_between_modes(
+    scan: Scanner, planet: Planet, besides: np.ndarray, rng: np.random.Generator
+) -> Evidence:
+    """The share of the Bayes factor for one more planet that lies away from the frequencies `besides`."""
+    frequency = 1 / planet.period.quantile((np.arange(_SHAPES) + rng.random(_SHAPES)) / _SHAPES)
+    trials = scan(frequency, rng.random(_SHAPES), draw_eccentricities(planet, rng.random(_SHAPES)))
+    log_weights = _log_marginal(scan, planet, trials, rng)
+    log_weights[(np.abs(frequency[:, None] - besides) * scan.baseline < 0.7).any(axis=1)] = -np.inf
+    total = float(log_sum_exp(log_weights))
+    if not np.isfinite(total):
+        return NO_EVIDENCE
+    # The other planets and the noise are marginalised only roughly here.
+    return Evidence(total - math.log(_SHAPES), math.hypot(0.3, float(np.linalg.norm(np.exp(log_weights - total)))))
+
+
+def _log_marginal(scan: Scanner, planet: Planet, trials: Trials, rng: np.random.Generator) -> np.ndarray:
+    """Importance weights for K cos ω and K sin ω drawn from their normal equations."""
+    first, second = rng.standard_normal((2, len(trials.gain))) * np.sqrt(trials.noise)
+    second *= np.sqrt(trials.cc / trials.determinant)
+    k = np.hypot(trials.k_cos + first / np.sqrt(trials.cc) - second * trials.cs / trials.cc, trials.k_sin + second)
+    unridged = np.minimum(0.5 * scan.ridge * k**2 / trials.noise, 3.0)
+    return trials.gain + unridged + planet.k.log_density(k) + np.log(trials.noise / k / np.sqrt(trials.determinant))
+
+
+def _score(scan: Scanner, shapes: np.ndarray) -> np.ndarray:
+    """The gain less rough Occam factors: short periods and narrow periastra are small targets."""
+    frequency, _, e = shapes
+    return scan(*shapes).gain - np.log1p(frequency * scan.baseline) + 3 * np.log1p(-e)
+
+
+def _spiky_shapes(scan: Scanner, planet: Planet, deviation: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    low, high = frequency_range(planet)
+    frequency = rng.uniform(low**0.25, high**0.25, _SHAPES) ** 4
+    e = _clip_e(planet, rng.uniform(0.4, _SEARCH_E, _SHAPES))
+    anchor = rng.choice(scan.family.time, _SHAPES, p=(deviation + 1e-9) / (deviation + 1e-9).sum())
+    return np.stack([frequency, 0.2 * (1 - e) ** 1.5 * rng.standard_normal(_SHAPES) - anchor * frequency, e])
+
+
+def _polish(scan: Scanner, planet: Planet, seeds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random search around each seed: first over all shapes, then ever closer."""
+    count = seeds.shape[1]
+    for scale, tries in ((None, 128), (1.0, 48), (0.4, 48), (0.15, 32)):
+        frequency, anomaly, e = seeds[:, :, None]
+        noise = rng.standard_normal((3, count, tries))
+        resolution = np.minimum(1 / scan.baseline, frequency)
+        if scale is None:
+            tried = [frequency + 0.2 * resolution * noise[0], *rng.random((2, count, tries))]
+            tried[2] *= 0.9
+        else:
+            width = scale * 0.3 * (1 - e) ** 1.5
+            spread = np.exp(0.4 * scale * noise[2])
+            tried = [frequency + width * resolution * noise[0], anomaly + width * noise[1], 1 - (1 - e) * spread]
+        shapes = np.stack(tried)
+        shapes[:, :, 0] = seeds
+        shapes[0], shapes[2] = np.clip(shapes[0], *frequency_range(planet)), _clip_e(planet, shapes[2])
+        best = _score(scan, shapes.reshape(3, -1)).reshape(count, tries).argmax(axis=1)
+        seeds = shapes[:, np.arange(count), best]
+    return seeds
+
+
+def _clip_e(planet: Planet, e: np.ndarray) -> np.ndarray:
+    return np.clip(np.minimum(e, _SEARCH_E), planet.e.low, planet.e.high)
+
+
+def _separate_best(frequency: np.ndarray, score: np.ndarray, baseline: float, most: int) -> np.ndarray:
+    """The indices of the highest scores, no two on the same peak."""
+    pool = np.argsort(-score) if len(score) <= 2000 else np.argpartition(-score, 2000)[:2000]
+    pool = pool[np.argsort(-score[pool], kind="stable")]
+    chosen: list[int] = []
+    while len(pool) and len(chosen) < most:
+        chosen.append(pool[0])
+        pool = pool[np.abs(frequency[pool] - frequency[pool[0]]) > min(0.6 / baseline, 0.4 * frequency[pool[0]])]
+    return np.array(chosen)

@@ -1,0 +1,136 @@
+"""How many planets, and whether a trend: add planets while the evidence asks for them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fit.errors import InputError
+from fit.model.family import ModelFamily
+from fit.model.key import ModelKey
+from fit.model.parameters import Parameters, join
+from fit.model.velocities import PointFit
+from fit.search import starts
+from fit.search.candidates import bayes_factor_between_modes
+from fit.search.modes import Modes, find_modes, log_orderings, weigh_modes
+from fit.search.record import SearchResult
+from fit.search.scan import Scanner
+
+_OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
+
+
+def without_planets(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
+    """The first step: the models of `family` that have no planet, weighed with draws from `rng`."""
+    result = try_starts(SearchResult(family), *starts.without_planets(family), family.trends[0], rng)
+    if not result.modes:
+        raise InputError("the likelihood is zero wherever the priors allow: check their units and ranges")
+    return result
+
+
+def add_planets(result: SearchResult, rng: np.random.Generator) -> SearchResult:
+    """Adds planets to `result`, seeks each afresh given the rest, and goes round again if that changed the picture.
+
+    `rng` gives every random number, here and in the other steps.
+    """
+    revisited: set[int] = set()
+    planets = 0
+    while True:
+        while _worth_extending(result, planets) and (result := add_planet(result, planets, rng)).has_modes(planets + 1):
+            planets += 1
+        if planets < result.family.fewest_planets:
+            raise InputError(f"no {planets + 1} distinct orbits fit these data: ask for fewer planets")
+        count = result.chosen()
+        if count < 2 or count in revisited:
+            return result
+        revisited.add(count)
+        before, result = result.log_z(count), _revisit(result, count, rng)
+        if result.log_z(count) < before + 2 and result.chosen() == count:
+            return result
+        planets = result.chosen()
+
+
+def add_planet(result: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
+    """`result`, with one more planet than `planets` tried, by draws from `rng`. It may find no orbit."""
+    family, base = result.family, result.best(planets)
+    trend = base.key.trend
+    found = [starts.with_planet(family, some, planets, trend, rng) for some in (base.best, *_rivals(base))]
+    if planets >= len(family.priors.known):
+        found += starts.as_resonant_pairs(family, base.best.parameters)
+    trendless = [starts.instead_of_trend(family, base.best)] if trend and len(family.trends) > 1 else []
+    result = try_starts(result, join(found), base.best, trend, rng, trendless)
+    return _with_evidence_between_modes(result, planets, rng) if result.has_modes(planets + 1) else result
+
+
+def try_starts(
+    result: SearchResult,
+    fresh: Parameters,
+    guide: PointFit,
+    trend: bool,
+    rng: np.random.Generator,
+    others: Sequence[Parameters] = (),
+) -> SearchResult:
+    """`result`, with the starts `fresh` and the modes already known optimised under this choice of `trend`.
+
+    The best of them, and `others`, are then tried under the other choice. `guide` has the residuals' weights, and
+    `rng` gives the draws that weigh the modes.
+    """
+    family, rough, pending = result.family, {}, [fresh]
+    for choice in sorted(family.trends, key=lambda value: value != trend):
+        key = ModelKey(fresh.planets, choice)
+        known = [result.modes[key].parameters] if key in result.modes else []
+        if (modes := find_modes(family, choice, join([*known, *pending]), guide)) is not None:
+            rough[key] = modes
+            pending = [modes.parameters.take(slice(5)), *others]
+    simpler = result.log_z(fresh.planets - 1) if fresh.planets > family.fewest_planets else -np.inf
+    leader = max([simpler, *(modes.evidence.log_z for modes in rough.values())])
+
+    def weighed(modes: Modes) -> Modes:
+        if modes.evidence.log_z <= leader - _OUT_OF_THE_RUNNING:
+            return modes
+        return weigh_modes(modes, rng, careful=modes.evidence.log_z > max(simpler + 1.5, leader - 2))
+
+    return result.updated(modes={key: weighed(modes) for key, modes in rough.items()})
+
+
+def _worth_extending(result: SearchResult, planets: int) -> bool:
+    if planets >= result.family.most_planets:
+        return False
+    if planets <= result.family.fewest_planets or planets == result.chosen():
+        return True
+    # One step past a doubtful planet, since two of similar strength hide each other.
+    return planets <= result.chosen() + 1 and result.log_odds(planets, planets - 1) > 1
+
+
+def _rivals(modes: Modes) -> list[PointFit]:
+    """The runner-up at other periods, if it is close: the next planet may decide between them."""
+    cycles = modes.parameters.orbits.frequency * modes.posterior.family.baseline
+    elsewhere = (np.abs(cycles - cycles[:, :1]) > 1).any(axis=0)
+    close = np.flatnonzero(elsewhere & (modes.peaks.log_evidence > modes.peaks.log_evidence[0] - 3))
+    return [modes.posterior.point_fit(modes.peaks.points[lane]) for lane in close[:1]]
+
+
+def _revisit(result: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
+    """Seeks each planet afresh given the others, and checks that the last one still needs all the rest."""
+    family, full = result.family, result.best(planets)
+    trend, reduced = full.key.trend, [starts.without_planet(family, full.best, slot) for slot in range(planets)]
+    found = [starts.with_planet(family, rest, slot, trend, rng).take(slice(4)) for slot, rest in enumerate(reduced)]
+    result = try_starts(result, join(found), full.best, trend, rng)
+    droppable = reduced[len(family.priors.known) : -1]
+    if droppable and planets > family.fewest_planets:
+        result = try_starts(result, join([rest.parameters for rest in droppable]), full.best, trend, rng)
+    return result
+
+
+def _with_evidence_between_modes(result: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
+    """For the models with one more than so many `planets`."""
+    planet, base = result.family.priors.planets(planets + 1)[-1], result.best(planets)
+    if not planet.isotropic or planet.period.fixed:
+        return result
+    found, scan = result.best(planets + 1), Scanner(result.family, base.best, base.key.trend, base.best.weights)
+    factor = bayes_factor_between_modes(scan, planet, np.asarray(found.parameters.orbits.frequency[-1]), rng)
+    log_factor = factor.log_z + log_orderings(found.posterior) - log_orderings(base.posterior)
+    between = {
+        key._replace(planets=planets + 1): factor._replace(log_z=log_factor + simpler.evidence.log_z)
+        for key, simpler in result.modes.items()
+        if key.planets == planets
+    }
+    return result.updated(between_modes=between)

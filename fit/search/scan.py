@@ -1,0 +1,131 @@
+"""How much one more Keplerian would explain, for many periods and shapes, with the linear terms solved."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from emulate.compiling import stored, total
+from fit.model.family import ModelFamily
+from fit.model.key import ModelKey
+from fit.model.velocities import PointFit
+from fit.runtime.kernels import Kernel
+from fit.runtime.padding import pad, padded_epochs, tiled
+from fit.stats.periodogram import explained_by_sines
+
+_TILE_POINTS = 8192  # epochs × orbits that stay in the processor's cache
+_TRIALS = 4096  # in one call
+
+
+class Trials(NamedTuple):
+    """Each (trial,): the normal equations for (K cos ω, K sin ω), and their solution."""
+
+    cc: np.ndarray
+    cs: np.ndarray
+    ss: np.ndarray
+    k_cos: np.ndarray
+    k_sin: np.ndarray
+    gain: np.ndarray  # in ln L, with the noise level free
+    noise: np.ndarray  # the variance left, as a share of that assumed
+
+    @property
+    def determinant(self) -> np.ndarray:
+        return self.cc * self.ss - self.cs**2
+
+
+class Scanner:
+    """Looks at the residuals of `base`, a fit from `family`, under these `weights` (epoch,).
+
+    The offsets and every signal of `base` adjust to first order, and its `trend` too if that is true.
+    Only a `precise` scanner can do without the ridge, where those adjustments absorb nearly all of an orbit.
+    """
+
+    def __init__(
+        self, family: ModelFamily, base: PointFit, trend: bool, weights: np.ndarray, precise: bool = False
+    ) -> None:
+        self.family, self.baseline, root = family, family.baseline, np.sqrt(weights)
+        residual = base.residual if trend else base.residual + family.time * float(base.parameters["trend"][0, 0])
+        correlated = family.velocities.noise.correlated_modes(base.parameters, family.time, weights)
+        absorbed, removed = _absorbed(root, _adjustments(family, base, trend), correlated)
+        white = root * residual
+        pulled = white - absorbed @ (absorbed.T @ white)
+        self.chi2 = max(float(white @ pulled), 1e-12)
+        self.dof = max(len(residual) - removed, 1)
+        self.weights, self.pulled, self.weight = weights, root * pulled, float(weights.sum())
+        # Keeps the amplitude finite where the data say nothing of it, and stays above single precision's rounding.
+        self.ridge = self.weight * max(1 / (25 * max(self.chi2, self.dof)), 3e-6)
+        rows = np.vstack([self.pulled, absorbed.T * root])
+        epochs = padded_epochs(len(residual))
+        size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
+        precision = float if precise else family.precision
+        weights, rows = pad(weights, epochs).astype(precision), pad(pad(rows, size), epochs, axis=1).astype(precision)
+        self._kernel = Kernel(
+            _normal_equations, (family.velocities.keplerians, pad(family.time, epochs), weights, rows)
+        )
+        self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
+
+    def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
+        count, lanes = len(frequency), self._lanes
+        shapes = pad(np.stack([frequency, anomaly, e]), -(-count // _TRIALS) * _TRIALS, axis=1)
+        blocks = tiled(shapes, _TRIALS // lanes, lanes)
+        tiles = -(-np.minimum(count - _TRIALS * np.arange(len(blocks)), _TRIALS) // lanes)
+        results = np.concatenate([self._kernel(*call) for call in zip(blocks, tiles, strict=True)])
+        cc, cs, ss, by_cos, by_sin = results.transpose(1, 0, 2).reshape(5, -1)[:, :count]
+        ridge = self.ridge if ridge is None else ridge
+        cc, ss = cc + ridge, ss + ridge
+        determinant = cc * ss - cs**2
+        k_cos, k_sin = (ss * by_cos - cs * by_sin) / determinant, (cc * by_sin - cs * by_cos) / determinant
+        left = np.maximum(1 - (k_cos * by_cos + k_sin * by_sin) / self.chi2, 1e-12)
+        return Trials(cc, cs, ss, k_cos, k_sin, -0.5 * self.dof * np.log(left), left * self.chi2 / self.dof)
+
+    def periodogram(self, frequency: np.ndarray) -> np.ndarray:
+        """The `gain` of a sine at each evenly spaced `frequency`, roughly: only the mean adjusts to it."""
+        start, count = frequency[0], len(frequency)
+        step, inner = (frequency[-1] - start) / (count - 1), math.isqrt(count) + 1
+        grid = start + step * inner * np.arange(inner), step * np.arange(inner)
+        pulls = self.pulled[None] / (self.chi2 * self.weight) ** 0.5
+        ridge = 1e-4 + 2 * self.ridge / self.weight
+        explained = explained_by_sines(self.family.time, pulls, self.weights / self.weight, *grid, ridge, np.float32)[
+            0, :count
+        ]
+        return -0.5 * self.dof * np.log(np.maximum(1 - explained.astype(float), 1e-6))
+
+
+def _normal_equations(constants: tuple, shapes: jax.Array, tiles: jax.Array) -> jax.Array:
+    """(tile, 5, lane), for the first `tiles` of `shapes` (tile, 3, lane). The first of `rows` is the data's."""
+    keplerians, time, weights, rows = constants
+
+    def tile(index: jax.Array, results: jax.Array) -> jax.Array:
+        frequency, anomaly, e = stored(shapes[index])[:, :, None]
+        c, s = stored(keplerians.basis(time * frequency + anomaly, e, weights.dtype))
+        on_c, on_s = stored([total(rows[:, None] * curve) for curve in (c, s)])
+        pairs = (c, c, on_c, on_c), (c, s, on_c, on_s), (s, s, on_s, on_s)
+        left = stored([total(weights * a * b) - (p[1:] * q[1:]).sum(axis=0) for a, b, p, q in pairs])
+        return jax.lax.dynamic_update_index_in_dim(results, jnp.stack([*left, on_c[0], on_s[0]]), index, 0)
+
+    return jax.lax.fori_loop(0, tiles, tile, jnp.zeros((len(shapes), 5, shapes.shape[2])))
+
+
+def _adjustments(family: ModelFamily, base: PointFit, trend: bool) -> np.ndarray:
+    """(epoch, column): the directions in which the present model can still move."""
+    data, key = family.velocities.data, ModelKey(base.parameters.planets, trend)
+    offsets = data.member[: len(family.time), data.offset_priors.free[:, 0] > 0]
+    signals = family.velocities.signals
+    return np.hstack(
+        [
+            offsets,
+            *(each.directions(base.parameters, family.epochs, each.blocks(family.priors, key)) for each in signals),
+        ]
+    )
+
+
+def _absorbed(root: np.ndarray, columns: np.ndarray, correlated: np.ndarray) -> tuple[np.ndarray, int]:
+    """Q, such that 1 − QQᵀ is the precision of whitened residuals; and the degrees of freedom lost."""
+    white = columns * root[:, None]
+    white /= np.maximum(np.linalg.norm(white, axis=0), 1e-300)
+    pulled = white - correlated @ (correlated.T @ white)
+    values, vectors = np.linalg.eigh(white.T @ pulled)
+    kept = values > 1e-9
+    return np.hstack([correlated, pulled @ vectors[:, kept] / np.sqrt(values[kept])]), int(kept.sum())

@@ -1,0 +1,1 @@
+"""What is asked: observations and priors. Nothing here imports JAX."""

@@ -1,0 +1,187 @@
+"""One star's measurements."""
+
+import copy
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fit.errors import InputError
+from fit.spec import arrays
+from fit.spec.time_systems import JD, are_julian_dates, system_name
+
+MIN_EPOCHS = 3
+MAX_EPOCHS = 50_000
+MAX_INSTRUMENTS = 64
+UNSTATED = "unstated"
+
+
+class Observations:
+    """Velocities of one star, copied and sorted by time.
+
+    Each column may be a plain, masked, pandas or astropy array. A row whose time, velocity or error is masked is
+    left out.
+
+    - `time` is in days, or is a quantity, an astropy Time or NumPy dates. `time_zero` is the Julian date from which
+      it counts, such as 2400000.5 for MJD. Dates and whole Julian dates need none. It is None if unknown.
+    - `rv` and `error` are converted to m/s if they carry units. For plain numbers, `unit` is "m/s" or "unstated".
+    - `instrument` has one label a row; each label gets its own offset and jitter.
+    - `activity` maps the names of activity indicators to one value a row, and `activity_error` maps some of those
+      names to their errors. NaN, or a mask, means not measured.
+    """
+
+    def __init__(
+        self,
+        time: ArrayLike,
+        rv: ArrayLike,
+        error: ArrayLike,
+        instrument: ArrayLike | None = None,
+        unit: str = UNSTATED,
+        activity: Mapping[str, ArrayLike] | None = None,
+        *,
+        activity_error: Mapping[str, ArrayLike] | None = None,
+        time_zero: float | None = None,
+    ) -> None:
+        times, stated_zero = arrays.days(time)
+        shape = times.values.shape
+        if len(shape) != 1:
+            raise InputError(f"time must be one-dimensional, not of shape {shape}")
+        velocities, errors, self.unit = _velocities(rv, error, unit)
+        columns = {"time": times, "rv": velocities, "error": errors}
+        labels, unlabelled = arrays.labels("default" if instrument is None else instrument)
+        if labels.ndim == 0:
+            labels = np.full(shape, labels)
+        indicators, indicator_errors = _indicators(activity or {}, activity_error or {})
+        sized = [("rv", velocities.values), ("error", errors.values), ("instrument", labels)]
+        for name, values in [*sized, *indicators.items(), *indicator_errors.items()]:
+            if values.shape != shape:
+                raise InputError(f"{name} has {values.size} values but time has {times.values.size}")
+
+        kept = ~(times.masked | velocities.masked | errors.masked)
+        faults = {f"{name} is not finite": ~np.isfinite(column.values) for name, column in columns.items()}
+        faults |= {"error is not positive": errors.values <= 0, "instrument is missing": unlabelled}
+        for fault, rows in faults.items():
+            if (rows & kept).any():
+                raise InputError(f"{fault} in row {np.argmax(rows & kept)}")
+
+        # Ties are broken too, so that the order of a file's rows cannot change a fit.
+        order = np.lexsort((errors.values, velocities.values, labels, times.values))
+        order = order[kept[order]]
+        self.time: np.ndarray = times.values[order]
+        self.rv: np.ndarray = velocities.values[order]
+        self.error: np.ndarray = errors.values[order]
+        self.instrument: np.ndarray = labels[order]
+        self.activity: dict[str, np.ndarray] = {name: values[order] for name, values in indicators.items()}
+        self.activity_error: dict[str, np.ndarray] = {name: values[order] for name, values in indicator_errors.items()}
+        self.time_zero: float | None = _time_zero(self.time, stated_zero, time_zero)
+        names, index = np.unique(self.instrument, return_inverse=True)
+        self.instruments: list[str] = names.tolist()  # sorted: per-instrument results come in this order
+        self.instrument_index: np.ndarray = index  # each row's position in `instruments`
+
+    def __len__(self) -> int:
+        return self.time.size
+
+    def __repr__(self) -> str:
+        return f"Observations({len(self)} epochs over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
+
+    @property
+    def baseline(self) -> float:
+        return float(np.ptp(self.time)) if len(self) else 0.0
+
+    @property
+    def time_system(self) -> str:
+        """How `time`, and every time in a result, is counted: "JD", "MJD", "JD-2450000" and so on, or "unstated"."""
+        return system_name(self.time_zero)
+
+    def with_activity(self, names: Sequence[str]) -> "Observations":
+        """With only the indicators of these `names`, in that order. One that the star lacks is nowhere measured."""
+        if lacking := [name for name in names if name not in self.activity]:
+            warnings.warn(f"the data have no activity column {lacking[0]!r}, so it has no effect", stacklevel=2)
+        narrowed = copy.copy(self)
+        narrowed.activity = {name: self.activity.get(name, np.full(len(self), np.nan)) for name in names}
+        narrowed.activity_error = {name: self.activity_error[name] for name in names if name in self.activity_error}
+        return narrowed
+
+    def standardised_activity(self) -> np.ndarray:
+        """(epoch, indicator), centred within each instrument, since an indicator's zero point is the instrument's.
+
+        The measured values have unit variance. The others are 0, as is all of an indicator that does not vary.
+        """
+        columns = np.zeros((len(self), len(self.activity)))
+        for column, values in zip(columns.T, self.activity.values(), strict=True):
+            known = ~np.isnan(values)
+            index, values = self.instrument_index[known], values[known]
+            centred = values - np.bincount(index, values)[index] / np.bincount(index)[index]
+            if known.any() and centred.std() > 1e-12 * np.abs(values).max():
+                column[known] = centred / centred.std()
+        return columns
+
+    def variance(self) -> np.ndarray:
+        """Each velocity's variance: its error's, and that of the activity terms that cannot be worked out for it.
+
+        Where an indicator was not measured, the activity is still in the velocity, and would pass for a planet. Its
+        size comes from the rows that were measured. An instrument that never measured it has its jitter for that.
+        """
+        variance, index = self.error**2, self.instrument_index
+        for values, column in zip(self.activity.values(), self.standardised_activity().T, strict=True):
+            known = ~np.isnan(values)
+            unknown = ~known & np.isin(index, index[known])
+            if unknown.any() and column.any():
+                own, rv, column = index[known], self.rv[known], column[known]
+                rv = rv - np.bincount(own, rv)[own] / np.bincount(own)[own]
+                slope = np.mean(rv * column)
+                chance = np.sum((rv - slope * column) ** 2) / max(len(rv) - len(set(own)) - 1, 1) / len(rv)
+                # Less what chance gives at 2σ, or a large planet would take the weight from these rows.
+                variance = variance + unknown * max(slope**2 - 4 * chance, 0)
+        return variance
+
+    def require_fittable(self) -> None:
+        """Raise InputError if there is too little here to fit, or more than the stated limits."""
+        if len(self) < MIN_EPOCHS:
+            raise InputError(f"too few points: {len(self)}, and a fit needs {MIN_EPOCHS}")
+        if len(self) > MAX_EPOCHS:
+            raise InputError(f"{len(self):,} epochs, and the limit for one star is {MAX_EPOCHS:,}")
+        if len(self.instruments) > MAX_INSTRUMENTS:
+            raise InputError(f"{len(self.instruments):,} instruments, and the limit for one star is {MAX_INSTRUMENTS}")
+        if self.baseline == 0:
+            raise InputError("all points have the same time")
+        if len(self) == len(self.instruments):
+            raise InputError("every point has its own instrument, so the offsets absorb all of the data")
+
+
+def _velocities(rv: ArrayLike, error: ArrayLike, unit: str) -> tuple[arrays.Measured, arrays.Measured, str]:
+    if unit not in ("m/s", UNSTATED):
+        raise InputError(f"unit must be 'm/s' or '{UNSTATED}', not {unit!r}: convert the velocities first")
+    velocities, errors = arrays.measured(rv, "rv"), arrays.measured(error, "error")
+    if velocities.unit is None and errors.unit is None:
+        return velocities, errors, unit
+    if velocities.unit is None or errors.unit is None:
+        raise InputError("only one of rv and error has a unit; give one to both, or to neither")
+    return velocities.to("m/s", "rv"), errors.to("m/s", "error"), "m/s"
+
+
+def _indicators(
+    activity: Mapping[str, ArrayLike], activity_error: Mapping[str, ArrayLike]
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """Values and errors, each error in the unit of its value."""
+    indicators = {name: arrays.measured(column, name) for name, column in activity.items()}
+    errors = {}
+    for name, column in activity_error.items():
+        if name not in indicators:
+            raise InputError(f"activity_error has {name!r}, but activity does not")
+        error = arrays.measured(column, f"the error of {name}")
+        if error.unit is not None and indicators[name].unit is not None:
+            error = error.to(indicators[name].unit, f"the error of {name}")
+        errors[name] = np.where(np.isfinite(error.values) & (error.values > 0), error.values, np.nan)
+    return {name: np.where(np.isfinite(own.values), own.values, np.nan) for name, own in indicators.items()}, errors
+
+
+def _time_zero(times: np.ndarray, stated: float | None, given: float | None) -> float | None:
+    if given is not None and not (isinstance(given, Real) and (given == JD or are_julian_dates(given))):
+        raise InputError(f"time_zero must be 0 or a Julian date, such as 2400000.5 for MJD, not {given!r}")
+    zero = JD if are_julian_dates(times) else stated
+    if given is not None and zero not in (None, given):
+        raise InputError(f"time is in {system_name(zero)}, but time_zero says {system_name(given)}")
+    return zero if given is None else float(given)

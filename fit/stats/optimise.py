@@ -1,0 +1,87 @@
+"""Damped Newton ascent from many starts at once, with curvature from differences of the gradient."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fit.runtime.target import Target
+
+_STEP_LENGTHS = np.array([1.0, 0.4, 0.1, 0.015])
+_SETTLED = 0.02  # the gain in log density that ends an ascent
+
+
+class Peaks(NamedTuple):
+    """Distinct local maxima, by falling Laplace evidence."""
+
+    points: np.ndarray  # (peak, dimension)
+    roots: np.ndarray  # (peak, dimension, dimension): square roots of the covariances
+    log_evidence: np.ndarray  # (peak,)
+
+
+def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: int, margin: float) -> Peaks:
+    """`reach` (dimension,) bounds steps and widths. Starts that fall hopelessly `margin` behind are dropped.
+
+    With no `iterations` the points stay where they are, and only their curvatures are measured.
+    """
+    points = starts.copy()
+    values, gradients = target.value_and_gradient(points)
+    alive = np.isfinite(values)
+    active = alive.copy()
+    roots = np.tile(np.diag(reach), (len(points), 1, 1))
+    spacing = np.tile(1e-4 * reach, (len(points), 1))
+    if not iterations and alive.any():
+        for _ in range(2):
+            roots[alive], widths = _curvature(target, points[alive], gradients[alive], spacing[alive], reach)
+            spacing[alive] = np.minimum(0.04 * widths, 4e-3 * reach)
+    for iteration in range(iterations):
+        if not active.any():
+            break
+        at = np.flatnonzero(active)
+        roots[at], widths = _curvature(target, points[at], gradients[at], spacing[at], reach)
+        spacing[at] = np.minimum(0.04 * widths, 4e-3 * reach)
+        white = np.einsum("kij,ki->kj", roots[at], gradients[at])
+        step = np.einsum("kij,kj->ki", roots[at], white)
+        step /= np.maximum(np.abs(step / reach).max(axis=1, keepdims=True), 1.0)
+        trials = points[at, None] + _STEP_LENGTHS[:, None] * step[:, None]
+        trial_values, trial_gradients = target.value_and_gradient(trials.reshape(-1, len(reach)))
+        best = trial_values.reshape(len(at), -1).argmax(axis=1) + np.arange(len(at)) * len(_STEP_LENGTHS)
+        gain = trial_values[best] - values[at]
+        moved, best = at[gain > 0], best[gain > 0]
+        points[moved] = trials.reshape(-1, len(reach))[best]
+        values[moved], gradients[moved] = trial_values[best], trial_gradients[best]
+        active[at] = gain > _SETTLED
+        if iteration >= 2:
+            alive[at] &= values[at] + 10 * np.maximum(gain, 0) > values.max() - margin - 6
+            alive &= ~_repeats(points, values, roots, alive)
+            active &= alive
+
+    log_evidence = values + np.linalg.slogdet(roots)[1] + 0.5 * len(reach) * np.log(2 * np.pi)
+    alive &= ~_repeats(points, values, roots, alive)
+    alive &= log_evidence > log_evidence[alive].max(initial=-np.inf) - margin
+    order = np.flatnonzero(alive)[np.argsort(-log_evidence[alive])]
+    return Peaks(points[order], roots[order], log_evidence[order])
+
+
+def _curvature(
+    target: Target, points: np.ndarray, gradients: np.ndarray, spacing: np.ndarray, reach: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Square roots of the inverse curvatures, made positive, and each coordinate's conditional width."""
+    count, size = points.shape
+    nudged = points[:, None] + spacing[:, :, None] * np.eye(size)
+    changed = target.value_and_gradient(nudged.reshape(-1, size))[1].reshape(count, size, size)
+    hessian = (gradients[:, None] - changed) / spacing[:, :, None]
+    widths = (np.abs(np.einsum("kii->ki", hessian)) + reach**-2) ** -0.5
+    scaled = 0.5 * (hessian + hessian.transpose(0, 2, 1)) * widths[:, :, None] * widths[:, None]
+    eigenvalues, vectors = np.linalg.eigh(scaled)
+    precision = (vectors * (np.abs(eigenvalues[:, None]) + 1e-12)) @ vectors.transpose(0, 2, 1)
+    precision += 0.5 * (widths / reach)[:, :, None] ** 2 * np.eye(size)
+    return widths[:, :, None] * np.linalg.inv(np.linalg.cholesky(precision)).transpose(0, 2, 1), widths
+
+
+def _repeats(points: np.ndarray, values: np.ndarray, roots: np.ndarray, alive: np.ndarray) -> np.ndarray:
+    """Those within a standard deviation of a higher one."""
+    at = np.flatnonzero(alive)[np.argsort(-values[alive], kind="stable")]
+    white = np.linalg.solve(roots[at], (points[at] - points[at, None]).transpose(0, 2, 1))
+    repeated = np.zeros(len(points), dtype=bool)
+    repeated[at] = np.triu((white**2).sum(axis=1) < 1, k=1).any(axis=0)
+    return repeated

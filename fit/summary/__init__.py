@@ -1,0 +1,1 @@
+"""From draws to what is reported: tables, flags and the exact check."""

@@ -1,0 +1,74 @@
+"""Whether two fits of one star agree."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fit.result import StarFit
+
+_SHIFT_ALLOWED = 0.25  # posterior widths, beyond the Monte Carlo error
+_GAP_A_WIDTH = 0.4  # between the distribution functions of Gaussians one width apart
+
+
+class Agreement(NamedTuple):
+    verdict: Literal["agree", "disagree", "inconclusive"]
+    shift: float  # the largest difference of a median P, K or e, in posterior widths
+    reason: str
+
+    @property
+    def agree(self) -> bool:
+        return self.verdict == "agree"
+
+
+def compare_fits(first: StarFit, second: StarFit) -> Agreement:
+    """Whether `first` and `second`, two fits of one star, agree, allowing for what chance alone would do to each.
+
+    The verdict is "inconclusive" when they have too few effective draws for a shift of a whole width to show.
+    """
+    if not first.draws and not second.draws:
+        return Agreement("inconclusive", math.nan, "neither fit succeeded")
+    if not first.draws or not second.draws:
+        return Agreement("disagree", math.nan, "only one of the fits succeeded")
+    if first.summary["n_planets"] != second.summary["n_planets"]:
+        reason = f"{first.summary['n_planets']} planets against {second.summary['n_planets']}"
+        return Agreement("agree" if _count_is_marginal(first, second) else "disagree", math.nan, reason)
+    sizes = [min(max(1.0, float(fit.summary["ess"] or 1)), fit.draws["mode"].size / 2) for fit in (first, second)]
+    # Distribution functions, unlike medians, compare combs and spikes fairly.
+    allowed = _GAP_A_WIDTH * _SHIFT_ALLOWED + 2 * math.sqrt(sum(1 / size for size in sizes))
+    shift, reason = 0.0, ""
+    for name in ("period", "k", "e", "jitter"):
+        a, b = (fit.draws[name].reshape(fit.draws["mode"].size, -1).T for fit in (first, second))
+        for n, (these, those) in enumerate(zip(a, b, strict=False)):
+            low, middle, high = np.percentile([these[: len(those)], those[: len(these)]], [16, 50, 84], axis=1)
+            if name != "jitter" and (width := (high - low).max() / 2) > 1e-12 * abs(middle[0]):
+                shift = max(shift, float(np.ptp(middle) / width))
+            if not reason and _largest_gap(these, those) > allowed:
+                reason = f"the posteriors of {name} {n + 1} differ"
+    if reason:
+        return Agreement("disagree", shift, reason)
+    if allowed > _GAP_A_WIDTH:
+        return Agreement("inconclusive", shift, f"{min(sizes):.0f} effective draws are too few to compare")
+    return Agreement("agree", shift, "")
+
+
+def _largest_gap(first: np.ndarray, second: np.ndarray) -> float:
+    from scipy.stats import ks_2samp  # slow to import, and most fits are compared with nothing
+
+    both = np.concatenate([first, second])
+    if np.ptp(both) <= 1e-12 * np.abs(both).max():  # fixed, but for rounding
+        return 0.0
+    return float(ks_2samp(first, second, method="asymp").statistic)
+
+
+def _count_is_marginal(first: StarFit, second: StarFit) -> bool:
+    """Whether both have nearly the same evidences for the two counts, which then straddle the threshold."""
+
+    def log_odds(fit: StarFit) -> float:
+        a, b = (
+            np.logaddexp.reduce([float(row["ln_z"] or 0) for row in fit.tables["counts"] if row["planets"] == count])
+            for count in (first.summary["n_planets"], second.summary["n_planets"])
+        )
+        return float(a - b)
+
+    return abs(log_odds(first) - log_odds(second)) < 1

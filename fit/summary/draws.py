@@ -1,0 +1,62 @@
+"""From a sampler's parameters to the draws that astronomers quote."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fit.model.family import ModelFamily
+from fit.model.key import ModelKey
+from fit.model.star_priors import Planet
+from fit.sample.checked import CheckedDraws
+from fit.settings import StarFacts
+from fit.summary import masses
+from fit.summary.period_modes import period_modes, period_probabilities
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each of the values is (draw, ...), with planets by period. So are the other fields."""
+
+    PER_PLANET: ClassVar = ("period", "k", "e", "omega", "tp", "tc", "msini_mjup", "a_au")
+
+    values: Mapping[str, np.ndarray]
+    leading: Mapping[str, np.ndarray]  # those of the most probable set of periods
+    planets: tuple[Planet, ...]  # their priors
+    known: tuple[bool, ...]  # whether the user described each
+    period_probabilities: np.ndarray
+    priors: dict[str, Any]  # all of them, as they are stored
+
+    @classmethod
+    def of(cls, family: ModelFamily, checked: CheckedDraws, facts: StarFacts, p_trend: float) -> "Draws":
+        """From `checked` draws of a model of `family`, in which a trend had the prior probability `p_trend`.
+
+        `facts` may have the star's mass.
+        """
+        orbits = checked.parameters.orbits
+        cycles = np.asarray(orbits.by_period().frequency).T * family.baseline
+        mode = period_modes(cycles)
+        slots = _commonest(np.argsort(-orbits.frequency, axis=0).T[mode == 0])
+        planets = tuple(family.priors.planets(len(slots))[slot] for slot in slots)
+        ordered = replace(family, priors=replace(family.priors, known=planets, p_trend=p_trend))
+        layout = ordered.layout(ModelKey(len(slots), p_trend > 0))
+        values = layout.to_named(checked.parameters.set(orbits=orbits.select(slots)), mode == 0)
+        values |= {"mode": mode, "log_likelihood": checked.log_likelihood, "delta_lnl": checked.delta}
+        values["log_prior"] = np.asarray(layout.log_prior(layout.columns(values)[0]))
+        if family.observations.unit == "m/s" and facts.mass is not None:
+            values |= masses.companions(values["period"], values["k"], values["e"], facts.mass, facts.mass_error)
+        return cls(
+            values,
+            {name: column[mode == 0] for name, column in values.items()},
+            planets,
+            tuple(slot < len(family.priors.known) for slot in slots),
+            period_probabilities(cycles, mode),
+            layout.stored() | {"noise": family.priors.noise},
+        )
+
+
+def _commonest(rows: np.ndarray) -> list[int]:
+    codes = rows @ len(rows.T) ** np.arange(len(rows.T))
+    _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+    return rows[first[counts.argmax()]].tolist()

@@ -1,0 +1,41 @@
+"""Whether the emulator changed a result."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+import emulate
+
+MIN_EFFICIENCY = 0.99
+MAX_DELTA = 0.1
+_weight_errors: dict[str, float] = {}
+
+
+class LikelihoodCheck(NamedTuple):
+    max_delta: float
+    efficiency: float  # of importance sampling from the emulated posterior to the exact one
+
+    @classmethod
+    def of(cls, delta: np.ndarray) -> "LikelihoodCheck":
+        """From each draw's `delta`: the log density that was sampled, less the exact one."""
+        if not np.isfinite(delta).all():
+            return cls(math.inf, 0.0)
+        weights = np.exp(delta.min() - delta)
+        return cls(float(np.abs(delta).max()), float(weights.mean() ** 2 / np.mean(weights**2)))
+
+    @property
+    def passed(self) -> bool:
+        return self.efficiency >= MIN_EFFICIENCY and self.max_delta <= MAX_DELTA
+
+    def describe(self, cause: str) -> str:
+        """The fault in words, put down to this `cause`."""
+        return f"{cause} moved ln L by up to {self.max_delta:.2g} (efficiency {self.efficiency:.3f})"
+
+
+def weights_fault(emulator: "emulate.Emulator") -> str | None:
+    """A broken `emulator` that found no planet would pass the check on its draws, so the curve is checked too."""
+    if emulator.fingerprint not in _weight_errors:
+        _weight_errors[emulator.fingerprint] = emulate.quick_error(emulator)
+    error = _weight_errors[emulator.fingerprint]
+    return None if error <= emulate.TOLERANCE else f"the emulator's curve is off by {error:.1e} K"

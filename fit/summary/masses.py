@@ -1,0 +1,38 @@
+"""Companion masses and orbit sizes, from the full mass function."""
+
+import math
+
+import numpy as np
+
+# IAU 2015 nominal values.
+GM_SUN = 1.3271244e20
+GM_JUPITER = 1.2668653e17
+AU = 1.495978707e11
+DAY = 86400.0
+
+
+def mass_function(period: np.ndarray, k: np.ndarray, e: np.ndarray) -> np.ndarray:
+    """In solar masses, from days and m/s."""
+    return period * DAY * k**3 * (1 - e**2) ** 1.5 / (2 * math.pi * GM_SUN)
+
+
+def minimum_mass(function: np.ndarray, star_mass: np.ndarray) -> np.ndarray:
+    """The root of m³ / (M + m)² = f, all in solar masses."""
+    ratio = np.maximum(function / star_mass, 1e-300)
+    q = np.cbrt(ratio) + ratio
+    for _ in range(8):  # Newton's method in ln q, where the equation is almost linear
+        q = q * np.exp((np.log(ratio) - 3 * np.log(q) + 2 * np.log1p(q)) * (1 + q) / (3 + q))
+    return q * star_mass
+
+
+def semi_major_axis(period: np.ndarray, total_mass: np.ndarray) -> np.ndarray:
+    """Of the relative orbit, in au."""
+    return np.cbrt(GM_SUN * total_mass * (period * DAY / (2 * math.pi)) ** 2) / AU
+
+
+def companions(period: np.ndarray, k: np.ndarray, e: np.ndarray, mass: float, error: float) -> dict[str, np.ndarray]:
+    """msini_mjup and a_au, for draws (draw, planet) of `period`, `k` and `e` and a star of this `mass` and `error`."""
+    # A normal error, reflected at zero. The fixed seed keeps the result a function of the draws.
+    star = np.abs(np.random.default_rng(0).normal(mass, error, (len(k), 1)))
+    companion = minimum_mass(mass_function(period, k, e), star)
+    return {"msini_mjup": companion * GM_SUN / GM_JUPITER, "a_au": semi_major_axis(period, star + companion)}

@@ -1,0 +1,161 @@
+"""The rows of the catalogues. Each column is declared here, once: the CSV files take their headers from these."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from fit.result import Cells
+
+_ENDS = ("", "_lo", "_hi")
+
+
+class Estimate(NamedTuple):
+    """A field `x` of this type makes the columns `x`, `x_lo` and `x_hi`."""
+
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, draws: np.ndarray) -> "Estimate":
+        """The median of `draws`, and the percentiles that bound one standard deviation of a Gaussian."""
+        return cls(*np.percentile(draws, (50.0, 15.865, 84.135)).tolist())
+
+    def cells(self, name: str) -> Cells:
+        """As the column `name` and its two bounds."""
+        return {name + end: value for end, value in zip(_ENDS, self, strict=True)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    @classmethod
+    def columns(cls) -> tuple[str, ...]:
+        return tuple(item.name + end for item in fields(cls) for end in (_ENDS if _is_estimate(item.type) else [""]))
+
+    def cells(self) -> Cells:
+        """By column. An estimate that is missing has no cells."""
+        cells: Cells = {}
+        for item in fields(self):
+            value = getattr(self, item.name)
+            cells |= {item.name: value} if not _is_estimate(item.type) else value.cells(item.name) if value else {}
+        return cells
+
+
+def _is_estimate(annotation: object) -> bool:
+    return Estimate in (annotation, *get_args(annotation))
+
+
+@dataclass(frozen=True, kw_only=True)
+class StarRow(Row):
+    status: str = "ok"
+    flags: str = ""
+    message: str = ""
+    n_obs: int
+    n_planets: int
+    sampler: str
+    model: str
+    rhat: float | None
+    ess: float
+    max_delta_lnl: float
+    rv_unit: str
+    seconds: float | None = None
+    route: str
+    review_score: float = 0.0
+    exact_efficiency: float
+    model_note: str | None = None
+    khat: float | None
+    divergences: float | None
+    acceptance: float | None
+    n_instruments: int
+    n_outliers: int
+    baseline: float
+    reference_time: float
+    p_companion: float | None
+    p_trend: float | None
+    trend: Estimate | None
+    ln_z: float
+    ln_z_err: float
+    rms: float
+    conditional: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanetRow(Row):
+    planet: int
+    period: Estimate
+    k: Estimate
+    e: Estimate
+    rv_unit: str
+    omega_star_deg: Estimate | None
+    tp: Estimate | None
+    tc: Estimate
+    mode_weight: float
+    p_eccentric: float | None = None
+    p_eccentric_err: float | None = None
+    bf_eccentric: float | None = None
+    eccentricity_verdict: str | None = None
+    flags: str | None = None
+    mass_function_msun: Estimate | None
+    msini_mjup: Estimate | None
+    a_au: Estimate | None
+    k_limit: float | None
+    msini_limit_mjup: float | None
+    conditional: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModeRow(Row):
+    mode: int
+    weight: float
+    planet: int
+    period: Estimate
+    k: Estimate
+    e: Estimate
+    conditional: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstrumentRow(Row):
+    instrument: str
+    n_obs: int
+    offset: Estimate
+    jitter: Estimate
+    jitter_limit: float
+    conditional: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountRow(Row):
+    planets: int
+    trend: int
+    ln_z: float
+    ln_z_err: float
+    probability: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutlierRow(Row):
+    time: float
+    rv: float
+    err: float
+    instrument: str
+    residual: float
+    p_outlier: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitRow(Row):
+    period_lo: float
+    period_hi: float
+    k_limit: float
+
+
+TABLES: dict[str, type[Row]] = {
+    "planets": PlanetRow,
+    "modes": ModeRow,
+    "instruments": InstrumentRow,
+    "counts": CountRow,
+    "outliers": OutlierRow,
+    "limits": LimitRow,
+}
