@@ -40,27 +40,31 @@ class Metadata:
 
 
 def network_input(e: Array, max_eccentricity: float) -> Array:
-    """((1 − e)/(1 + e))^¼, scaled to [−1, 1]. It stretches the high eccentricities, where the curve changes fastest."""
+    """((1 − e)/(1 + e))^¼, scaled so that `e` from 0 to `max_eccentricity` runs from 1 to −1.
+
+    It stretches the high eccentricities, where the curve changes fastest.
+    """
     lowest = ((1 - max_eccentricity) / (1 + max_eccentricity)) ** 0.25
     return (2 * jnp.sqrt(jnp.sqrt((1 - e) / (1 + e))) - (1 + lowest)) / (1 - lowest)
 
 
 def hidden_activation(x: Array) -> Array:
-    """As smooth as tanh, for one division."""
+    """Of the hidden layer's sums `x`. As smooth as tanh, for one division."""
     return x / (1 + x * x)
 
 
 def output_activation(x: Array) -> Array:
-    """Positive and of wide range like exp, which it resembles, for five products and a division."""
+    """Of the last layer's sums `x`: positive and of wide range like exp, for five products and a division."""
     return 1 / (1 - x / 32) ** 32
 
 
 def inverse_output_activation(y: NDArray) -> NDArray:
+    """The sums that `output_activation` turns into the positive coefficients `y`."""
     return 32 * (1 - y ** (-1 / 32))
 
 
 def half_angle(phase: ArrayLike, coefficients: Array) -> tuple[Array, Array]:
-    """(a, b) with tan(f/2) = a/b, from coefficients of shape (2 degree + 1, ...).
+    """(a, b) with tan(f/2) = a/b at `phase` in turns, from `coefficients` (2 degree + 1, ...) and in their precision.
 
     The coefficients are positive and so is v, so a and b never vanish together and nothing cancels, even in
     single precision.

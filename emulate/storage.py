@@ -29,7 +29,7 @@ class WeightsFile(NamedTuple):
 
 
 def write_weights(path: Path, content: WeightsFile) -> None:
-    """Replaces any earlier file only once the new one is whole."""
+    """Stores the layers and metadata of `content` at `path`. An earlier file stays until the new one is whole."""
     image = io.BytesIO()
     with h5py.File(image, "w") as file:
         file.attrs.update(
@@ -55,6 +55,7 @@ def write_weights(path: Path, content: WeightsFile) -> None:
 
 
 def read_weights(path: Path) -> WeightsFile:
+    """What `write_weights` stored at `path`. A missing, damaged or too new file raises `WeightsError`."""
     if not os.path.isfile(path):
         raise WeightsError(f"{path}: there is no such weights file")
     try:

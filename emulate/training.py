@@ -46,7 +46,7 @@ def train(
     degree: int = 7,
     steps: int = 1200,
 ) -> TrainingResult:
-    """Train from `seed`, calling `progress(done, total, loss)` after each of `steps` steps.
+    """Train from `seed`, calling any `progress` with (done, total, loss) after each of `steps` steps.
 
     `width` is the number of hidden units and `degree` that of the head's rational function. Check `report.passed`.
     """
@@ -80,24 +80,32 @@ class _Problem:
         self.x, self.unravel = ravel_pytree(state)
 
     def network(self, x: Array) -> CoefficientNetwork:
+        """The network with the flattened weights `x` (weight,)."""
         return nnx.merge(self.graph, self.unravel(x))
 
     def coefficients(self, x: Array) -> Array:
+        """(coefficient, orbit): what the weights `x` give for the training curves."""
         return self.network(x)(jnp.asarray(self.curves.e))
 
     def misfit(self, coefficients: Array) -> Array:
-        """2 sin(Δf/2), whose size is the velocity error / K for the worst ω."""
+        """2 sin(Δf/2) (point, orbit), whose size is the velocity error / K for the worst ω.
+
+        `coefficients` are (coefficient, orbit), or (coefficient, point, orbit).
+        """
         a, b = half_angle(self.curves.phase, coefficients)
         half = self.curves.true_anomaly / 2
         return 2 * (a * np.cos(half) - b * np.sin(half)) / jnp.sqrt(a * a + b * b)
 
     def residuals(self, x: Array) -> Array:
-        """The misfits, and then how far each coefficient has drifted from its start."""
+        """The misfits at the weights `x`, and then how far each coefficient has drifted from its start."""
         coefficients = self.coefficients(x)
         return jnp.concatenate([self.misfit(coefficients), jnp.log(coefficients / self.start)]).ravel()
 
     def jacobian(self, x: Array) -> Array:
-        """By the chain rule through the coefficients, so that the network is differentiated once an orbit."""
+        """(residual, weight), at the weights `x`.
+
+        By the chain rule through the coefficients, so that the network is differentiated once an orbit.
+        """
         coefficients, by_weight = self.coefficients(x), jax.jacfwd(self.coefficients)(x)
         per_point = jnp.broadcast_to(coefficients[:, None], (len(coefficients), *self.curves.phase.shape))
         head = jax.grad(lambda c: self.misfit(c).sum())(per_point)
@@ -105,10 +113,11 @@ class _Problem:
         return jnp.concatenate(parts).reshape(-1, len(x))
 
     def curvature(self, x: Array, direction: Array) -> Array:
-        """The residuals' second derivative along `direction`."""
+        """The residuals' second derivative at the weights `x`, along `direction` (weight,)."""
         return jax.jvp(lambda y: jax.jvp(self.residuals, (y,), (direction,))[1], (x,), (direction,))[1]
 
     def adam(self, blocks: int) -> Iterator[float]:
+        """Yields the loss after each of `blocks` runs of steps, over which the learning rate decays to zero."""
         optimiser = optax.adam(optax.cosine_decay_schedule(3e-3, blocks * _ADAM_BLOCK))
 
         def step(carry: tuple, _: None) -> tuple[tuple, Array]:
@@ -144,11 +153,16 @@ class _Problem:
             emphasis = _reweighted(emphasis, errors)
 
     def linearise(self, x: Array, scale: Array) -> tuple[Array, Array]:
+        """The Jacobian J at the weights `x`, with its rows multiplied by `scale` (residual,); and JᵀJ."""
         jacobian = scale[:, None] * self.jacobian(x)
         return jacobian, jacobian.T @ jacobian
 
     def propose(self, x: Array, scale: Array, jacobian: Array, normal: Array, damping: float) -> tuple[Array, Array]:
-        """New weights, and whether to take them."""
+        """New weights one step on from `x`, and whether to take them.
+
+        `jacobian` and `normal` are what `linearise` gives for `x` and `scale`. `damping` is added to the diagonal of
+        `normal`, and shortens the step.
+        """
         factor = cho_factor(normal + damping * jnp.eye(len(x)))
         before = scale * self.residuals(x)
         velocity = -cho_solve(factor, before @ jacobian)

@@ -26,7 +26,10 @@ class Plane(NamedTuple):
     log_slab: Array  # constant factors of the density outside
 
     def decode(self, square: Array) -> tuple[Array, Array, Array]:
-        """Whether the orbit is eccentric; its e if so; and the log density there, lacking the prior on e."""
+        """Whether the orbit is eccentric; its e if so; and the log density there, lacking the prior on e.
+
+        `square` (planet, lane) is the squared radius, s.
+        """
         xp = namespace(square)
         outside = square > self.rim
         log_excess = xp.log(xp.where(outside, square - self.rim, 1.0))
@@ -36,7 +39,7 @@ class Plane(NamedTuple):
         return outside, -self.ceiling * xp.expm1(-depth), xp.where(outside, log_slab, log_spike)
 
     def radius(self, e: np.ndarray) -> np.ndarray:
-        """For e = 0: near the centre, but not on it, where ω is undefined."""
+        """Of the eccentricities `e` (planet, lane). Zero is near the centre, but not on it, where ω is undefined."""
         depth = -np.log1p(-np.minimum(e / self.ceiling, 1 - 1e-6))
         return np.sqrt(np.where(e > 0, self.rim + depth ** (1 / self.exponent), 1e-2 * self.rim + 1e-6))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from emulate.compiling import as_one_routine, compiler_options
 from fit.runtime import batching
+from fit.runtime.arrays import Array
 from fit.runtime.packing import Packing, pack
 from fit.runtime.traces import is_watched, traced
 
@@ -44,7 +45,7 @@ class _Program:
             self._compiled[key] = self._compile(structure, arrays)
         return jax.tree.map(np.asarray, self._compiled[key](*arrays))
 
-    def _compile(self, structure: Any, arrays: list[Any]) -> Callable:
+    def _compile(self, structure: Any, arrays: list[Array]) -> Callable:
         def flat(*arrays: jax.Array) -> Any:
             packed, *arguments = structure.unflatten(arrays)
             return self._function(*self._options, self._packing.unpack(packed), *arguments)
@@ -63,7 +64,7 @@ class _Program:
 _program = cache(_Program)
 
 
-def _kinds(arrays: list[Any]) -> tuple:
+def _kinds(arrays: list[Array]) -> tuple:
     return tuple(map(attrgetter("shape", "dtype"), arrays))
 
 

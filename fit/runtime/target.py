@@ -40,10 +40,11 @@ class Target:
         return int(self.free.sum())
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
+        """(point,), at `points` (point, dimension). It costs as much as `value_and_gradient`."""
         return self.value_and_gradient(points)[0]
 
     def value_and_gradient(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For any number of points. Where the density is not finite: −inf, and a zero gradient."""
+        """At one or more `points` (point, dimension). Where either is not finite: −inf, and a zero gradient."""
         most, still = _BLOCKS * WIDTH, _no_motion(self.free.size)
         ends = np.concatenate([self._run(points[at : at + most], still, 0) for at in range(0, len(points), most)])
         value, gradient = ends[:, 0, -1], ends[:, 0, : self.dimension]
@@ -55,8 +56,12 @@ class Target:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Hamiltonian paths of up to LANES chains: their ends' points, momenta, gradients and log densities.
 
-        `strides` (chain, dimension, dimension) is each chain's step size times a square root of its
-        inverse metric; momenta are in the whitened space, where they are standard normal.
+        Args:
+            points: Where the paths start, (chain, dimension).
+            momenta: (chain, dimension), in the whitened space, where they are standard normal.
+            gradients: Of the log density at `points`, (chain, dimension).
+            strides: (chain, dimension, dimension): each chain's step size times a square root of its inverse metric.
+            steps: Their number, the same for every chain.
         """
         size, (count, used) = self.free.size, points.shape
         motion = np.zeros((LANES, size + 2, size))
@@ -66,7 +71,10 @@ class Target:
         return ends[:, 1, :used], ends[:, 2, :used], ends[:, 0, :used], np.where(np.isfinite(values), values, -np.inf)
 
     def kernel(self, body: Callable, constants: Any = ()) -> Kernel:
-        """`body(function, (target's constants, constants), ...)` compiled, for a sampler built on `leapfrog_path`."""
+        """`body` compiled, for a sampler built on `leapfrog_path`, with a pytree of its own `constants`.
+
+        It is called as `body(function, (target's constants, constants), ...)`.
+        """
         order = np.argsort(~self.free, kind="stable")
         return Kernel(body, ((self.arguments, order, np.argsort(order)), constants), self.function, plain=self.plain)
 
@@ -74,7 +82,7 @@ class Target:
     def _kernel(self) -> Kernel:
         return self.kernel(_leapfrog)
 
-    def _run(self, points: np.ndarray, motion: Any, steps: int) -> np.ndarray:
+    def _run(self, points: np.ndarray, motion: Array, steps: int) -> np.ndarray:
         count, used = points.shape
         starts = np.zeros((_BLOCKS * WIDTH + 1, self.free.size + 1))
         starts[:count, :used], starts[-1, :2] = points, (-(-count // WIDTH), steps)
@@ -95,7 +103,17 @@ def leapfrog_path(
     stride: jax.Array,
     steps: jax.Array,
 ) -> tuple[jax.Array, jax.Array, jax.Array, jax.Array]:
-    """`Target.leapfrog` inside a kernel, on padded coordinates with the free ones first. No steps: only evaluate."""
+    """`Target.leapfrog` inside a kernel, on padded coordinates with the free ones first.
+
+    Args:
+        function: The target's log density, as `Target.kernel` hands it to its body.
+        constants: The target's constants, likewise.
+        x: Where the paths start, (chain, coordinate).
+        momentum: Whitened, (chain, coordinate).
+        gradient: Of the log density at `x`, (chain, coordinate).
+        stride: (chain, coordinate, coordinate): each chain's step size times a root of its inverse metric.
+        steps: Their number. With none, it only evaluates at `x`.
+    """
     arguments, order, inverse_order = constants
     stride = stored(stride)
     transposed = stored(stride.swapaxes(1, 2))

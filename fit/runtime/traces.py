@@ -7,12 +7,12 @@ import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import jax
 
 import emulate
 from emulate.compiling import hints_on
+from fit.runtime.arrays import Array
 
 _FOLDERS = Path(__file__).parents[1], Path(emulate.__file__).parent
 _FILES = sorted(path for folder in _FOLDERS for path in folder.rglob("*.py"))
@@ -24,7 +24,7 @@ def is_watched(code: Callable | type) -> bool:
     return code.__module__.partition(".")[0] in ("builtins", *(folder.name for folder in _FOLDERS))
 
 
-def traced(function: Callable, description: str, arrays: list[Any]) -> Callable:
+def traced(function: Callable, description: str, arrays: list[Array]) -> Callable:
     """`function`, for arguments like `arrays`. The `description` and our source code must decide what it does."""
     folder = jax.config.values["jax_compilation_cache_dir"]
     if not folder or "://" in folder:

@@ -13,11 +13,15 @@ _HEAVY_LOG_WEIGHT = 4.0
 
 
 def flattened(modes: Mixture) -> Mixture:
+    """`modes` with a share of the weight spread evenly over the components, so that none is forgotten."""
     return replace(modes, weights=(1 - _FLAT_SHARE) * modes.weights + _FLAT_SHARE / len(modes))
 
 
 def refitted(modes: Mixture, points: np.ndarray, values: np.ndarray, rng: np.random.Generator) -> Mixture:
-    """Fitted to points with these log densities, with new components where it covers them too thinly."""
+    """`modes` fitted to `points` (..., dimension), with new components where it covers them too thinly.
+
+    `values` (...) are the target's log densities there. `rng` thins the points and places the new components.
+    """
     rows = rng.permutation(values.size)[:_MOST_POINTS]
     points, values = points.reshape(values.size, points.shape[-1])[rows], values.ravel()[rows]
     worth = len(points) / 3

@@ -45,7 +45,7 @@ class Samples:
 
 
 def describe_doubt(ess: float, rhat: float | None, faults: tuple[str, ...]) -> str | None:
-    """Why draws with this effective sample size, R̂ and other faults cannot be trusted; None if they can."""
+    """Why draws cannot be trusted, given their `ess`, `rhat` and other `faults` as in `Samples`; None if they can."""
     doubts = [] if rhat is None or rhat <= MAX_RHAT else [f"R-hat is {rhat:.3f}"]
     doubts += [] if ess >= MIN_ESS else [f"the effective sample size is {ess:.0f}"]
     return " and ".join([*doubts, *faults]) or None

@@ -40,6 +40,7 @@ class _Proposal:
     shares: np.ndarray  # in that order, summing to one
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """`count` points (point, dimension) from `rng`, grouped by the part that they came from."""
         counts = rng.multinomial(count, self.shares)
         parts = [self._modes().sample(rng, counts[2 * len(self.fits) :].sum())]
         for fit, plain, wide in zip(self.fits, counts, counts[len(self.fits) :], strict=False):
@@ -49,7 +50,7 @@ class _Proposal:
         return np.concatenate(parts)
 
     def log_parts(self, points: np.ndarray) -> np.ndarray:
-        """Each part's weighted log density: (part, point)."""
+        """Each part's weighted log density (part, point) at `points` (point, dimension)."""
         pulled, split = [fit.pull(points) for fit in self.fits], 2 * len(self.fits)
         fitted = np.array([base(noise) - log_det for base in (_log_normal, _log_wide) for noise, log_det in pulled])
         modes = self._modes().log_parts(points) + np.log(self.shares[split:].sum())
@@ -61,6 +62,7 @@ class _Proposal:
 
 
 def correct(problem: Problem, fits: list[Approximation], rng: np.random.Generator) -> Samples:
+    """Draws of the exact posterior of `problem`, resampled by `rng` from a proposal built on its variational `fits`."""
     exact = _finite_or_impossible(problem.exact_log_density or problem.target.log_density)
     fit_weights, elbo, elbo_err = _combine(fits, exact, rng)
     proposal = _tuned_proposal(fits, fit_weights, problem, exact, rng)

@@ -12,6 +12,7 @@ _LEARNING_RATE = 0.02
 
 
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
+    """Fits a flow to each leading mode of `problem` and corrects their draws. `rng` drives both stages."""
     gaussians = fit_gaussians(problem, rng)
     # The layers start as the identity, so each flow sets out from its Gaussian's ELBO.
     steps = _STEPS / np.sqrt(len(gaussians))

@@ -52,6 +52,10 @@ class _Chains:
             self._walk(modes, adaptation=1.0)
 
     def run(self, jumps: Jumps, sweeps: int, adaptation: float = 0.0) -> _Run:
+        """Advances by `sweeps` sweeps, rounded up to whole blocks, with global proposals from `jumps`.
+
+        `adaptation` is the rate at which MALA's step sizes are tuned. Draws that are to be kept need zero.
+        """
         rows = []
         self.log_steps = np.pad(self.log_steps, (0, len(jumps.modes) - len(self.log_steps)), "median")
         for _ in range(-(-sweeps // _SWEEPS_A_BLOCK)):
@@ -96,6 +100,7 @@ class _Chains:
 
 
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
+    """Runs chains on `problem`, with moves from `rng`, retraining the flow until they converge or the budget ends."""
     target, modes = problem.target, flattened(problem.modes)
     budget = max(_MOST_SWEEPS / (1 + target.cost / 15), _FEWEST_SWEEPS)
     chains = _Chains(target, modes, rng)

@@ -58,6 +58,7 @@ class _History:
 
 
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
+    """Runs chains on `problem`, with moves from `rng`, until they converge or the budget cannot get them there."""
     target = problem.target
     budget = max(500_000 / (1 + 0.5 * target.cost), 10_000)
     chains = _start(target, problem.modes, rng)

@@ -7,7 +7,7 @@ p(x)·r(k|x), where r is the mode's share of the mixture density at x. The margi
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self
 
 import jax
 import jax.numpy as jnp
@@ -25,22 +25,25 @@ _BATCH, _STEPS_AN_EPOCH = 128, 50
 _LEARNING_RATE = 6e-3
 _ADAM = optax.chain(optax.clip_by_global_norm(5.0), optax.scale_by_adam())
 
+_Training = tuple[jax.Array, optax.OptState]  # the packed parameters, and Adam's moments
+
 
 @dataclass(frozen=True)
 class Jumps:
     modes: Mixture
     packing: Packing
-    parameters: Any
+    parameters: jax.Array
     masks: np.ndarray
 
     @classmethod
     def untrained(cls, modes: Mixture, rng: np.random.Generator) -> Self:
+        """Proposes from `modes` itself, since the flow starts as the identity. `rng` draws its weights and masks."""
         dimension = modes.means.shape[1]
         packing, parameters = pack(RealNVP(dimension, len(modes), rng))
         return cls(modes, packing, jax.device_put(parameters), coupling_masks(dimension, rng))
 
     def propose(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Points, and their `log_density` under the labels that they were drawn with."""
+        """`count` points (point, dimension) from `rng`, and ln q(x, k) − ln r(k|x) for the labels drawn with them."""
         dimension = self.modes.means.shape[1]
         labels = rng.choice(len(self.modes), count, p=self.modes.weights)
         noise = rng.standard_normal((count, dimension)) * np.sqrt(DEGREES / rng.chisquare(DEGREES, (count, 1)))
@@ -52,11 +55,17 @@ class Jumps:
         return points, self.modes.log_density(points) + gains
 
     def log_gain(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """What the flow adds to the mixture's log density to make ln q(x, k) − ln r(k|x), for LANES points."""
+        """What the flow adds to the mixture's log density to make ln q(x, k) − ln r(k|x).
+
+        `points` (LANES, dimension) are the x, and `labels` (LANES,) their modes k.
+        """
         return np.asarray(_gain(self.packing, self.parameters, self.masks, self._whiten(points, labels), labels)[0])
 
     def trained(self, history: np.ndarray, epochs: int, rng: np.random.Generator) -> Self:
-        """By maximum likelihood on the history (chain, draw, dimension), keeping the epoch that predicts best."""
+        """By maximum likelihood on `history` (chain, draw, dimension), in batches drawn by `rng`.
+
+        Of the start and the `epochs` epochs that follow, it keeps the one that best predicts the held-out chains.
+        """
         points = history.reshape(-1, history.shape[2])
         labels = draw_labels(self.modes.log_parts(points), rng)
         white, split = self._whiten(points, labels), _HELD_OUT * history.shape[1]
@@ -89,7 +98,7 @@ class Jumps:
 
 
 def draw_labels(log_parts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """From r(k|x), given the mixture's parts (component, point)."""
+    """A mode for each point, drawn by `rng` from r(k|x), given the mixture's `log_parts` (component, point)."""
     return np.argmax(log_parts + rng.gumbel(size=log_parts.shape), axis=0)
 
 
@@ -120,13 +129,15 @@ def _gain(
 
 
 @partial(jax.jit, static_argnums=0)
-def _train(packing: Packing, state: Any, masks: jax.Array, white: jax.Array, labels: jax.Array, rate: jax.Array) -> Any:
+def _train(
+    packing: Packing, state: _Training, masks: jax.Array, white: jax.Array, labels: jax.Array, rate: jax.Array
+) -> _Training:
     def loss(parameters: jax.Array, white: jax.Array, labels: jax.Array) -> jax.Array:
         # Single precision is enough to train; the Metropolis–Hastings ratio is always in double.
         single = (values.astype(jnp.float32) for values in (parameters, masks, white))
         return -_gain(packing, *single, labels)[0].mean()
 
-    def step(state: Any, batch: tuple[jax.Array, jax.Array]) -> tuple[Any, None]:
+    def step(state: _Training, batch: tuple[jax.Array, jax.Array]) -> tuple[_Training, None]:
         direction, moments = _ADAM.update(jax.grad(loss)(state[0], *batch), state[1])
         return (state[0] - rate * direction, moments), None
 

@@ -31,12 +31,16 @@ class Ellipsoids(NamedTuple):
 
     @classmethod
     def of(cls, mixture: Mixture, size: int) -> "Ellipsoids":
+        """`mixture`, with its coordinates padded to `size`."""
         inverse_roots, log_scales = mixture.whitening
         parts = log_scales, mixture.means, inverse_roots.swapaxes(1, 2)
         return cls(len(mixture), (DEGREES + mixture.means.shape[1]) / 2, *(by_component(x, size) for x in parts))
 
     def shares(self, points: Array, uniform: Array, label: Array | int) -> tuple[jax.Array, ...]:
-        """The log density; a label drawn by the components' shares of it; and the log shares of it and of `label`."""
+        """The log density; a label drawn by the components' shares of it; and the log shares of that and of `label`.
+
+        Each is (chain,), at `points` (chain, coordinate). The numbers `uniform` (chain,), in [0, 1), decide the draw.
+        """
 
         def add(index: jax.Array, carry: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
             whole, uniform, drawn, drawn_part, given_part = carry
@@ -83,7 +87,7 @@ class Outcome(NamedTuple):
 
 
 def by_component(values: np.ndarray, size: int) -> np.ndarray:
-    """Padded along the components, which come first, and to `size` along the coordinates."""
+    """`values` (component, ...), padded with zeros along the components, and to `size` along every other axis."""
     for axis in range(values.ndim - 1, 0, -1):
         values = pad(values, size, axis=axis)
     return pad(values, -(-len(values) // _COMPONENTS) * _COMPONENTS)
@@ -92,9 +96,15 @@ def by_component(values: np.ndarray, size: int) -> np.ndarray:
 def iterate(
     function: Callable, constants: tuple, state: State, log_step: jax.Array, moves: Moves, plan: jax.Array
 ) -> tuple:
-    """A kernel for `Target.kernel`. Its own constants are the modes, their roots, and the mixture for jumps.
+    """A kernel for `Target.kernel`. It gives the fields of the last `State`, then the rest of the `Outcome`.
 
-    It gives the fields of the last `State`, then the rest of the `Outcome`.
+    Args:
+        function: The target's log density.
+        constants: The target's; then the modes, their roots, and the mixture for jumps, all padded.
+        state: Where the chains are, on padded coordinates.
+        log_step: The log of each mode's step size, (component,).
+        moves: The random numbers and proposals, padded to ITERATIONS.
+        plan: The fields of a `Plan`, as one vector of floats.
     """
     target, (modes, roots, jumps) = constants
     iterations, done, adaptation, acceptance, duration, leading = plan

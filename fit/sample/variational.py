@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
+from fit.runtime.arrays import Array
 from fit.runtime.packing import Packing, pack
 from fit.runtime.target import LANES, Target
 from fit.sample.base import Problem
@@ -24,6 +24,8 @@ _GAUSSIAN_RATE = 0.08
 _GAUSSIAN_ROUNDS = 4
 _ADAM = optax.chain(optax.clip_by_global_norm(10.0), optax.scale_by_adam(b2=0.99))
 
+_Training = tuple[Array, optax.OptState]  # the packed parameters, and Adam's moments
+
 
 @dataclass(frozen=True)
 class Approximation:
@@ -32,15 +34,16 @@ class Approximation:
     centre: np.ndarray
     root: np.ndarray
     packing: Packing
-    parameters: jax.Array
+    parameters: Array
 
     def push(self, noise: np.ndarray) -> np.ndarray:
+        """The points (point, dimension) that `noise` of the same shape becomes."""
         dimension = len(self.centre)
         white = in_blocks(partial(_forward, self.packing, self.parameters), pad_coordinates(noise))[0]
         return self.centre + white[:, :dimension] @ self.root.T
 
     def pull(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The noise behind each point, and ln |det ∂point/∂noise|."""
+        """The noise behind `points` (point, dimension), and ln |det ∂point/∂noise| (point,)."""
         white = pad_coordinates((points - self.centre) @ np.linalg.inv(self.root).T)
         noise, log_det = in_blocks(partial(_inverse, self.packing, self.parameters), white)
         return noise[:, : len(self.centre)], log_det + np.linalg.slogdet(self.root)[1]
@@ -57,7 +60,7 @@ class Approximation:
 
 
 def fit_gaussians(problem: Problem, rng: np.random.Generator) -> list[Approximation]:
-    """One for each of the leading separate modes."""
+    """One for each of the leading separate modes of `problem`, fitted with noise from `rng`."""
     fits: list[Approximation] = []
     for group in separate_modes(problem.modes)[:_MOST_MODES]:
         if fits and problem.modes.weights[group].sum() < _LEAST_WEIGHT:
@@ -83,11 +86,21 @@ def maximise_elbo(
     learning_rate: float,
     rng: np.random.Generator,
 ) -> Approximation:
-    """Adam with cosine decay. A costly target gets fewer `steps`, down to a third."""
+    """Fits a flow by Adam with cosine decay.
+
+    Args:
+        target: The density to approximate.
+        centre: The mean (dimension,) of the Gaussian that the fit starts as.
+        root: A square root (dimension, dimension) of its covariance. The flow works in the coordinates that it whitens.
+        layers: The number of planar layers. With none, the fit is a Gaussian that is diagonal in those coordinates.
+        steps: Of Adam, for a cheap target. A costly one gets fewer, down to a third.
+        learning_rate: At the first step.
+        rng: For the layers' first weights, and each step's noise.
+    """
     dimension = len(centre)
     count = int(steps * np.clip(np.sqrt(10 / target.cost), 1 / 3, 1))
     packing, parameters = pack(PlanarFlow(dimension, layers, rng))
-    state: Any = parameters, _start_adam(parameters)
+    state: _Training = parameters, _start_adam(parameters)
     # The flow starts as the identity, so the first points are their own noise.
     white = noise = pad_coordinates(rng.standard_normal((LANES, dimension)))
     for rate in learning_rate * (1 + np.cos(np.pi * np.arange(count) / count)) / 2:
@@ -101,7 +114,7 @@ def maximise_elbo(
 
 
 def separate_modes(modes: Mixture) -> list[np.ndarray]:
-    """The indices of the components in each group that overlaps, heaviest group first."""
+    """The indices of the components of `modes` in each group that overlaps, heaviest group first."""
     distances = modes.squared_distances(modes.means)
     close = np.maximum(distances, distances.T) < _SEPARATION**2 + modes.means.shape[1]
     groups, left = [], np.ones(len(modes), dtype=bool)
@@ -123,7 +136,7 @@ _start_adam = jax.jit(_ADAM.init)
 
 
 @partial(jax.jit, static_argnums=0)
-def _ascend(packing: Packing, state: Any, batch: jax.Array, rate: jax.Array) -> tuple[Any, jax.Array]:
+def _ascend(packing: Packing, state: _Training, batch: jax.Array, rate: jax.Array) -> tuple[_Training, jax.Array]:
     """One step, given the target's slopes at the last points; then the points for the next step.
 
     This is the path gradient (Roeder et al. 2017), whose noise vanishes as the fit becomes exact.

@@ -8,4 +8,5 @@ from fit.sample.variational import fit_gaussians
 
 
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
+    """Fits a Gaussian to each leading mode of `problem` and corrects their draws. `rng` drives both stages."""
     return correct(problem, fit_gaussians(problem, rng), rng)

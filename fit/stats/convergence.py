@@ -10,7 +10,7 @@ from scipy import special
 
 
 def rhat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For draws (chain, draw, quantity), one value a quantity. A constant quantity gives 1 and the draw count."""
+    """For `draws` (chain, draw, quantity), one value a quantity. A constant quantity gives 1 and the draw count."""
     half = draws.shape[1] // 2
     split = np.concatenate([draws[:, :half], draws[:, -half:]]).transpose(2, 0, 1).copy()
     rhat, ess = np.ones(len(split)), np.full(len(split), float(split[0].size if len(split) else 0))
@@ -22,7 +22,10 @@ def rhat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def without_strays(draws: np.ndarray) -> np.ndarray:
-    """The chains of (chain, draw, quantity) left after dropping those that sit in a tail, up to a quarter of all."""
+    """The indices of the chains of `draws` (chain, draw, quantity) left after dropping those that sit in a tail.
+
+    At most a quarter of them, rounded up, are dropped.
+    """
     kept = np.arange(len(draws))
     while len(kept) > 0.75 * len(draws):
         low, high = np.percentile(draws[kept], [5, 95], axis=(0, 1))
@@ -34,7 +37,7 @@ def without_strays(draws: np.ndarray) -> np.ndarray:
 
 
 def effective_size(chains: np.ndarray) -> float:
-    """Of the mean of chains (chain, draw), by Geyer's initial monotone sequence."""
+    """Of the mean of `chains` (chain, draw), by Geyer's initial monotone sequence."""
     length = chains.shape[1]
     size = 1 << (2 * length - 1).bit_length()
     power = np.abs(np.fft.rfft(chains - chains.mean(axis=1, keepdims=True), size)) ** 2

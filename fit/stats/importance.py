@@ -17,7 +17,7 @@ NO_EVIDENCE = Evidence(-np.inf, 0.0)
 
 
 def weigh(target: Target, mixture: Mixture, rng: np.random.Generator, count: int) -> tuple[Evidence, Mixture]:
-    """The evidence from `count` draws, and the mixture refitted to them."""
+    """The evidence of `target` from `count` ≥ 8 draws of `mixture` by `rng`, and the mixture refitted to them."""
     points = mixture.sample(rng, count)
     log_weights = target.log_density(points) - mixture.log_density(points)
     total = float(log_sum_exp(log_weights))
@@ -33,7 +33,7 @@ def weigh(target: Target, mixture: Mixture, rng: np.random.Generator, count: int
 
 
 def combine(first: Evidence, second: Evidence) -> Evidence:
-    """The evidence of two separate regions together."""
+    """The evidence of two separate regions together, from the independent estimates `first` and `second`."""
     total = float(np.logaddexp(first.log_z, second.log_z))
     errors = [np.exp(part.log_z - total) * part.error for part in (first, second) if np.isfinite(part.log_z)]
     return Evidence(total, float(np.linalg.norm(errors)))

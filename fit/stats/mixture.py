@@ -36,19 +36,21 @@ class Mixture:
         return np.linalg.inv(self.roots).transpose(0, 2, 1).copy(), log_scales
 
     def squared_distances(self, points: np.ndarray) -> np.ndarray:
-        """(component, point)"""
+        """(component, point): from each mean to `points` (point, dimension), whitened by that component's root."""
         white = (points - self.means[:, None]) @ self.whitening[0]
         return np.einsum("kni,kni->kn", white, white)
 
     def log_parts(self, points: ArrayLike) -> np.ndarray:
-        """Each component's weighted log density: (component, point)."""
+        """Each component's weighted log density (component, point) at `points` (point, dimension)."""
         exponent = (DEGREES + self.means.shape[1]) / 2
         return self.whitening[1][:, None] - exponent * np.log1p(self.squared_distances(np.asarray(points)) / DEGREES)
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
+        """(point,), normalised, at `points` (point, dimension)."""
         return log_sum_exp(self.log_parts(points), axis=0)
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """`count` independent points (point, dimension) from `rng`."""
         labels = np.searchsorted(np.cumsum(self.weights[:-1]), rng.random(count))
         points = rng.standard_normal((count, self.means.shape[1]))
         points *= np.sqrt(DEGREES / rng.chisquare(DEGREES, (count, 1)))
@@ -58,12 +60,14 @@ class Mixture:
         return points
 
     def take(self, index: np.ndarray) -> "Mixture":
+        """The components at `index`, with their weights scaled to sum to one."""
         return Mixture(self.weights[index] / self.weights[index].sum(), self.means[index], self.roots[index])
 
     def refit(self, points: np.ndarray, weights: np.ndarray, worth: float) -> "Mixture":
-        """One EM step towards weighted points that are worth so many independent ones.
+        """One EM step towards `points` (point, dimension), which count as `worth` independent ones.
 
-        A component that few points visit keeps its shape, and always some weight.
+        Their `weights` (point,) may have any scale. A component that few points visit keeps its shape, and always some
+        weight.
         """
         parts = self.log_parts(points)
         shares = np.exp(parts - log_sum_exp(parts, axis=0)) * (weights / weights.sum())
@@ -101,7 +105,10 @@ class Mixture:
         return Mixture(np.array(weights), np.array(means), np.array(roots))
 
     def split(self, points: np.ndarray, most: int) -> "Mixture":
-        """With the heavy components cut in two along the direction in which `points` are most skewed."""
+        """With the heavy components cut in two, heaviest first, as long as there are fewer than `most` in all.
+
+        Each is cut along the direction in which its share of `points` (point, dimension) is most skewed.
+        """
         owner = self.log_parts(points).argmax(axis=0)
         weights, means, roots = list(self.weights), list(self.means), list(self.roots)
         for index in np.argsort(-self.weights)[: max(most - len(self), 0)]:

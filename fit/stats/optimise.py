@@ -19,9 +19,15 @@ class Peaks(NamedTuple):
 
 
 def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: int, margin: float) -> Peaks:
-    """`reach` (dimension,) bounds steps and widths. Starts that fall hopelessly `margin` behind are dropped.
+    """Climbs from every start, and keeps the distinct peaks.
 
-    With no `iterations` the points stay where they are, and only their curvatures are measured.
+    Args:
+        target: The log density to climb.
+        starts: (start, dimension). Those where the density is not finite are dropped.
+        reach: (dimension,): bounds steps and widths.
+        iterations: The most Newton steps. With none the points stay where they are, and only their curvatures are
+            measured.
+        margin: Peaks this far below the best in log evidence are dropped, as are climbs hopelessly far behind.
     """
     points = starts.copy()
     values, gradients = target.value_and_gradient(points)

@@ -35,7 +35,7 @@ def resample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 
 
 def smooth(log_ratios: np.ndarray) -> SmoothedWeights:
-    """Replace the largest ratios of target to proposal by the quantiles of a Pareto tail fitted to them."""
+    """Weights from `log_ratios` (draw,) of target to proposal, the largest replaced by a fitted Pareto tail."""
     count, peak = len(log_ratios), log_ratios.max()
     if peak == -np.inf:
         return SmoothedWeights(np.full(count, 1 / count), np.inf, -np.inf)

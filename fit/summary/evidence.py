@@ -85,6 +85,7 @@ class StarEvidence:
     input_doubts: tuple[str, ...] = ()  # the reader's
 
     def doubts(self, count: CountEvidence) -> dict[str, str]:
+        """Each reason to distrust `count`, one of `counts`, by its flag: its own, and those of the star's input."""
         return count.doubts | ({"suspect_input": "; ".join(self.input_doubts)} if self.input_doubts else {})
 
     def evidence_rows(self) -> list[Cells]:

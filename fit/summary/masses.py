@@ -12,12 +12,12 @@ DAY = 86400.0
 
 
 def mass_function(period: np.ndarray, k: np.ndarray, e: np.ndarray) -> np.ndarray:
-    """In solar masses, from days and m/s."""
+    """In solar masses, from the `period` in days, the semi-amplitude `k` in m/s and the eccentricity `e`."""
     return period * DAY * k**3 * (1 - e**2) ** 1.5 / (2 * math.pi * GM_SUN)
 
 
 def minimum_mass(function: np.ndarray, star_mass: np.ndarray) -> np.ndarray:
-    """The root of m³ / (M + m)² = f, all in solar masses."""
+    """The root m of m³ / (M + m)² = f, for the mass `function` f and the `star_mass` M, all in solar masses."""
     ratio = np.maximum(function / star_mass, 1e-300)
     q = np.cbrt(ratio) + ratio
     for _ in range(8):  # Newton's method in ln q, where the equation is almost linear
@@ -26,7 +26,7 @@ def minimum_mass(function: np.ndarray, star_mass: np.ndarray) -> np.ndarray:
 
 
 def semi_major_axis(period: np.ndarray, total_mass: np.ndarray) -> np.ndarray:
-    """Of the relative orbit, in au."""
+    """Of the relative orbit, in au, from the `period` in days and the `total_mass` of both bodies in solar masses."""
     return np.cbrt(GM_SUN * total_mass * (period * DAY / (2 * math.pi)) ** 2) / AU
 
 

@@ -31,7 +31,10 @@ class PlanarFlow(nnx.Module):
         self.b = nnx.Param(0.5 * rng.standard_normal(layers))
 
     def forward(self, noise: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-        """The points, ln |det ∂points/∂noise|, and the gradient of the flow's log density at the points."""
+        """The points, ln |det ∂points/∂noise|, and the gradient of the flow's log density at the points.
+
+        `noise` (point, padded dimension) is standard normal, and zero in the padding.
+        """
 
         def push(carry: Triple, layer: Triple) -> tuple[Triple, None]:
             (z, log_det, score), (u, w, b) = carry, layer
@@ -47,7 +50,7 @@ class PlanarFlow(nnx.Module):
         return jax.lax.scan(push, start, self._layers())[0]
 
     def inverse(self, points: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The noise that gives the points, and the same log-determinant as `forward`."""
+        """The noise that gives `points` (point, padded dimension), and the same log-determinant as `forward`."""
 
         def pull(z: jax.Array, layer: Triple) -> tuple[jax.Array, jax.Array]:
             u, w, b = layer

@@ -21,11 +21,15 @@ class RealNVP(nnx.Module):
         self.output = nnx.Param(np.zeros((LAYERS, HIDDEN, 2 * size)))
 
     def forward(self, noise: jax.Array, labels: jax.Array, masks: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The points, and ln |det ∂points/∂noise|."""
+        """The points that `noise` (point, padded dimension) becomes, and ln |det ∂points/∂noise|.
+
+        `labels` (point,) are the modes that they belong to. `masks` (layer, padded dimension) mark what each layer
+        moves.
+        """
         return self._couple(noise, labels, masks, invert=False)
 
     def inverse(self, points: jax.Array, labels: jax.Array, masks: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The noise that gives the points, and the same log-determinant as `forward`."""
+        """The noise that gives `points`, and the log-determinant of `forward` for the same `labels` and `masks`."""
         return self._couple(points, labels, masks, invert=True)
 
     def _couple(self, z: jax.Array, labels: jax.Array, masks: jax.Array, invert: bool) -> tuple[jax.Array, jax.Array]:
@@ -45,7 +49,10 @@ class RealNVP(nnx.Module):
 
 
 def coupling_masks(dimension: int, rng: np.random.Generator) -> np.ndarray:
-    """One where a layer moves a coordinate: a random half, then the other half. Padding never moves."""
+    """(layer, padded dimension): one where a layer moves a coordinate. Padding never moves.
+
+    Each pair of layers moves a half of the `dimension` coordinates, chosen by `rng`, and then the other half.
+    """
     halves = [rng.permutation(dimension) % 2 for _ in range(LAYERS // 2)]
     return pad_coordinates(np.array([mask for half in halves for mask in (half, 1 - half)]))
 

@@ -42,7 +42,7 @@ class Sample(NamedTuple):
 
 
 def integrate(integrand: Integrand, rng: np.random.Generator) -> Sample:
-    """Pools independent runs until the error is small, or there are too many."""
+    """Pools independent runs on `integrand`, all drawn from `rng`, until the error is small or there are too many."""
     walkers = _Walkers(integrand, rng)
     runs = [_run(walkers) for _ in range(_FEWEST_RUNS)]
     while (pooled := pool(runs)).evidence.error > _WANTED_ERROR and len(runs) < _MOST_RUNS:
@@ -51,9 +51,10 @@ def integrate(integrand: Integrand, rng: np.random.Generator) -> Sample:
 
 
 def pool(runs: list[Sample]) -> Sample:
-    """The mean of Z, not of its logarithm, since a run that finds a rare mode stands for those that did not.
+    """Two or more independent `runs` of one integrand as a single sample.
 
-    Each run's own error assumes perfect mixing, so the scatter between runs is quoted where it is larger.
+    It takes the mean of Z, not of its logarithm, since a run that finds a rare mode stands for those that did not. Each
+    run's own error assumes perfect mixing, so the scatter between runs is quoted where it is larger.
     """
     log_z, errors = np.array([run.evidence for run in runs]).T
     total = float(log_sum_exp(log_z))
@@ -86,7 +87,7 @@ class _Walkers:
         return state
 
     def advance(self, state: base.NSState) -> tuple[base.NSState, base.StateWithLogLikelihood]:
-        """The next state and the points that died. Walks start from some survivors, with the others as guides."""
+        """The live points that follow `state`, and those that died. Walks start from some survivors; the rest guide."""
         points, values = np.asarray(state.particles.position), np.asarray(state.particles.loglikelihood)
         starts, guides = np.split(self.rng.permutation(np.argsort(values)[_LANES:]), [_LANES])
         self._jumps[: self._steps] = self._propose(points[guides])

@@ -32,6 +32,7 @@ class Weight(NamedTuple):
     reach: np.ndarray  # (3,): the longest step worth taking
 
     def take(self, index: np.ndarray) -> "Weight":
+        """That of the particles at `index` (particle,), which may repeat."""
         return Weight(*(values[..., index] for values in self))
 
 
@@ -39,12 +40,17 @@ class Weighting(Protocol):
     cube: int
     normal: int
 
-    def log_weight(self, states: np.ndarray) -> np.ndarray: ...
+    def log_weight(self, states: np.ndarray) -> np.ndarray:
+        """(particle,), for `states` (coordinate, particle): the `log` of `weight`, without what guides proposals."""
 
-    def weight(self, states: np.ndarray) -> Weight: ...
+    def weight(self, states: np.ndarray) -> Weight:
+        """At `states` (coordinate, particle), with its slope and curvature in the first three coordinates."""
 
     def noise(self, states: np.ndarray) -> np.ndarray:
-        """A cheap scale to which the width of a peak in the first three coordinates is proportional."""
+        """A cheap scale (particle,) at `states` (coordinate, particle).
+
+        The width of a peak in the first three coordinates is proportional to it.
+        """
 
 
 class Population(NamedTuple):
@@ -86,6 +92,16 @@ class _Start(NamedTuple):
 def temper(
     target: Weighting, particles: int, sweeps: int, rng: np.random.Generator, screen: Screen | None = None
 ) -> Population:
+    """Carries draws of the prior to the posterior, by raising the weight's power to one in stages.
+
+    Args:
+        target: The weight, and the numbers of coordinates of each kind.
+        particles: The size of the population.
+        sweeps: The moves of each particle at each stage. The last stage has twice as many, or half if it is the only
+            one.
+        rng: For the prior draws, the resampling and the moves.
+        screen: Scores far more prior draws roughly, for when the plain ones cannot reach the posterior in one stage.
+    """
     start, draws = _plain_start(target, particles, rng), _PRIOR_DRAWS * particles
     if start.step < 1 and screen is not None:
         draws = _SCREENED_DRAWS * particles
