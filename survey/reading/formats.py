@@ -122,7 +122,11 @@ def _from_fits(path: Path, wanted: Wanted) -> RawTable:
             raise InputError("this FITS file holds no table, or is truncated")
         tables = dict(zip(distinct_titles([hdu.name for hdu in found]), found, strict=True))
         hdu = tables[wanted.choose({title: own.columns.names for title, own in tables.items()})]
-        raw = memory_table(Table.read(path, format="fits", hdu=hdus.index(hdu), unit_parse_strict="silent"))
+        # astropy saves a Time as two numbers in a row, and puts them together only when asked.
+        has_time = any(column.format == "2D" and column.coord_type for column in hdu.columns)
+        raw = memory_table(
+            Table.read(path, format="fits", hdu=hdus.index(hdu), unit_parse_strict="silent", astropy_native=has_time)
+        )
         for key, zero in (("BJDREF", 0), ("JDREF", 0), ("MJDREF", MJD)):
             if reference := hdu.header.get(key) or hdu.header.get(f"{key}I", 0) + hdu.header.get(f"{key}F", 0):
                 raw.time_frame = system_name(zero + reference)

@@ -1,6 +1,7 @@
 """Name a star's instruments: each name is one zero point of its velocities."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -30,7 +31,7 @@ def spelt_twice(data: DataSet) -> list[str]:
     """A warning if two instruments of `data` differ only in letter case or punctuation."""
     spellings: dict[str, str] = {}
     for label in (data.instruments[code] for code in sorted({*data.records["instrument"].tolist()})):
-        bare = re.sub(r"[\s._-]", "", label.casefold())
+        bare = re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", label).casefold())
         # Single letters are codes, in which case may matter.
         if (other := spellings.setdefault(bare, label)) != label and len(bare) > 1:
             return [f"{data.origin.title}: {other} and {label} are fitted as two instruments; are they one?"]

@@ -14,7 +14,7 @@ from survey.reading.values import is_value
 
 WHITESPACE = " "
 _DELIMITERS = (";", "\t", ",", "|", WHITESPACE)
-_COMMENT = re.compile(r"\s*(?:#|%|!|//)")
+_COMMENT = re.compile(r"\s*(?:#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?)|%|!|//)")  # but no spreadsheet's error cell
 _WORD = re.compile(r'"([^"]*)"|(#.*)|(\S+)')
 _HEADER_WORD = re.compile(r"\S+(?:\s+-\s*24\d+\S*)?(?:\s*[\[(][^\])]*[\])])?")
 _RULE = re.compile(r"[-=:+ ]*|\d*[NS]")  # under the names of an .rdb file
@@ -142,7 +142,8 @@ def _under_header(cells: dict[int, list[str]], header: int, first: int) -> tuple
     units: list[str] = []
     for n in range(header + 1, first):
         row = cells.get(n, [])
-        if any(is_velocity(cell) or (not is_value(cell) and time_zero_in(cell)) for cell in row):
+        has_unit = any(is_velocity(cell) or (not is_value(cell) and time_zero_in(cell)) for cell in row)
+        if has_unit and sum(map(is_value, row)) < 2:
             units = [cell.strip("[]()") if cell.strip("-") else "" for cell in row]
         elif not all(map(_RULE.fullmatch, row)):
             return units, n

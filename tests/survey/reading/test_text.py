@@ -190,6 +190,13 @@ def test_bad_rows_are_dropped_and_counted(write):
     assert "'1x'" in star.warnings[0]
 
 
+@pytest.mark.parametrize(("cell", "reason"), [("#DIV/0!", "missing value"), ("about 2450001.5", "not a number")])
+def test_a_bad_time_in_the_first_row_is_counted(write, cell, reason):
+    header, _, rows = CLEAN.partition("\n")
+    star = read_star(write("s.csv", f"{header}\n{cell},1.5,1.5\n{rows}"))
+    assert (rows_of(star), star.dropped) == (ROWS, {reason: 1})
+
+
 def test_day_zero_and_a_velocity_of_99_are_data(write):
     star = read_star(write("s.txt", "0 -99 2\n1.5 80 2\n7 -60 2\n99 10 2\n120 3 2\n"))
     assert len(star.observations) == 5

@@ -46,6 +46,10 @@ def as_astropy_time(path, times):
     Table({"time": Time(times, format="mjd"), "rv": times * 0, "err": times * 0 + 1}).write(path, format="ascii.ecsv")
 
 
+def as_astropy_time_in_fits(path, times):
+    Table({"time": Time(times, format="mjd"), "rv": times * 0, "err": times * 0 + 1}).write(path, format="fits")
+
+
 def in_a_description(path, times):
     time = Column(times, description="Modified Julian date")
     Table({"Time": time, "rv": times * 0, "err": times * 0 + 1}).write(path, format="votable")
@@ -58,7 +62,8 @@ def in_a_fits_keyword(path, times):
 
 
 @pytest.mark.parametrize(
-    "save", [in_a_row_of_units, in_a_comment, as_astropy_time, in_a_description, in_a_fits_keyword]
+    "save",
+    [in_a_row_of_units, in_a_comment, as_astropy_time, as_astropy_time_in_fits, in_a_description, in_a_fits_keyword],
 )
 def test_other_ways_to_state_a_zero_point(tmp_path, series, dates, save):
     save(tmp_path / "b", dates[1::2] - MJD)
