@@ -56,6 +56,8 @@ def find_columns(table: RawTable, sample: Chunk, given: Mapping[str, str]) -> di
         raise InputError(_unsettled(f"found no {' or '.join(_MEANING[r] for r in missing)} column", names, missing))
     if not is_named and values.julian_dates(sample(found["time"])) is None:
         other_data.refuse_by_values(*values.numbers([sample(found[role]) for role in REQUIRED]))
+    if not is_named and table.header != "none" and names[found["rv"]] == "V":
+        other_data.refuse_magnitudes(_numbers(sample, found["rv"]), _numbers(sample, found["err"]))
     if "star" in found and "star" not in given and _numbers_rows(names[found["star"]], sample(found["star"])):
         del found["star"]
     return found | _unnamed_labels(table, sample, found, given)
@@ -130,7 +132,7 @@ def _unnamed_labels(
             raise InputError(f"{name} may be the star or the instrument; say so with {options}")
     if "instrument" in open_roles:
         hinted = [*_described("instrument", table, ()), *matching(usual.MAYBE_INSTRUMENT, names), *sources]
-        ruled_out = {*labels.values(), *table.units, *matching(usual.NEVER_GROUPS, names)}
+        ruled_out = {*labels.values(), *table.units, *matching(f"{usual.NEVER_GROUPS}|{usual.SELDOM_GROUPS}", names)}
         ruled_out |= {n for n, text in table.descriptions.items() if re.match(r"\W*observers?\b", text.lower())}
         if instruments := [n for n in hinted if n not in ruled_out and may_be_data_sets(groups.get(n, ()))]:
             labels["instrument"] = instruments[0]
@@ -207,7 +209,7 @@ def _by_position(
     """Without names the order is [star] time, velocity, error [instrument], unless the values speak against it."""
     if all(role in given for role in REQUIRED):
         return found
-    cells = {n: [str(cell).strip() for cell in sample(n)] for n in range(len(names))}
+    cells = {n: [str(cell).strip() for cell in sample(n)] for n, name in enumerate(names) if name != usual.SECTION}
     filled = [n for n, column in cells.items() if set(column) - _FILLERS]
     is_text = {n: not any(map(values.is_value, cells[n][:200])) for n in filled}
     order = {"star": filled.pop(0)} if filled and (is_text[filled[0]] or found.get("star") == filled[0]) else {}

@@ -35,6 +35,11 @@ def are_several_stars(labels: Collection[str]) -> bool:
     return 2 * len(stars) > len(labels) and len({catalogue_number(star) or star for star in stars}) > 1
 
 
+def names_a_spectrograph(text: str) -> bool:
+    """Whether `text` mentions a well-known spectrograph."""
+    return re.search(rf"\b(?:{_SPECTROGRAPHS})(?![a-z])", text, re.IGNORECASE) is not None
+
+
 def files_of_one_star(stems: Iterable[str]) -> list[list[str]]:
     """The groups of file `stems` that differ only in what looks like an instrument's name."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)

@@ -22,7 +22,8 @@ _LATEX_TABLE = re.compile(
     re.DOTALL,
 )
 _NOT_CONTENT = re.compile(
-    rf"\\(?:tablenotemark|tablefootmark|footnote|label|caption|cline|noalign|phantom|[hv]space|rule{_GROUP}){_GROUP}"
+    rf"\\(?:tablenotemark|tablefootmark|footnote|label|caption|cline|noalign|phantom|[hv]space){_GROUP}"
+    rf"|\\(?:rule|multirow){_GROUP}{_GROUP}"
     r"|(?s:\\endfirsthead.*?\\endhead)"  # a longtable's headings for its later pages
     r"|\\(?:hline|toprule|midrule|bottomrule|tableline|end(?:first)?head|end(?:last)?foot|nodata|phn|phs|[lc]?dots)"
     r"|(?<=\d)\s*\$\^\{?(?:[a-z*]|\\dagger|\\ast|\\star)\}?\$"
@@ -50,6 +51,8 @@ def _sheet_cell(cell: Any) -> str:
 def latex_table(text: str, wanted: Wanted) -> RawTable:
     """The tabular, longtable or deluxetable in `text` that holds what is `wanted`."""
     text = _NOT_CONTENT.sub("", re.sub(r"(?<!\\)%.*", "", text))
+    text = re.sub(rf"\\(?:cutinhead|sidehead)({_GROUP})", r"\1\\\\", text)
+    text = re.sub(r"\\([kc]?m)p?s(?![a-zA-Z])", r"\1/s", text)  # the macros that most authors define
     bodies = [match["rows"] or rf"{match['head'] or ''}\\{match['data']}" for match in _LATEX_TABLE.finditer(text)]
     with parsing("LaTeX"):
         tables = {str(n): list(_latex_rows(body)) for n, body in enumerate(bodies, 1)}

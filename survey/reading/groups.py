@@ -12,7 +12,7 @@ import numpy as np
 from fit.errors import InputError
 from fit.spec.observations import MAX_INSTRUMENTS
 from survey.reading import values
-from survey.reading.names import NEVER_GROUPS, matching
+from survey.reading.names import NEVER_GROUPS, SELDOM_GROUPS, matching
 from survey.reading.origin import DataSet, Grouping
 from survey.reading.table import CHUNK_ROWS, Chunk, RawTable
 
@@ -45,8 +45,8 @@ def find_groupings(table: RawTable, sample: Chunk, used: Collection[int], has_st
         labels = labels_in(sample, n)
         divides = len(labels) > 1 or (labels and len(sample(n)) == CHUNK_ROWS and not has_stars)
         if divides and not (has_stars and len(labels) > _MOST_SETS):
-            found.append((not _are_words(labels), n))
-    return [Grouping(table.names[n] or str(n + 1), n, {}) for _, n in sorted(found)[:_MOST_COLUMNS]]
+            found.append((bool(matching(SELDOM_GROUPS, [table.names[n]])), not _are_words(labels), n))
+    return [Grouping(table.names[n] or str(n + 1), n, {}) for *_, n in sorted(found)[:_MOST_COLUMNS]]
 
 
 def may_be_data_sets(labels: Collection[str]) -> bool:
@@ -77,6 +77,8 @@ def examine_groups(data: DataSet, may_split: bool, notes: list[str], warnings: l
                 raise InputError(f"{finding}; if it names the stars, use --columns star={name}")
             warnings.append(f"{finding}{', so each has its own zero point' * may_split}; to settle it, {advice}")
             data = _split(data, codes, labels) if may_split else data
+        elif matching(SELDOM_GROUPS, [name]):
+            continue
         elif any(map(_scatters_differ, divided)) or _differ_at_one_time(data.records, codes):
             warnings.append(f"{origin.title}: the values of column {name} seem to mark different stars; {advice}")
         elif not (origin.has_stars and any(data.instruments)) and _may_be_names([labels[n] for n in {*codes.tolist()}]):

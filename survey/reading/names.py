@@ -43,6 +43,7 @@ _PATTERNS = {
 }
 # These count only if the cells bear them out: `Obs` may number the observations.
 MAYBE_INSTRUMENT = "(?:obs|observ|observat|set|dset|spec|spectro|site|ccd|dewar|detector)(?:code|id|name)?|i?code|rrv"
+SECTION = "section"  # the column that is made of the headings between rows
 # What the description of a column says, where its name says nothing.
 DESCRIPTIONS = {
     "star": r"ucd=meta\.id;meta\.main|\b(?:star|stellar|target|object|host|system)(?:'s)? (?:name|id|desig|number)"
@@ -53,9 +54,9 @@ DESCRIPTIONS = {
     r"|ucd=meta\.id;instr",
 }
 INDICATORS = {
-    "s_index": "(?:spectro)?(?:s(?:hk|mwo?)?(?:index|ind|idx|val|value)?|caiihk|cahk)",
-    "log_rhk": "(?:spectro)?(?:log(?:10)?)?r(?:p|prime)?hk(?:p|prime|index)?",
-    "halpha": "(?:spectro|i)?h(?:alpha|alp|a)(?:index|ind|idx)?|hindex",
+    "s_index": "(?:spectro)?(?:s(?:hk|mwo?)?(?:index|ind|idx|val|value)?|caiihk|cahk|icaii)",
+    "log_rhk": "(?:spectro)?(?:log|log10|lg)?r(?:p|prime)?hk(?:p|prime|index)?",
+    "halpha": "(?:spectro|i)?h(?:alpha|alp|a)(?:index|ind|idx|06|16)?|hindex",
     "fwhm": "(?:ccf|drs)?fwhm(?:ccf|drs)?",
     "bisector": "(?:ccf|drs)?(?:bis|biss|bispan|bisspan|bisector|bisectorspan|bs|bvs|vspan)(?:ccf|drs)?",
 }
@@ -65,9 +66,11 @@ PHOTOMETRY = "(?:pdc|sap|pdcsap|rel|relative|norm|normali[sz]ed|raw|detrended)?f
 TRANSIT_TIMES = "tc|t0|tmid|ttvs?|midtimes?|(?:mid)?transit(?:times?|number|epoch)|midtransit"
 # Whole numbers or words that divide the rows, but not into stars or data sets.
 NEVER_GROUPS = (
-    "t?exp.*|.*time|n(?:exp|obs|rv|spec|um|o)?|sn(?:r.*|\\d*)|counts?|recno|.*night|.*date.*|year|month|day|season"
-    "|.*jd|.*file.*|.*flags?|.*target\\d"
+    "t?exp.*|.*time|n(?:exp|obs|spec|um|o)?|sn(?:r.*|\\d*)|counts?|recno|.*night|.*date.*|year|month|day|season"
+    "|.*jd|.*file.*|.*target\\d"
 )
+# These seldom do, and count only if the velocities say so. In a CDS table, n_RV is a note on the velocity.
+SELDOM_GROUPS = ".*flags?|nrv"
 # Velocities under a longer name, such as RV_drs or rv1, but nothing that is derived from them.
 _DERIVED = "res|.*(?:rvres|vradres|resid|model|fit|drift|mean|avg|med|sys|rms)"
 _VELOCITY_LIKE = f"(?!{_DERIVED})(?:d?rv.*|vrad.*|.*rv|radialvelocity.*|v[12ab])"

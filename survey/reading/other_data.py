@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from survey.reading.names import PHOTOMETRY, TRANSIT_TIMES, candidates, is_velocity_like, matching
-from survey.reading.table import OtherDataError, RawTable
+from survey.reading.table import NotVelocitiesError, OtherDataError, RawTable
 
 _LIGHT_CURVE, _TIMINGS = "a light curve", "a list of transit times"
 _ADVICE = "if it holds velocities, name them, as in --columns rv=2"
@@ -39,6 +39,12 @@ def refuse_by_values(time: np.ndarray, value: np.ndarray, error: np.ndarray) -> 
         raise OtherDataError(f"it seems to be {_LIGHT_CURVE}, by its cadence; {_ADVICE}")
     if _are_timings(time, value, error):
         raise OtherDataError(f"it seems to be {_TIMINGS}; {_ADVICE}")
+
+
+def refuse_magnitudes(value: np.ndarray, error: np.ndarray) -> None:
+    """Raise NotVelocitiesError if a column V without a unit could as well be magnitudes, by its `value` and `error`."""
+    if len(value) and len(error) and 0 < np.median(value) < 22 and np.ptp(value) < 3 and np.median(error) < 0.3:
+        raise NotVelocitiesError("V may be a magnitude; if it is the velocity, say so with --columns rv=V")
 
 
 def _is_photometric_cadence(time: np.ndarray, value: np.ndarray, error: np.ndarray) -> bool:

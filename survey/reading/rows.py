@@ -19,6 +19,7 @@ from survey.reading.headings import describe
 from survey.reading.indicators import find_indicators
 from survey.reading.options import REQUIRED, ReadOptions
 from survey.reading.origin import Origin
+from survey.reading.sections import label_every_row
 from survey.reading.table import Chunk, RawTable, Wanted
 
 # Rows of one star that are read before giving up. Above the limit on epochs, since some may yet be dropped.
@@ -35,7 +36,7 @@ def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[
     wanted = Wanted(lambda header: len(names.known_roles(header, options.columns)), holds_velocities, 3, options.table)
     try:
         with open_table(source, wanted) as table:
-            first = next(table.chunks)
+            first = label_every_row(table, next(table.chunks))
             columns = _assign_columns(origin, table, first, options)
             count = 0
             for chunk in chain([first], table.chunks):

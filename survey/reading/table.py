@@ -48,6 +48,7 @@ class RawTable:
     time_frame: str = ""  # what the file's keywords or comments say of its times
     published: int | None = None  # the year of the paper that the file cites
     promised_rows: int | None = None
+    is_typed: bool = False  # its cells are text, which a person may have laid out
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ def text_table(head: list[str], rest: Iterator[str], wanted: Wanted) -> RawTable
     preamble = "".join(head[: layout.start])
     systems = {time_zero_in(text): text for text in _TIME_SYSTEM.findall(preamble)}
     time_frame = next(iter(systems.values())) if len(systems) == 1 else ""
-    return RawTable(layout.names, _chunks(rows), units, layout.header, preamble=preamble, time_frame=time_frame)
+    return RawTable(
+        [*layout.names], _chunks(rows), units, layout.header, preamble=preamble, time_frame=time_frame, is_typed=True
+    )
 
 
 def table_among(texts: Mapping[str, list[str]], wanted: Wanted, read: Callable[[list[str]], RawTable]) -> RawTable:
@@ -134,7 +136,8 @@ def _resized(row: list[str], layout: Layout, number: int, numbers_in_a_row: int,
     if not spaced and not any(map(str.strip, row[width:])):
         return [*row, *[""] * width][:width]
     if values < numbers_in_a_row:
-        return [""] * width
+        may_be_a_heading = spaced and numbers_in_a_row > 1 and not is_value(row[0]) and len(row) <= 3
+        return [" ".join(row) * may_be_a_heading, *[""] * (width - 1)]
     if spaced and len(row) >= width - 1 and _FREE_TEXT.fullmatch(layout.names[-1]):
         return [*row, ""][:width]
     hint = "an empty cell, or a space in a name" if spaced else f"a {layout.delimiter!r} inside a value"

@@ -39,6 +39,14 @@ def test_groups_that_plainly_disagree_get_their_own_zero_points(table, noise, gr
     assert (merged.observations.instruments, merged.warnings) == (["a"], [])
 
 
+@pytest.mark.parametrize("name", ["Flag", "n_RV"])
+def test_a_flag_counts_only_if_its_groups_lie_apart(table, noise, name):
+    marks = {name: np.where(TWO, "a", "b")}
+    assert read_star(table(rv=noise + 60 * TWO, **marks)).observations.instruments == ["a", "b"]
+    star = read_star(table(**marks))
+    assert (len(star.observations.instruments), star.notes, star.warnings) == (1, [], [])
+
+
 def test_groups_are_compared_within_an_instrument(table, noise):
     modes = np.arange(40) // 2 % 2
     star = read_star(table(rv=noise + 500 * TWO + 30 * modes, tel=TWO, mode=np.where(modes, "EGGS", "HAM")))

@@ -51,3 +51,11 @@ def test_velocities_that_resemble_them(tmp_path, dates, noise):
     near_one = ("", dates, 1 + noise / 100, 0.002)
     assert read_star(save(tmp_path / "a.dat", *near_one), ReadOptions({"rv": "2"})).observations
     assert read_star(save(tmp_path / "a.dat", "bjd rv err", *near_one[1:])).observations
+
+
+def test_a_column_v_that_may_be_magnitudes_is_a_question(tmp_path, dates, noise):
+    path = save(tmp_path / "a.dat", "HJD V e_V", dates, 11.3 + noise / 30, 0.03)
+    with pytest.raises(InputError, match="--columns rv=V"):
+        read_star(path)
+    assert len(read_star(path, ReadOptions({"rv": "V"})).observations) == 40
+    assert len(read_star(save(path, "HJD V e_V", dates, 11.3 + 9 * noise, 0.03)).observations) == 40

@@ -108,6 +108,9 @@ LATEX = {
     "\\begin{tabular}{@{}cc@{}}\\toprule BJD$_{\\rm TDB}$ & RV \\\\ % & old\n & (km\\,s$^{-1}$) \\\\ \\midrule\n"
     + body("{t}$^{{a}}$ & ${v} \\pm {e}$ \\\\[2pt]")
     + "\\end{tabular}\\end{table}\n",
+    "macros": "\\begin{tabular}{rrr} JD & RV & err \\\\ & (\\kms) & (\\kms) \\\\\n"
+    + body("{t} & {v} & {e}\\\\")
+    + "\\end{tabular}\n",
     "longtable": "\\begin{longtable}{lrr} JD & RV & $1\\sigma$ \\\\ & (km/s) & (km/s) \\\\ \\endfirsthead\n"
     "JD & RV & $1\\sigma$ \\\\ \\endhead\n" + body("{t} & {v} & {e}\\\\") + "\\end{longtable}\n",
     "deluxetable": "\\begin{deluxetable}{lrr}\n"
