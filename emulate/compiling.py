@@ -9,7 +9,6 @@ from functools import wraps
 from typing import Any
 
 import jax
-import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
 
 _identity = jax.jit(lambda values: values)
@@ -44,7 +43,8 @@ def stored(values: Any) -> Any:
 
     XLA would repeat their formula inside every loop that uses them, and so for their gradient.
     """
-    return values if isinstance(values, np.ndarray) or not hints_on() else _barrier(values)
+    on_host = not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values))
+    return values if on_host or not hints_on() else _barrier(values)
 
 
 @jax.custom_vjp

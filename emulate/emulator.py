@@ -83,7 +83,7 @@ def half_angle(phase: ArrayLike, coefficients: Array) -> tuple[Array, Array]:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
 class Emulator(ForwardModel):
-    """A trained network. `prepare` does not check its domain: for that, see `guarded`."""
+    """Trained `weights` and their `metadata`. `prepare` does not check its domain: for that, see `guarded`."""
 
     weights: Weights
     metadata: Metadata = field(metadata={"static": True})

@@ -30,11 +30,16 @@ _TETHER = 2.5
 
 @dataclass(frozen=True, eq=False)
 class TrainingResult:
-    """A trained emulator, its learning curve and its errors on points that it was not trained on."""
+    """A trained `emulator`, its learning curve, and a `report` of its errors on points that it was not trained on.
+
+    Attributes:
+        losses: The root-mean-square velocity error / K on the training curves, after each step.
+        adam_steps: How many of those steps are Adam's. The rest are the least-squares finish.
+    """
 
     emulator: Emulator
-    losses: NDArray = field(repr=False)  # root-mean-square velocity error / K on the training curves, after each step
-    adam_steps: int  # how many of `losses` are Adam's; the rest are the least-squares finish
+    losses: NDArray = field(repr=False)
+    adam_steps: int
     report: ValidationReport
 
 

@@ -21,18 +21,31 @@ _MAP_PHASES = 200
 
 @dataclass(frozen=True, eq=False)
 class ValidationReport:
-    """The largest errors over an emulator's domain, each for the worst ω. NaN counts as an infinite error."""
+    """The largest errors over an emulator's domain, each for the worst ω. NaN counts as an infinite error.
+
+    Attributes:
+        fingerprint: Of the weights.
+        points: How many were compared.
+        max_error: Of the velocity, in units of K.
+        worst_eccentricity: Where that error is.
+        worst_phase: Likewise, in turns from periastron.
+        max_phase_gradient_error: Of ∂v/∂M, which carries the gradients in period and time of periastron.
+        max_eccentricity_gradient_error: Of ∂v/∂e.
+        phases: The centres of equal bins over [−0.5, 0.5] turns.
+        eccentricities: Evenly spaced in artanh e.
+        errors: (phases, eccentricities): the largest velocity error / K in each bin.
+    """
 
     fingerprint: str
     points: int
-    max_error: float  # of the velocity, in units of K
+    max_error: float
     worst_eccentricity: float
-    worst_phase: float  # in turns from periastron
-    max_phase_gradient_error: float  # ∂v/∂M, which carries the gradients in period and time of periastron
-    max_eccentricity_gradient_error: float  # ∂v/∂e
-    phases: NDArray = field(repr=False)  # centres of equal bins over [−0.5, 0.5] turns
-    eccentricities: NDArray = field(repr=False)  # evenly spaced in artanh e
-    errors: NDArray = field(repr=False)  # (phases, eccentricities): the largest velocity error / K in each bin
+    worst_phase: float
+    max_phase_gradient_error: float
+    max_eccentricity_gradient_error: float
+    phases: NDArray = field(repr=False)
+    eccentricities: NDArray = field(repr=False)
+    errors: NDArray = field(repr=False)
 
     @property
     def passed(self) -> bool:

@@ -13,7 +13,6 @@ import numpy as np
 import emulate
 from emulate import EXACT
 from fit.errors import InputError
-from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.signals.base import Signal
 from fit.model.term import Term
@@ -21,8 +20,8 @@ from fit.pipeline import star_models, star_rng
 from fit.sample.checked import CheckedDraws, check_parameters
 from fit.sample.nested.engine import integrate
 from fit.sample.nested.hints import guided_cube
-from fit.sample.routes import sample_posterior, search_models
-from fit.search.greedy import add_planet
+from fit.sample.routes import infer
+from fit.search.greedy import add_planet, try_starts, without_planets
 from fit.search.modes import weigh_modes
 from fit.search.record import SearchResult
 from fit.settings import PLANET_LIMIT, Settings, StarFacts
@@ -35,6 +34,7 @@ from fit.summary.evidence import CountEvidence, StarEvidence
 from fit.summary.exact_check import LikelihoodCheck
 
 _FEWEST_CHECKED = 1024  # draws that the exact likelihood is evaluated on
+_ROUGH_ERROR = 0.5  # of the search's ln Z for the other nuisances
 
 logger = logging.getLogger(__name__)
 
@@ -67,8 +67,12 @@ def star_evidence(
     wanted = _checked(counts)
     settings = replace(settings or Settings(), planets=None, max_planets=wanted[-1])
     (family, fault), rng = star_models(observations, settings, facts, emulator, parts), star_rng(settings.seed, name)
-    search = _search_counts(family, wanted, rng)
-    return StarEvidence(name, tuple(count_evidence(search, planets, rng, fault, facts) for planets in wanted))
+    search, found = infer(family, rng, suspect=False).search, []
+    for planets in wanted:
+        own = _search_count(search, planets, rng)
+        search = own if own.family is search.family else search
+        found.append(count_evidence(own, planets, rng, fault, facts))
+    return StarEvidence(name, tuple(found))
 
 
 def count_evidence(
@@ -100,11 +104,17 @@ def count_evidence(
     pooled = jax.tree.map(lambda *values: np.concatenate(values, axis=-1), *(part.draws for part in parts))
     chosen = pooled.take(resample(weights, family.settings.draws, rng))
     draws = Draws.of(family, chosen, facts or StarFacts(), float(np.mean(family.trends)))
+    # The other nuisances enter with the share that the search gave them, at the nearest count that has any.
+    counts = {rival.planets for rival in search.rivals} & {key.planets for key in search.keys}
+    share = search.share_of_nuisance(min(counts, key=lambda count: abs(count - planets))) if counts else 1.0
+    others = search.log_weight - math.log(max(share, 1e-300)) if counts else 0.0
     return CountEvidence(
         planets,
-        ln_z=evidence.log_z,
-        ln_z_err=evidence.error,
-        ln_z_check=second.log_z if second else None,
+        noise=family.nuisance.in_words(),
+        p_noise=share,
+        ln_z=evidence.log_z + others,
+        ln_z_err=math.hypot(evidence.error, _ROUGH_ERROR * (1 - share)),
+        ln_z_check=second.log_z + others if second else None,
         ln_z_check_err=second.error if second else None,
         p_trend=float(shares[1]) if len(parts) > 1 else None,
         model=forward.name,
@@ -124,15 +134,23 @@ def _checked(counts: Iterable[int]) -> list[int]:
     return sorted({int(n) for n in given})
 
 
-def _search_counts(family: ModelFamily, counts: Sequence[int], rng: np.random.Generator) -> SearchResult:
-    """An ordinary fit's search, carried on to the counts at which it would have stopped or guessed."""
-    search = sample_posterior(search_models(family, rng), rng).search
-    for planets in range(max(counts)):
-        if not search.has_modes(planets + 1) and not (search := add_planet(search, planets, rng)).has_modes(
-            planets + 1
-        ):
-            break
-    rough = [modes for key, modes in search.modes.items() if key.planets in counts and not modes.posterior.for_sampling]
+def _search_count(search: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
+    """An ordinary fit's search, under the likeliest nuisance for this count, and carried on to it if need be."""
+    models = [*search.as_rivals(), *search.rivals]
+    nearest = min({model.planets for model in models}, key=lambda count: abs(count - planets))
+    best = max((m for m in models if m.planets == nearest), key=lambda model: model.evidence.log_z + model.log_weight)
+    if best.family is not search.family or not best.fitted:
+        rivals = tuple(model for model in models if model.family.nuisance != best.family.nuisance)
+        search = SearchResult(best.family, log_weight=best.log_weight, rivals=rivals)
+        search = try_starts(search, best.starts, best.guide, best.modes.key.trend, rng)
+    if not search.has_modes(0):
+        search = search.updated(modes=without_planets(search.family, rng).modes)
+    for fewer in range(planets):
+        if not search.has_modes(fewer + 1) and search.has_modes(fewer):
+            search = add_planet(search, fewer, rng)
+    rough = [
+        modes for key, modes in search.modes.items() if key.planets == planets and not modes.posterior.for_sampling
+    ]
     return search.updated(modes={modes.key: weigh_modes(modes, rng) for modes in rough})
 
 

@@ -9,12 +9,12 @@ import numpy as np
 
 import emulate
 from emulate import EXACT, ForwardModel
-from fit.model.family import ModelFamily
+from fit.model.family import ModelFamily, as_fitted
 from fit.model.signals.base import Signal
 from fit.model.star_priors import StarPriors, resolve_priors
 from fit.model.term import Term
 from fit.result import StarFit
-from fit.sample.routes import Inference, sample_posterior, search_models
+from fit.sample.routes import Inference, infer
 from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.summary.exact_check import weights_fault
@@ -69,11 +69,10 @@ def star_models(
 
     `observations`, `settings`, `facts`, `emulator` and `parts` are as for `fit_star`.
     """
-    observations.require_fittable()
-    observations = observations.with_activity(settings.activity)
+    observations = as_fitted(observations, settings)
     priors = resolve_priors(observations, settings, facts or StarFacts())
     forward, fault = _forward_model(settings, priors, emulator)
-    family = ModelFamily.of(observations, settings, priors, forward, parts)
+    family = ModelFamily.of(observations, settings, priors, forward, parts).as_asked()
     return replace(family, likelihood=family.likelihood.exact()) if forward is EXACT else family, fault
 
 
@@ -84,7 +83,7 @@ def star_rng(seed: int, name: str) -> np.random.Generator:
 
 def _infer(family: ModelFamily, name: str) -> tuple[Inference, np.random.Generator]:
     rng = star_rng(family.settings.seed, name)
-    return sample_posterior(search_models(family, rng), rng), rng
+    return infer(family, rng), rng
 
 
 def _forward_model(

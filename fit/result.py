@@ -20,7 +20,9 @@ def trend_is_doubtful(p_trend: float | None, slopes: np.ndarray) -> bool:
 
 @dataclass
 class StarFit:
-    """One star's posterior, and how far to trust it.
+    """The posterior of the star of this `name`, given its `observations`, and how far to trust it.
+
+    `priors` are as resolved for this star, in values that JSON can hold. `diagnostics` are the sampler's own.
 
     `summary` is its row of stars.csv and `tables` holds its rows of the other catalogues; a missing
     or None cell is empty. `draws` are equally weighted, with leading axes (chain, draw):
@@ -31,8 +33,8 @@ class StarFit:
       log_likelihood (exact), log_prior, delta_lnl (as sampled − exact): (chain, draw)
     - if the planets' priors differ, prior_index: (chain, draw, planet), a place in `priors["planets"]`
     - if the unit and the star's mass are known, msini_mjup, a_au: (chain, draw, planet)
-    - if in the model, activity: (chain, draw, column), and gp_amplitude, gp_period, gp_smoothness,
-      gp_decay: (chain, draw)
+    - if in the model, activity: (chain, draw, term), in the order of `priors["activity_terms"]`
+    - each other parameter of noise.csv, by its name: (chain, draw)
 
     A sparse star keeps its one-companion draws even when `n_planets` is 0.
     """
@@ -41,8 +43,8 @@ class StarFit:
     summary: Cells
     tables: dict[str, list[Cells]] = field(default_factory=dict)
     draws: dict[str, np.ndarray] = field(default_factory=dict)
-    priors: dict[str, Any] = field(default_factory=dict)  # as resolved for this star; JSON can hold them
-    diagnostics: dict[str, float] = field(default_factory=dict)  # the sampler's own
+    priors: dict[str, Any] = field(default_factory=dict)
+    diagnostics: dict[str, float] = field(default_factory=dict)
     observations: Observations | None = None
 
     def __repr__(self) -> str:
@@ -61,6 +63,7 @@ class StarFit:
 
     @classmethod
     def failed(cls, name: str, message: str, observations: Observations | None = None) -> "StarFit":
+        """For the star of this `name`, with a `message` that says why, and any `observations` that were read."""
         summary: Cells = {"status": "failed", "message": message}
         if observations is not None:
             summary |= {"n_obs": len(observations), "rv_unit": observations.unit}

@@ -16,6 +16,7 @@ SAMPLERS = ("hmc", "vi", "flow-vi", "flowmc")
 MODELS = ("auto", "emulator", "exact")
 ECCENTRICITIES = ("either", "free", "circular")
 LIKELIHOODS = ("robust", "gaussian")
+NOISE_CHOICES = ("auto", "white", "nightly", "short-lived", "rotation")
 TRENDS = ("auto", "yes", "no")
 PLANET_LIMIT = 10
 E_LIMIT = 0.999
@@ -76,7 +77,10 @@ class _PriorGroup:
 
 @dataclass(frozen=True)
 class PlanetPriors(_PriorGroup):
-    """One planet. Days, velocity units and radians; `omega` is the star's, and `tc` the planet's transit."""
+    """One planet's `period` in days, semi-amplitude `k`, eccentricity `e`, and the star's `omega` in radians.
+
+    Its phase is a time of transit, `tc`, or of periastron, `tp`. Each is a Prior, a number, a table, or None.
+    """
 
     period: Prior | None = None
     k: Prior | None = None
@@ -142,12 +146,19 @@ class GaussianProcess(_PriorGroup):
 
 @dataclass(frozen=True)
 class StarFacts:
-    """What is known of one star: its mass in solar masses, and planets with known periods or ephemerides."""
+    """What is known of one star.
+
+    Args:
+        mass: In solar masses.
+        mass_error: Its standard deviation.
+        planets: Those with known periods or ephemerides.
+        time_zero: The Julian date from which their tc and tp count. By default, they count as the observations do.
+    """
 
     mass: float | None = None
     mass_error: float = 0.0
     planets: tuple[PlanetPriors, ...] = ()
-    time_zero: float | None = None  # the Julian date from which their tc and tp count; None: as the observations do
+    time_zero: float | None = None
 
     def __post_init__(self) -> None:
         if self.mass is not None:
@@ -162,29 +173,58 @@ class StarFacts:
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything besides the data that decides a star's result. The fields are the keys of the TOML file."""
+    """Everything besides the data that decides a star's result. The fields are the keys of the TOML file.
+
+    Args:
+        sampler: "hmc", "vi", "flow-vi" or "flowmc".
+        model: "emulator", "exact", or "auto" for the emulator wherever it makes no difference.
+        seed: With a star's name, it decides every random number.
+        planets: Their number. By default, as many as the data ask for.
+        max_planets: The most that the search adds.
+        min_period: In days. By default 0.2, or 0.5 under white noise.
+        max_period: By default, ten baselines.
+        eccentricity: "circular", "free" or "either". By default "either", or "free" for a planet with a prior on e.
+        prior_eccentric: The probability of an eccentric orbit, under "either".
+        trend: "yes", "no" or "auto".
+        likelihood: "robust" discounts outliers, and "gaussian" does not.
+        draws: How many are kept for each star.
+        priors: For every planet and instrument that has none of its own.
+        planet: The priors of each known planet.
+        instrument: The priors of each instrument, by name.
+        activity: Indicators that enter the model linearly. By default, those that the data ask for.
+        gp: The priors of a quasi-periodic Gaussian process, which is then the noise.
+        noise: "auto" weighs every kind, and "nightly", "short-lived" or "rotation" fixes it. "white" also leaves out
+            indicators that are not named, steps, curvature and the rarity of short periods.
+    """
 
     sampler: str = "hmc"
     model: str = "auto"
     seed: int = 0
-    planets: int | None = None  # None: as many as the data ask for
+    planets: int | None = None
     max_planets: int = 6
-    min_period: float = 0.5
-    max_period: float | None = None  # None: ten baselines
-    eccentricity: str | None = None  # None: "either", or "free" for a planet with a prior on e
+    min_period: float | None = None
+    max_period: float | None = None
+    eccentricity: str | None = None
     prior_eccentric: float = 0.5
     trend: str = "auto"
     likelihood: str = "robust"
-    draws: int = 2048  # kept for each star
+    draws: int = 2048
     priors: DefaultPriors = field(default_factory=DefaultPriors)
     planet: tuple[PlanetPriors, ...] = ()
     instrument: Mapping[str, InstrumentPriors] = field(default_factory=dict)
-    activity: tuple[str, ...] = ()  # columns that enter the model linearly
+    activity: tuple[str, ...] = ()
     gp: GaussianProcess | None = None
+    noise: str = "auto"
 
     def __post_init__(self) -> None:
         self._parse_tables()
-        choices = {"sampler": SAMPLERS, "model": MODELS, "trend": TRENDS, "likelihood": LIKELIHOODS}
+        choices: dict[str, tuple[str, ...]] = {
+            "sampler": SAMPLERS,
+            "model": MODELS,
+            "trend": TRENDS,
+            "likelihood": LIKELIHOODS,
+        }
+        choices["noise"] = NOISE_CHOICES
         for name, allowed in {**choices, "eccentricity": (*ECCENTRICITIES, None)}.items():
             if getattr(self, name) not in allowed:
                 raise InputError(
@@ -193,15 +233,22 @@ class Settings:
         _set_number(self, "seed", 0, 2**63 - 1, whole=True)
         _set_number(self, "max_planets", 0, PLANET_LIMIT, whole=True)
         _set_number(self, "draws", 64, 1_000_000, whole=True)
-        _set_number(self, "min_period", 0.01, 1e6)
+        if self.min_period is not None:
+            _set_number(self, "min_period", 0.01, 1e6)
         _set_number(self, "prior_eccentric", 0.001, 0.999)
         if self.max_period is not None:
-            _set_number(self, "max_period", self.min_period * 1.001, 1e8)
+            _set_number(self, "max_period", self.shortest_period * 1.001, 1e8)
         if self.planets is not None:
             _set_number(self, "planets", 0, PLANET_LIMIT, whole=True)
         room = PLANET_LIMIT if self.planets is None else self.planets
         if len(self.planet) > room:
             raise InputError(f"there are {len(self.planet)} [[planet]] tables but at most {room} planets")
+        if self.gp is not None and self.noise not in ("auto", "white"):
+            raise InputError(f'[gp] is a noise model, and so is noise = "{self.noise}": drop one of them')
+
+    @property
+    def shortest_period(self) -> float:
+        return self.min_period or (0.5 if self.noise == "white" else 0.2)
 
     def _parse_tables(self) -> None:
         if not isinstance(self.planet, list | tuple):
@@ -225,6 +272,7 @@ class Settings:
 
     @classmethod
     def from_dict(cls, table: Mapping[str, Any]) -> "Settings":
+        """From a `table` with the keys of the TOML file."""
         _require_known(table, [item.name for item in fields(cls)])
         return cls(**table)
 

@@ -11,7 +11,7 @@ import emulate
 from emulate import EXACT, ForwardModel
 from fit.errors import InputError
 from fit.model.data import Epochs
-from fit.model.family import ModelFamily
+from fit.model.family import ModelFamily, as_fitted
 from fit.model.key import ModelKey
 from fit.model.parameters import Parameters
 from fit.model.signals.base import Signal
@@ -71,6 +71,7 @@ class StarModel:
     Args:
         observations: The star's velocities.
         settings: Its priors and noise. `settings.planets` is the number of planets; by default, those that are known.
+            With no fit to choose it, the noise is white unless they name another kind.
         facts: Further known planets.
         parts: Signals, or terms for other data, as for `fit_star`.
         model: "exact", "emulator" for the shipped one, or an emulator of your own.
@@ -86,14 +87,14 @@ class StarModel:
         model: str | ForwardModel = "exact",
     ) -> None:
         settings = settings or Settings()
-        observations.require_fittable()
-        observations = observations.with_activity(settings.activity)
+        observations = as_fitted(observations, settings)
         priors = resolve_priors(observations, settings, facts or StarFacts())
+        asked = ModelFamily.of(observations, settings, priors, EXACT).as_asked().priors
         if settings.planets is None and not priors.known:
             raise InputError("a model needs a number of planets: give Settings(planets=...), or describe known ones")
-        family = _family(observations, settings, priors, parts, model)
+        family = _family(observations, settings, replace(asked, padded=False), parts, model)
         p_trend = float(np.mean(family.trends))
-        self._hold(replace(family, priors=replace(priors, p_trend=p_trend)), family.fewest_planets, None)
+        self._hold(replace(family, priors=replace(family.priors, p_trend=p_trend)), family.fewest_planets, None)
 
     @classmethod
     def from_fit(
@@ -107,8 +108,6 @@ class StarModel:
             raise InputError(f"{fit.name} has no model: {fit.summary.get('message')}")
         priors = StarPriors.from_stored(fit.priors, fit.observations)
         priors = replace(priors, reference_time=float(fit.summary["reference_time"] or 0))
-        if len(priors.activity) != len(fit.observations.activity):
-            raise InputError(f"the observations of {fit.name} must hold only the activity columns that were fitted")
         held = cls.__new__(cls)
         held._hold(_family(fit.observations, Settings(), priors, parts, model), len(priors.known), fit.draws)
         if others := fit.draws.keys() - held._layout.shapes().keys() - _DERIVED:
@@ -137,7 +136,7 @@ class StarModel:
     @property
     def priors(self) -> dict[str, Any]:
         """As in `StarFit.priors`."""
-        return self._layout.stored() | {"noise": self._family.priors.noise}
+        return self._layout.stored() | self._family.priors.described()
 
     def log_likelihood(self, parameters: Values) -> Array:
         """Of each set of `parameters`."""
@@ -217,6 +216,8 @@ class StarModel:
         values, row = self._decoded(parameters)[0], names.index(instrument)
         mean, sd = (part.reshape(-1, len(times)) for part in self.correlated_noise(times, parameters))
         curves = self.velocity(times, parameters).reshape(mean.shape) + values["offset"][row, :, None] + mean
+        if (step := self._family.priors.step) and step.instrument == instrument:
+            curves += values["step"].T * (times > (step.after + step.before) / 2)
         curves += sd * np.random.default_rng(0).standard_normal((len(sd), 1))
         return Prediction(times, np.asarray(curves), instrument, float(np.median(values["jitter"][row])))
 
@@ -246,7 +247,7 @@ class StarModel:
         if hasattr(time, "unit") or hasattr(time, "jd"):
             raise InputError(f"give times as plain days, in the observations' system ({self.observations.time_system})")
         days = namespace(time).asarray(time, dtype=float).reshape(-1, 1) - self._family.priors.reference_time
-        return Epochs(days, np.zeros((len(days), len(self._family.priors.activity))))
+        return Epochs(days, np.zeros((len(days), len(self._family.priors.activity))), np.zeros((len(days), 1)))
 
 
 def _family(

@@ -42,6 +42,8 @@ def report_recovery(published: pd.DataFrame, run: Run) -> None:
     strongest = clear.loc[clear.groupby("star").k.idxmax()]
     ok = stars.status[strongest.star].to_numpy() == "ok"
     print(f"clear orbits recovered: {len(clear) - len(missed)} of {len(clear)}")
+    candidates = cross_match(published, run.table("candidates"))
+    print(f"  and with candidates: {clear.index.isin([*pairs.known, *candidates.known]).sum()}")
     print(f"published orbits recovered: {pairs.known.nunique()} of {len(published)}")
     print(f"unmatched signals on clear stars: {len(unmatched)}, of which {bare.sum()} carry no flag of their own")
     print(f"  and {(stars.status[unmatched.star] == 'ok').sum()} are on stars with no flag at all")
@@ -59,6 +61,7 @@ def report_run(run: Run) -> None:
     flags = fitted["flags"].fillna("").str.split(";").explode()
     print(f"stars: {stars.status.value_counts().to_dict()}; routes: {fitted.route.value_counts().to_dict()}")
     print(f"flags: {flags[flags != ''].value_counts().to_dict()}")
+    print(f"noise: {fitted.noise.value_counts().to_dict()}; with further terms: {fitted.noise_terms.notna().sum()}")
     print(f"on the emulator: {(fitted.model == 'emulator').mean():.1%}")
     print(f"converged: {1 - (flags == 'not_converged').sum() / len(fitted):.1%}")
     print(f"seconds a star: median {fitted.seconds.median():.2f}, mean {fitted.seconds.mean():.2f}")

@@ -1,19 +1,24 @@
 """Statistical checks on simulated stars.
 
 Usage: python scripts/check_calibration.py ranks --out DIR
+       python scripts/check_calibration.py defaults --out DIR
        python scripts/check_calibration.py noise --out DIR --cadences SURVEY [--outliers 0.03]
 
-`ranks` fits one-planet stars, half of them circular, under the priors that made them. It tests the ranks
-of the true values and the reliability of P(eccentric), and draws DIR/calibration.png. `noise` counts the
-planets found, with default settings, in stars that have none. The exit status is 1 if a check fails,
+`ranks` fits one-planet stars in white noise, half of them circular, under the priors that made them. It tests the ranks
+of the true values and the reliability of P(eccentric), and draws DIR/calibration.png. `defaults` does the same with
+default settings, for stars whose planets, trend, noise and outliers are drawn from the default priors. `noise` counts
+the planets found, with default settings, in stars that have none. The exit status is 1 if a check fails,
 which it does if any star has no posterior.
 """
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from default_stars import from_the_priors
 from matplotlib.figure import Figure
 from scipy import stats
 
@@ -22,6 +27,7 @@ from fit.model.star_priors import KIPPING
 from fit.settings import DefaultPriors
 from survey import Population, Run, RunOptions, fit_survey, simulate
 from survey.reading import read_survey
+from survey.simulation import Orbit
 
 OPTIONS = RunOptions(spot_check=0)
 NAMES = ("period", "k", "e")
@@ -38,22 +44,46 @@ def check_ranks(args: argparse.Namespace) -> bool:
     k = Prior.of("loguniform", low=1, high=100)
     population = Population(epochs=(5, 100), planets=(1, 1), k=k, e=KIPPING, circular_share=0.5)
     priors = DefaultPriors(population.period, k, KIPPING, population.offset, population.jitter)
-    settings = Settings(planets=1, trend="no", likelihood="gaussian", eccentricity="either", priors=priors)
+    settings = Settings(
+        planets=1, trend="no", noise="white", likelihood="gaussian", eccentricity="either", priors=priors
+    )
     stars = list(simulate(args.stars, population, args.seed))
     run = fit_survey({star.name: star.observations for star in stars}, args.out, settings, OPTIONS)
     if not all_fitted(run, args.stars):
         return False
-    rng = np.random.default_rng(args.seed)
-    ranks, claimed = np.empty((len(NAMES), len(stars))), np.empty(len(stars))
-    for n, star in enumerate(stars):
-        draws = run.draws(star.name)
-        claimed[n] = (draws["e"] > 0).mean()
+    return judge(run, {star.name: star.orbits for star in stars}, args)
+
+
+def check_defaults(args: argparse.Namespace) -> bool:
+    stars = {f"star{n}": from_the_priors(np.random.default_rng([args.seed, n])) for n in range(args.stars)}
+    run = fit_survey({name: star.observations for name, star in stars.items()}, args.out, Settings(), OPTIONS)
+    if not all_fitted(run, args.stars):
+        return False
+    table = run.stars.set_index("star").loc[list(stars)]
+    print(pd.crosstab(np.array([star.noise for star in stars.values()]), table.noise, rownames=["true noise"]))
+    excess = table.n_planets - [len(star.orbits) for star in stars.values()]
+    print(f"too many planets: {(excess > 0).sum()} stars; too few, since the priors reach K = 0: {(excess < 0).sum()}")
+    # A posterior is conditional on its count, so it describes the stars that have that count.
+    return judge(run, {name: stars[name].orbits for name in table.index[excess == 0]}, args)
+
+
+def judge(run: Run, orbits: dict[str, Sequence[Orbit]], args: argparse.Namespace) -> bool:
+    """`orbits` are each star's true ones, by period."""
+    rng, planets = (
+        np.random.default_rng(args.seed),
+        [(star, *each) for star in orbits for each in enumerate(orbits[star])],
+    )
+    ranks, claimed = np.empty((len(NAMES), len(planets))), np.empty(len(planets))
+    for n, (star, planet, orbit) in enumerate(planets):
+        draws = run.draws(star)
+        claimed[n] = (draws["e"][..., planet] > 0).mean()
         for row, name in enumerate(NAMES):
-            values, truth = draws[name].ravel(), getattr(star.orbits[0], name)
+            values, truth = draws[name][..., planet].ravel(), getattr(orbit, name)
             ranks[row, n] = ((values < truth).sum() + rng.random() * ((values == truth).sum() + 1)) / (values.size + 1)
 
+    print(f"{len(planets)} orbits of {len(orbits)} stars are ranked")
     print(f"routes: {run.stars.route.value_counts().to_dict()}")
-    print(f"not converged: {run.stars['flags'].fillna('').str.contains('not_converged').sum()} of {len(stars)}")
+    print(f"not converged: {run.stars['flags'].fillna('').str.contains('not_converged').sum()} of {len(run.stars)}")
     passed = True
     for name, values in zip(NAMES, ranks, strict=True):
         uniformity, text = stats.kstest(values, "uniform").pvalue, ""
@@ -64,7 +94,7 @@ def check_ranks(args: argparse.Namespace) -> bool:
             passed &= abs(sigmas) < 3
         print(f"{name}: Kolmogorov–Smirnov p = {uniformity:.3f}{text}")
         passed &= uniformity > 0.003
-    eccentric = np.array([star.orbits[0].e > 0 for star in stars])
+    eccentric = np.array([orbit.e > 0 for _, _, orbit in planets])
     return reliability(claimed, eccentric, ranks, args.out / "calibration.png") and passed
 
 
@@ -105,7 +135,7 @@ def check_noise(args: argparse.Namespace) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=("ranks", "noise"))
+    parser.add_argument("check", choices=("ranks", "defaults", "noise"))
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--stars", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
@@ -116,7 +146,7 @@ def main() -> int:
         parser.error("--stars must be at least 1")
     if args.check == "noise" and args.cadences is None:
         parser.error("noise needs --cadences")
-    passed = check_ranks(args) if args.check == "ranks" else check_noise(args)
+    passed = {"ranks": check_ranks, "defaults": check_defaults, "noise": check_noise}[args.check](args)
     print("pass" if passed else "FAIL")
     return int(not passed)
 

@@ -57,7 +57,7 @@ def radvel_posteriors(folder: Path) -> Checks:
             "offset": uniform(-1e5, 1e5),
         }
         settings = Settings.from_dict(
-            {"planets": 1, "trend": "no", "likelihood": "gaussian", "priors": priors, "draws": 8192}
+            {"planets": 1, "trend": "no", "noise": "white", "likelihood": "gaussian", "priors": priors, "draws": 8192}
         )
         star = fit_one(folder / path, settings)
         for name, (median, sd) in zip(("period", "k", "e"), expected, strict=True):

@@ -104,7 +104,7 @@ def check_wide_priors(observations: Observations, settings: Settings) -> Checks:
 def check_well_measured(path: Path) -> Checks:
     time, rv, error, instrument = np.loadtxt(path, unpack=True)
     observations = Observations(time, rv, error, instrument.astype(int), unit="m/s")
-    settings = Settings(planets=1, trend="no")
+    settings = Settings(planets=1, trend="no", noise="white")
     reference = percentiles(fit_star(observations, replace(settings, model="exact", draws=4096)))
     for sampler, seed in product((*VARIATIONAL, "flowmc"), SEEDS):
         star = fit_star(observations, replace(settings, sampler=sampler, seed=seed))

@@ -62,7 +62,7 @@ def main() -> int:
     priors = DefaultPriors(POPULATION.period, POPULATION.k, POPULATION.e, POPULATION.offset, POPULATION.jitter)
     failures = 0
     for star in simulate(5, POPULATION):
-        result = fit_star(star.observations, Settings(planets=1, likelihood="gaussian", priors=priors))
+        result = fit_star(star.observations, Settings(planets=1, noise="white", likelihood="gaussian", priors=priors))
         ours, brute = (
             result.draws["period"].ravel(),
             rejection_sample(star.observations, batches, np.random.default_rng(0)),

@@ -97,6 +97,13 @@ def star_in_words(fit: StarFit) -> str:
         lines += ["", f"All instruments{condition}", *_quantity(summary, "trend", "trend", f"{unit} per day{doubt}")]
         if doubt and _known(summary.get("p_trend")):
             lines.append(f"  {'P(trend)':<15}{summary['p_trend']:.2f}")
+    lines += _noise_lines(fit, unit)
+    if candidates := fit.tables.get("candidates"):
+        lines += ["", "Signals that are not reported as planets"]
+        lines += [
+            f"  {row['period']:.6g} d, K {row['k']:.3g}, probability {row['probability']:.2f}: {row['reason']}"
+            for row in candidates
+        ]
     lines += ["", f"Values are medians, with the 16th and 84th percentiles.{mode_condition(fit)}"]
     lines += _trust_lines(summary)
     if not unit:
@@ -104,6 +111,23 @@ def star_in_words(fit: StarFit) -> str:
     elif planets and not _known(planets[0].get("msini_mjup")):
         lines.append("For m sin i, pass --stars with a table of the columns star and mass.")
     return "\n".join(lines)
+
+
+def noise_label(row: dict[str, Any]) -> str:
+    """For a `row` of noise.csv."""
+    name = row["parameter"].replace("_", " ")
+    return f"{name} ({row['detail']})" if row["detail"] else name
+
+
+def _noise_lines(fit: StarFit, unit: str) -> Iterator[str]:
+    rows: list[dict[str, Any]] = fit.tables.get("noise", [])
+    if noise := fit.summary.get("noise"):
+        probability = fit.summary.get("p_noise")
+        doubt = f" (probability {probability:.2f})" if isinstance(probability, float) and probability < CERTAIN else ""
+        yield from ("", f"Noise: {noise}{doubt}")
+    for row in rows:
+        value = with_errors(row["value"], row["value_lo"], row["value_hi"])
+        yield f"  {noise_label(row)}: {value} {(row['unit'] or '').replace(UNSTATED, unit).strip()}".rstrip()
 
 
 def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:

@@ -10,8 +10,6 @@ from pathlib import Path
 
 import pytest
 
-import survey
-
 PACKAGES = ["emulate", "fit", "survey"]
 
 
@@ -94,11 +92,12 @@ def public_callables(package):
             yield from (each for name, each in vars(item).items() if inspect.isfunction(each) and name[0] != "_")
 
 
-def test_public_functions_document_their_arguments():
+@pytest.mark.parametrize("package", PACKAGES)
+def test_public_functions_document_their_arguments(package):
     undocumented = [
         f"{item.__qualname__}({name})"
-        for item in public_callables(survey)
+        for item in public_callables(importlib.import_module(package))
         for name in inspect.signature(item).parameters
-        if name != "self" and not re.search(rf"^ +{name}: |`{name}`", item.__doc__ or "", flags=re.MULTILINE)
+        if name != "self" and not re.search(rf"^ +{name}: |`{name}`", inspect.getdoc(item) or "", flags=re.MULTILINE)
     ]
     assert not undocumented

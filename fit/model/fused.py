@@ -1,4 +1,4 @@
-"""The likelihood under white noise and its gradient, in one hand-written pass: where a fit spends its time.
+"""The likelihood and its gradient, in one hand-written pass: where a fit spends its time.
 
 It equals `Likelihood.log_density`, and docs/benchmarks.md has what it gains. Here epochs are the last axis, so that an
 orbit's coefficients stay in registers, and the work at each epoch may be in single precision.
@@ -14,7 +14,7 @@ from jax.typing import DTypeLike
 from emulate import ForwardModel
 from emulate.compiling import stored, total
 from fit.model.likelihood import Likelihood
-from fit.model.noise.base import WhiteNoise
+from fit.model.noise.base import Noise, WhiteNoise
 from fit.model.offsets import STANDARDISED, MeanErrors
 from fit.model.parameters import Orbits, Parameters
 from fit.model.part import Part, static
@@ -31,17 +31,24 @@ class FusedLikelihood(Part):
     member: Array  # (instrument, epoch)
     averaging: Array  # (instrument, epoch)
     regressors: Array  # (coefficient, epoch)
-    noise: WhiteNoise
+    noise: Noise  # in double precision and with epochs first, unless it is white
     mean_errors: MeanErrors
     linear: tuple[str, ...] = static()  # the blocks that multiply the regressors
+    noise_precision: str = static()  # of correlated noise, whose variances are differences of far larger ones
 
     @classmethod
-    def of(cls, likelihood: Likelihood, dtype: DTypeLike) -> "FusedLikelihood | None":
-        """In the precision `dtype`; None unless `likelihood` is planets, linear signals and white noise alone."""
+    def of(cls, likelihood: Likelihood, dtype: DTypeLike, noise_dtype: DTypeLike = float) -> "FusedLikelihood | None":
+        """None unless `likelihood` is planets, linear signals and padded noise alone.
+
+        `dtype` is the precision of the work at each epoch, and `noise_dtype` that of correlated noise.
+        """
         term, data = likelihood.velocities, likelihood.velocities.data
         linear = [signal for signal in term.signals if isinstance(signal, Linear)]
-        if likelihood.others or len(linear) < len(term.signals) - 1 or not isinstance(term.noise, WhiteNoise):
+        if likelihood.others or len(linear) < len(term.signals) - 1 or not term.noise.padded:
             return None
+        noise = term.noise
+        if isinstance(noise, WhiteNoise):
+            noise = jax.tree.map(lambda values: np.asarray(values, dtype).ravel(), noise)
         return cls(
             term.keplerians.forward,
             time=data.time[:, 0],
@@ -51,21 +58,25 @@ class FusedLikelihood(Part):
             member=data.member.T.astype(dtype),
             averaging=data.averaging.astype(dtype),
             regressors=np.hstack([signal.basis(data) for signal in linear]).T.astype(dtype),
-            noise=jax.tree.map(lambda values: np.asarray(values, dtype).ravel(), term.noise),
+            noise=noise,
             mean_errors=data.mean_errors,
             linear=tuple(signal.name for signal in linear),
+            noise_precision=np.dtype(noise_dtype if noise.correlated else dtype).name,
         )
 
     def log_density(self, parameters: Parameters) -> jax.Array:
         """As `Likelihood.log_density`. Differentiable in `parameters` only."""
         linear = jnp.concatenate([parameters[name] for name in self.linear])
-        return _log_density(self, _Inputs(parameters.orbits, parameters[STANDARDISED], parameters["jitter"], linear))
+        of_noise = {
+            name: parameters[name] for name in parameters.blocks.keys() - {"orbits", STANDARDISED, *self.linear}
+        }
+        return _log_density(self, _Inputs(parameters.orbits, parameters[STANDARDISED], Parameters(of_noise), linear))
 
 
 class _Inputs(NamedTuple):
     orbits: Orbits
     standardised_offset: Array
-    jitter: Array
+    noise: Parameters  # the jitter, and any of its own
     linear: Array
 
 
@@ -91,17 +102,14 @@ def _value_and_gradient(series: FusedLikelihood, parameters: _Inputs) -> tuple[j
 
     mean = total(series.averaging[:, None] * rest)
     (offset, log_offset), pull_back = jax.vjp(
-        series.mean_errors.offsets, mean, parameters.standardised_offset, parameters.jitter
+        series.mean_errors.offsets, mean, parameters.standardised_offset, parameters.noise["jitter"]
     )
     residual = stored(rest - _combine(column(offset), series.member))
-    variance = stored(series.variance + _combine(column(parameters.jitter**2), series.member))
-    factor, exponent = series.noise.density(residual, variance)
-    value = total(jnp.multiply(series.noise.present, jnp.log(factor) + (0.0 if exponent is None else exponent)))
-    by_residual, by_variance = (stored(series.noise.present * x) for x in series.noise.slopes(residual, variance))
+    value, by_residual, by_noise = _noise(series, residual, parameters.noise)
 
-    by_offset, by_square = stored([total(series.member[:, None] * slope) for slope in (-by_residual, by_variance)])
+    by_offset = stored(total(-by_residual * series.member[:, None]))
     by_mean, by_standardised, by_jitter = pull_back((by_offset, jnp.ones_like(log_offset)))
-    by_jitter += 2 * parameters.jitter * by_square
+    by_noise = by_noise.set(jitter=by_noise["jitter"] + by_jitter)
     by_signal = stored(-by_residual - _combine(column(by_mean), series.averaging))
     by_linear = total(series.regressors[:, None] * by_signal)
 
@@ -119,7 +127,31 @@ def _value_and_gradient(series: FusedLikelihood, parameters: _Inputs) -> tuple[j
         k_cos=total(by_signal * (cos_f + e)),
         k_sin=-total(by_signal * sin_f),
     )
-    return value + log_offset, stored(_Inputs(by_orbits, by_standardised, by_jitter, by_linear))
+    return value + log_offset, stored(_Inputs(by_orbits, by_standardised, by_noise, by_linear))
+
+
+def _noise(series: FusedLikelihood, residual: jax.Array, own: Parameters) -> tuple[jax.Array, jax.Array, Parameters]:
+    """ln L, and its slopes by `residual` (lane, epoch) and by the noise's `own` parameters."""
+    noise, dtype = series.noise, residual.dtype
+    if isinstance(noise, WhiteNoise):
+        squares = stored((own["jitter"] ** 2).astype(dtype))[..., None]
+        variance = stored(series.variance + _combine(squares, series.member))
+        factor, exponent = noise.density(residual, variance)
+        value = total(jnp.multiply(noise.present, jnp.log(factor) + (0.0 if exponent is None else exponent)))
+        by_residual, by_variance = (stored(noise.present * x) for x in noise.slopes(residual, variance))
+        return (
+            value,
+            by_residual,
+            own.set(jitter=2 * own["jitter"] * stored(total(series.member[:, None] * by_variance))),
+        )
+
+    def log_likelihood(residual: jax.Array, own: Parameters) -> jax.Array:
+        variance = series.variance[:, None] + series.member.T.astype(float) @ own["jitter"] ** 2
+        return jnp.asarray(noise.log_likelihood(residual, variance.astype(series.noise_precision), own))
+
+    value, pull_back = jax.vjp(log_likelihood, stored(residual.T), own)
+    by_residual, by_own = pull_back(jnp.ones_like(value))
+    return value, stored(by_residual.T.astype(dtype)), by_own
 
 
 _log_density.defvjp(

@@ -9,7 +9,7 @@ import numpy as np
 from fit.model.parameters import Parameters
 from fit.model.part import Part
 from fit.model.term import Evaluation, Term
-from fit.model.velocities import Velocities
+from fit.model.velocities import PointFit, Velocities
 from fit.runtime.arrays import Array
 
 _HOST_POINTS = 16_384  # epochs × lanes at a time, which stay in the processor's cache
@@ -28,9 +28,9 @@ class Likelihood(Part):
     def exact(self) -> Self:
         return type(self)(self.velocities.exact(), tuple(term.exact() for term in self.others))
 
-    def weighted(self, weights: np.ndarray) -> Self:
-        """The same posterior, with offsets standardised about the means under these `weights` (epoch,)."""
-        return replace(self, velocities=self.velocities.weighted(weights))
+    def near(self, fit: PointFit) -> Self:
+        """The same posterior, with offsets standardised to suit `fit`."""
+        return replace(self, velocities=self.velocities.near(fit))
 
     def log_likelihood(self, parameters: Parameters) -> Array:
         """(lane,), for `parameters` with physical offsets."""
@@ -51,7 +51,11 @@ class Likelihood(Part):
 
     def chunks(self, lanes: int) -> list[slice]:
         """So many `lanes`, in the pieces that the host evaluates fastest."""
-        size = max(_HOST_POINTS // len(self.velocities.data.time) // 128, 1) * 128
+        # A filter runs epoch by epoch, and needs many lanes to hide Python's share of each step.
+        size = (
+            max(_HOST_POINTS // len(self.velocities.data.time) // 128, 4 if self.velocities.noise.correlated else 1)
+            * 128
+        )
         return [slice(start, start + size) for start in range(0, lanes, size)]
 
     def _evaluate(self, parameters: Parameters) -> Evaluation:

@@ -3,18 +3,22 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fit.errors import InputError
 from fit.model.ephemerides import on_own_time_system
+from fit.model.indicators import ActivityTerm
 from fit.settings import PLANET_LIMIT, InstrumentPriors, PlanetPriors, Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.spec.priors import Prior
 
 E_MAX = 0.99
+MOST_ACTIVITY_TERMS = 3  # of those that the search chooses
 KIPPING = Prior.of("beta", a=0.867, b=3.03, high=E_MAX)
+_RARE_BELOW = 4.0  # days: the period under which planets grow rare
+_STELLAR_RANGE = 2000.0  # m/s: no planet moves a star by more
 _BEYOND_THE_RANGE = 20  # an orbit ten times longer than the data can have an amplitude far beyond the range seen
 
 
@@ -56,6 +60,14 @@ class Planet:
         return cls(period, k, e, omega, tc, tp, table["p_eccentric"])
 
 
+class Step(NamedTuple):
+    """A change of one instrument's zero point, between two of its epochs."""
+
+    instrument: str
+    after: float
+    before: float
+
+
 @dataclass(frozen=True)
 class StarPriors:
     known: tuple[Planet, ...]  # those that the user described; always in the model
@@ -70,10 +82,27 @@ class StarPriors:
     reference_time: float  # the median epoch
     baseline: float
     p_trend: float = 1.0  # below one for draws that mix models with a trend and without
+    robust: bool = True  # whether outliers are discounted
+    correlated: tuple[Prior, ...] = ()  # see `correlated.LABELS`
+    activity_terms: tuple[ActivityTerm, ...] = ()  # one for each of `activity`
+    curvature: Prior | None = None
+    step: Step | None = None
+    step_size: Prior | None = None
+    padded: bool = False  # whether the terms that are absent keep their rows, so that more stars share a kernel
+
+    def described(self) -> dict[str, Any]:
+        """What the blocks do not store, as JSON can hold it."""
+        terms = {"activity_terms": [list(term) for term in self.activity_terms]} if self.activity_terms else {}
+        step = {"step_between": self.step._asdict()} if self.step else {}
+        return {"noise": self.noise, "robust": self.robust, **terms, **step}
 
     @property
     def widest(self) -> float:
         return _BEYOND_THE_RANGE * self.spread
+
+    @property
+    def activity_rows(self) -> int:
+        return max(len(self.activity), MOST_ACTIVITY_TERMS * self.padded)
 
     def planets(self, count: int) -> tuple[Planet, ...]:
         """The priors of a model with this `count` of planets."""
@@ -82,9 +111,9 @@ class StarPriors:
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], observations: Observations) -> "StarPriors":
         """From the `stored` priors of a fit of `observations`. All of its planets count as known."""
-        listed = {
-            name: tuple(map(Prior.parse, stored.get(name, ()))) for name in ("offset", "jitter", "activity", "gp")
-        }
+        names = "offset", "jitter", "activity", "gp", "correlated"
+        listed = {name: tuple(map(Prior.parse, stored.get(name, ()))) for name in names}
+        single = {name: Prior.parse(stored[name]) for name in ("curvature", "step") if name in stored}
         return replace(
             resolve_priors(observations, Settings(), StarFacts()),
             known=tuple(map(Planet.from_dict, stored["planets"])),
@@ -95,6 +124,12 @@ class StarPriors:
             gp=listed["gp"],
             noise=stored["noise"],
             p_trend=stored["p_trend"],
+            robust=stored["robust"],
+            correlated=listed["correlated"],
+            activity_terms=tuple(ActivityTerm(*term) for term in stored.get("activity_terms", ())),
+            curvature=single.get("curvature"),
+            step=Step(**stored["step_between"]) if "step" in single else None,
+            step_size=single.get("step"),
         )
 
 
@@ -108,8 +143,7 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     widest = _BEYOND_THE_RANGE * spread
 
     _require_periods_in_range(settings)
-    longest = settings.max_period or 10 * max(baseline, settings.min_period)
-    periods = given.period or Prior.of("loguniform", low=settings.min_period, high=longest)
+    periods = given.period or _period_prior(settings, baseline, observations.unit == "m/s" and spread > _STELLAR_RANGE)
     amplitudes = given.k or Prior.of("modjeffreys", knee=error, high=widest)
 
     def planet(own: PlanetPriors) -> Planet:
@@ -153,7 +187,20 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
         spread=spread,
         reference_time=float(np.median(observations.time)),
         baseline=baseline,
+        robust=settings.likelihood == "robust" and settings.gp is None,
+        activity_terms=tuple(map(ActivityTerm, settings.activity)),
     )
+
+
+def _period_prior(settings: Settings, baseline: float, stellar: bool) -> Prior:
+    """Planets of a day are tens of times rarer than those of a month. Close binaries are not."""
+    bounds = {
+        "low": settings.shortest_period,
+        "high": settings.max_period or 10 * max(baseline, settings.shortest_period),
+    }
+    if stellar or settings.noise == "white":
+        return Prior.of("loguniform", **bounds)
+    return Prior.of("tapered", knee=_RARE_BELOW, **bounds)
 
 
 def _is_flat_over(prior: Prior, turn: float) -> bool:
@@ -168,10 +215,10 @@ def _width(prior: Prior) -> float:
 
 def _ephemeris(name: str, prior: Prior | None, period: Prior) -> Prior | None:
     """None for any phase. Each orbit that the prior spans is a copy of the same mode, and only one is sampled."""
-    shortest, typical, longest = period.quantile(np.array([0.01, 0.5, 0.99]))
+    shortest, quartile, longest = period.quantile(np.array([0.01, 0.25, 0.99]))
     if prior is None or _is_flat_over(prior, longest):
         return None
-    if _width(prior) >= max(0.99 * typical, 2 * shortest):
+    if _width(prior) >= max(0.99 * quartile, 2 * shortest):
         raise InputError(
             f"the prior on {name} is {_width(prior):.3g} d wide: several orbits at some of the periods allowed "
             f"({shortest:.3g} to {longest:.3g} d), and less than one at others. Narrow the period, or leave {name} out"
@@ -182,8 +229,7 @@ def _ephemeris(name: str, prior: Prior | None, period: Prior) -> Prior | None:
 def _require_periods_in_range(settings: Settings) -> None:
     if (prior := settings.priors.period) is None:
         return
-    shortest = 0.0 if settings.min_period == Settings.min_period else settings.min_period
-    if prior.low < shortest or prior.high > (settings.max_period or math.inf):
+    if prior.low < (settings.min_period or 0) or prior.high > (settings.max_period or math.inf):
         raise InputError("the period in [priors] reaches beyond min_period or max_period: give the range in one place")
 
 

@@ -11,7 +11,8 @@ from fit.model.data import Epochs, VelocityData
 from fit.model.key import ModelKey
 from fit.model.layout import Block
 from fit.model.noise import NOISES
-from fit.model.noise.base import Noise, WhiteNoise
+from fit.model.noise.base import Noise
+from fit.model.noise.whitening import Whitener
 from fit.model.offsets import STANDARDISED, Offsets
 from fit.model.parameters import Parameters
 from fit.model.scalars import Scalars
@@ -21,7 +22,7 @@ from fit.model.signals.keplerian import Keplerians
 from fit.model.star_priors import StarPriors
 from fit.model.term import Evaluation, Term
 from fit.runtime.arrays import Array
-from fit.runtime.padding import shape_key
+from fit.runtime.padding import pad, shape_key
 from fit.spec.observations import Observations
 
 
@@ -109,16 +110,32 @@ class Velocities(Term):
         rest, variance = data.velocity - self.predict(parameters, data), np.asarray(self.variance(parameters))
         offset, _ = data.mean_errors.offsets(data.averaging @ rest, parameters[STANDARDISED], parameters["jitter"])
         residual = np.asarray(rest - data.member @ offset)
-        inlier = 1 - self.noise.outlier_probability(residual, variance)
+        inlier = 1 - self.noise.outlier_probability(residual, variance, parameters)
         return PointFit(parameters, residual[:epochs, 0], variance[:epochs, 0], inlier[:epochs, 0])
 
-    def weighted(self, weights: np.ndarray) -> Self:
-        """The same posterior, with offsets standardised about the means under these `weights` (epoch,)."""
-        return replace(self, data=self.data.weighted(weights))
+    def whitener(self, parameters: Parameters, weights: np.ndarray) -> Whitener:
+        """Of the noise in `parameters`, where the real epochs' white parts have these `weights` (epoch, lane)."""
+        return self.noise.whitener(parameters, np.asarray(self.data.time[: len(weights), 0]), 1 / weights)
+
+    def near(self, fit: PointFit) -> Self:
+        """The same posterior, with offsets standardised about the means and errors that suit `fit`."""
+        data = self.data.weighted(fit.weights)
+        if not self.noise.correlated:
+            return replace(self, data=data)
+        # Correlated noise leaves a mean far less certain. Its variance is taken to be linear in the squared jitter.
+        member, typical = np.asarray(data.member[: len(fit.residual)]), np.median(fit.variance)
+        real, variances = np.asarray(member.any(axis=0)), []
+        for jitter in (0.0, np.sqrt(typical)):
+            parameters = fit.parameters.set(jitter=np.full(data.medians.shape, jitter))
+            weights = (fit.weights * fit.variance)[:, None] / np.asarray(self.variance(parameters))[: len(member)]
+            precision = self.whitener(parameters, weights).gram(member[:, real])[0][0]
+            variances.append(pad(np.diag(np.linalg.inv(precision)), len(real))[:, None])
+        errors = data.mean_errors._replace(stated=variances[0], share=(variances[1] - variances[0]) / typical)
+        return replace(self, data=replace(data, mean_errors=errors))
 
     def unpadded(self) -> Self:
         """Cut to a multiple of eight epochs, which share each logarithm."""
-        if not isinstance(self.noise, WhiteNoise):
+        if not self.noise.padded:
             return self
-        epochs = -(-int(self.noise.present.sum()) // 8) * 8
+        epochs = -(-int(self.data.member.sum()) // 8) * 8
         return replace(self, data=self.data.first(epochs), noise=self.noise.first(epochs))

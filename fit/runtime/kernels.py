@@ -1,7 +1,7 @@
 """Calling compiled code cheaply from a host loop, for one star or for a batch of stars."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -61,7 +61,8 @@ class _Program:
         return jax.jit(program, compiler_options=compiler_options())
 
 
-_program = cache(_Program)
+# A survey meets hundreds, which would fill gigabytes. Stars come in order of size, and the rest are on disk.
+_program = lru_cache(maxsize=64)(_Program)
 
 
 def _kinds(arrays: list[Array]) -> tuple:

@@ -28,6 +28,7 @@ class Problem:
     # The quantities that must converge, (points, quantities): those reported, rather than raw coordinates.
     monitor: Callable[[np.ndarray], np.ndarray] = _unchanged
     draws: int = 1024  # the fewest to return
+    effort: float = 1.0  # multiplies the work that may be spent on a posterior that mixes slowly
 
 
 @dataclass(frozen=True)

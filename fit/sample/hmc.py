@@ -5,6 +5,7 @@ that mode's metric, and corrects with the Metropolis rule for position and label
 independent proposal from a mixture fitted during warm-up follows, which is what weighs modes correctly.
 """
 
+import logging
 import math
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ from fit.runtime.padding import pad
 from fit.runtime.target import WIDTH, Target
 from fit.sample.base import MAX_RHAT, MIN_ESS, Problem, Samples
 from fit.sample.hamiltonian import State
+from fit.sample.hops import hop
 from fit.sample.transitions import ITERATIONS, Ellipsoids, Moves, Plan, by_component, iterate
 from fit.stats.convergence import rhat_and_ess
 from fit.stats.mixture import Mixture
@@ -25,7 +27,10 @@ MAX_DIVERGENT_SHARE = 0.03
 _DIVERGENT_ENERGY = 1000.0
 _SAME_MODE = 4.0  # standard deviations
 _FIRST_BLOCK = 200
+_WORTH_HOPPING = 12  # the cost of a target at which a return to the host after two iterations is lost in its work
 _OVERHEAD = 3  # of an iteration beyond its leapfrog steps, in evaluations
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -33,6 +38,7 @@ class _Tuning:
     modes: Mixture  # a metric for each component
     jumps: Mixture
     log_step: np.ndarray  # (mode,)
+    hops: Mixture | None  # the modes as they were found, if chains are to hop between them
     duration: float = 2.2  # of the longest paths; a quarter turn, π/2, decorrelates a Gaussian
 
 
@@ -60,10 +66,11 @@ class _History:
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
     """Runs chains on `problem`, with moves from `rng`, until they converge or the budget cannot get them there."""
     target = problem.target
-    budget = max(500_000 / (1 + 0.5 * target.cost), 10_000)
+    budget = problem.effort * max(500_000 / (1 + 0.5 * target.cost), 10_000)
     chains = _start(target, problem.modes, rng)
     modes = problem.modes.merged(_SAME_MODE)
-    tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)))
+    hops = modes if len(modes) > 1 and target.cost >= _WORTH_HOPPING else None
+    tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)), hops)
     for iterations in (25, 60):
         _adapt(tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
     _run(target, tuning, chains, 20, rng, adapt=True)
@@ -76,6 +83,7 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         rhats, sizes = rhat_and_ess(monitored)
         rhat, ess, done = float(rhats.max()), float(sizes.min()), len(history)
         divergent = history.divergences / (done * CHAINS) > MAX_DIVERGENT_SHARE
+        logger.info("sampling: R-hat is %.3f after %d iterations", rhat, done)
         affordable = int((budget - chains.work) / chains.pace)
         if (rhat <= MAX_RHAT and ess >= MIN_ESS and not divergent) or affordable < done // 3:
             return _conclude(draws, history, chains, rhat, ess)
@@ -116,17 +124,23 @@ def _run(
     modes, jumps = Ellipsoids.of(tuning.modes, size), Ellipsoids.of(tuning.jumps, size)
     kernel = target.kernel(iterate, (modes, by_component(tuning.modes.roots, size), jumps))
     state, log_step = _padded(chains.state, size), by_component(tuning.log_step, size)
-    for done in range(0, iterations, ITERATIONS):
-        count = min(ITERATIONS, iterations - done)
+    at_once = 2 if tuning.hops else ITERATIONS
+    for done in range(0, iterations, at_once):
+        count = min(at_once, iterations - done)
         plan = Plan(count, done, adapt, acceptance, tuning.duration, int(tuning.modes.weights.argmax()))
         moves = _moves(target, tuning.jumps, count, rng)
         *end, log_step, steps, points, log_ratios = kernel(state, log_step, moves, np.array(plan, dtype=float))
         state, log_ratios = State(*end), log_ratios[:count]
+        if tuning.hops:
+            state = _unpadded(state, target.dimension)
+            for _ in range(2 * count):
+                state = hop(target, tuning.hops, state, rng)
+            state = _padded(state, size)
         history.blocks.append(points[:count, :, : target.dimension].copy())
         history.acceptance += float(np.exp(np.minimum(log_ratios, 0.0)).sum()) / CHAINS
         history.divergences += int((log_ratios < -_DIVERGENT_ENERGY).sum())
         chains.work, chains.pace = chains.work + int(steps) + _OVERHEAD * count, steps / count + _OVERHEAD
-    chains.state = State(state.points[:, : target.dimension], state.values, state.gradients[:, : target.dimension])
+    chains.state = _unpadded(state, target.dimension)
     tuning.log_step = log_step[: len(tuning.modes)]
     return history
 
@@ -144,6 +158,10 @@ def _padded(state: State, size: int) -> State:
     return State(pad(state.points, size, axis=1), state.values, pad(state.gradients, size, axis=1))
 
 
+def _unpadded(state: State, dimension: int) -> State:
+    return State(state.points[:, :dimension], state.values, state.gradients[:, :dimension])
+
+
 def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.Generator, refine: bool = False) -> None:
     draws = history.draws(200)
     stuck = _stuck(draws)
@@ -159,6 +177,9 @@ def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.G
         tuning.jumps = tuning.jumps.split(points, most=16)
         for _ in range(4):
             tuning.jumps = tuning.jumps.refit(points, weights, worth)
+    if refine and len(apart := tuning.jumps.merged(_SAME_MODE)) > len(tuning.modes):  # the chains found a mode
+        tuning.log_step = tuning.log_step[tuning.modes.log_parts(apart.means).argmax(axis=0)]
+        tuning.modes = tuning.hops = apart
 
 
 def _stuck(draws: np.ndarray) -> np.ndarray:

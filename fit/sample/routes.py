@@ -1,5 +1,6 @@
 """From a search to posterior draws: choose the route, and sample."""
 
+import logging
 import math
 import time
 from dataclasses import dataclass, field, replace
@@ -17,14 +18,18 @@ from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt
 from fit.sample.checked import CheckedDraws, check_parameters, check_points
 from fit.sample.sparse import route as sparse
 from fit.search import greedy
+from fit.search.census import kinds_of_noise, search_all, side_by_side
 from fit.search.modes import Modes, weigh_again, weigh_modes
 from fit.search.record import SearchResult
 from fit.stats.convergence import without_strays
 
 _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_BETWEEN_MODES = 0.02
+_EFFORT = 3.0  # correlated noise costs more a step, and needs no fewer of them
 _NEGLIGIBLE_TREND = 0.1
 _SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,29 @@ class Inference:
         return describe_doubt(self.ess, self.rhat, self.faults)
 
 
-def search_models(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
-    """As much of a search of `family` as its route needs, with draws from `rng`."""
-    result = greedy.without_planets(family, rng)
+def infer(family: ModelFamily, rng: np.random.Generator, suspect: bool = True) -> Inference:
+    """Searches the models of the star of `family`, and samples the one chosen, with draws from `rng`.
+
+    `suspect` is as for `search_all`.
+    """
     if not _is_sparse(family):
-        return greedy.add_planets(result, rng)
+        return sample_posterior(search_all(family, rng, suspect), rng)
+    # The sparse route measures the evidence as it samples, so each kind of noise takes all of it.
+    kinds, inferences = kinds_of_noise(family) if family.weighs_nuisances else {family.nuisance: 1.0}, []
+    for kind, weight in kinds.items():
+        own = (
+            family if kind.noise == family.nuisance.noise else family.under(replace(family.nuisance, noise=kind.noise))
+        )
+        inferences.append(sample_posterior(replace(_sparse_search(own, rng), log_weight=math.log(weight)), rng))
+    searches = [inference.search for inference in inferences]
+    wholes = [side_by_side(searches, search) for search in searches]
+    planets = wholes[0].chosen()
+    best = int(np.argmax([whole.share_of_nuisance(planets) for whole in wholes]))
+    return replace(inferences[best], search=wholes[best], key=inferences[best].key._replace(planets=planets))
+
+
+def _sparse_search(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
+    result = greedy.without_planets(family, rng)
     # With fewer epochs a Keplerian fits them all in very many ways, and no single peak matters.
     if family.dof > _TOO_FEW_TO_OPTIMISE and _is_variable(family, result.best(0).best):
         return greedy.add_planet(result, 0, rng)
@@ -80,7 +103,7 @@ def _is_variable(family: ModelFamily, empty: PointFit) -> bool:
 
 def _is_diffuse(search: SearchResult) -> bool:
     """Whether one planet is wanted, and its probability is not all in the modes found."""
-    if search.chosen() != 1 or not sparse.applies(search.family):
+    if search.chosen() != 1 or not search.has_modes(0) or not sparse.applies(search.family):
         return False
     return search.share_between_modes(search.best(1).key) > _NEGLIGIBLE_BETWEEN_MODES
 
@@ -143,7 +166,15 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
     posterior, settings = modes.posterior, search.family.settings
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
     draws = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS))
-    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws)
+    problem = Problem(
+        posterior.target,
+        modes.mixture,
+        exact,
+        posterior.monitor,
+        draws,
+        _EFFORT if search.family.weighs_nuisances else 1.0,
+    )
+    logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())
     sample, started = get_sampler(settings.sampler), time.perf_counter()
     samples = sample(problem, rng)
     diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}

@@ -1,5 +1,6 @@
 """The search for one more planet: a sine periodogram, Keplerian shapes, and a closer look at the best."""
 
+import itertools
 import math
 from functools import cache
 from typing import NamedTuple
@@ -18,6 +19,7 @@ _MAX_GRID = 2_000_000
 _LONG_PERIODS = 48
 _SHAPES = 8192
 _SEEDS = 10
+_BANDS, _A_BAND = 32, 48
 _SEARCH_E = 0.96
 
 
@@ -27,40 +29,46 @@ class Candidates(NamedTuple):
 
 
 def frequency_range(planet: Planet) -> tuple[float, float]:
+    """All but the far tails of the prior of `planet`."""
     shortest, longest = planet.period.quantile(np.array([1e-6, 1 - 1e-6]))
     return 1 / longest, 1 / max(shortest, 0.01)
 
 
 def frequency_grid(planet: Planet, baseline: float) -> np.ndarray:
-    """Even in frequency after the first _LONG_PERIODS points, which lie where that would be too coarse."""
+    """For `planet` over this `baseline`: even after the first _LONG_PERIODS points, where that would be too coarse."""
     low, high = frequency_range(planet)
     even = np.linspace(low, high, int(np.clip(_OVERSAMPLING * (high - low) * baseline, 16, _MAX_GRID)))[8:]
     return np.concatenate([np.geomspace(low, even[0], _LONG_PERIODS, endpoint=False), even])
 
 
 def sine_periodogram(scan: Scanner, planet: Planet) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies and gains."""
+    """The frequencies that `planet` may have, and the gain of `scan` at each."""
     grid = frequency_grid(planet, scan.baseline)
     gain = np.concatenate([np.zeros(_LONG_PERIODS), scan.periodogram(grid[_LONG_PERIODS:])])
     # The full model matters at the peaks, and at periods so long that offsets and trend can mimic them.
     closer = np.union1d(np.arange(min(len(grid), 112)), np.argpartition(-gain, min(len(grid), 400) - 1)[:400])
+    if scan.family.velocities.noise.correlated:  # the rough gain is then too low at some periods, by a smooth factor
+        edges = np.searchsorted(grid, np.geomspace(grid[min(len(grid), 112) - 1], grid[-1], _BANDS))
+        best = [start + np.argsort(-gain[start:end])[:_A_BAND] for start, end in itertools.pairwise(edges)]
+        closer = np.union1d(closer, np.concatenate(best))
     gain[closer] = scan(grid[closer], 0 * grid[closer], 0 * grid[closer]).gain
     return grid, gain
 
 
 def periodogram_peaks(scan: Scanner, planet: Planet) -> np.ndarray:
+    """The frequencies at which `scan` finds the likeliest sines for `planet`."""
     grid, gain = sine_periodogram(scan, planet)
-    return grid[_separate_best(grid, gain - np.log1p(grid * scan.baseline), scan.baseline, _SEEDS)]
+    return grid[_separate_best(grid, gain + _log_target(scan, grid), scan.baseline, _SEEDS)]
 
 
 def draw_eccentricities(planet: Planet, uniform: np.ndarray) -> np.ndarray:
-    """The prior's quantiles, spike included."""
+    """The quantiles at `uniform` of the prior of `planet`, spike included."""
     share = (uniform - 1 + planet.p_eccentric) / planet.p_eccentric
     return np.where(share < 0, 0.0, interpolate(_quantile_table(planet.e), 0.0, 1.0, share))
 
 
 def interpolate(table: np.ndarray, low: float, high: float, x: np.ndarray) -> np.ndarray:
-    """On an even grid, which spares the search that `np.interp` makes."""
+    """`table` at `x`. It is even from `low` to `high`, which spares the search that `np.interp` makes."""
     position = np.clip(np.nan_to_num((x - low) / (high - low)), 0, 1 - 1e-12) * (len(table) - 1)
     cell = position.astype(int)
     return table[cell] + (position - cell) * (table[cell + 1] - table[cell])
@@ -74,7 +82,10 @@ def _quantile_table(prior: Prior) -> np.ndarray:
 def find_candidates(
     scan: Scanner, planet: Planet, deviation: np.ndarray, rng: np.random.Generator, most: int
 ) -> Candidates:
-    """`deviation` (epoch,) is each residual's χ²: a narrow periastron is tried on the points that stand out."""
+    """About the `most` promising orbits that `scan` finds for `planet`, among shapes drawn from `rng`.
+
+    `deviation` (epoch,) is each residual's χ²: a narrow periastron is tried on the points that stand out.
+    """
     peaks = periodogram_peaks(scan, planet)
     seeds = np.stack([peaks, 0 * peaks, 0 * peaks + planet.e.low])
     circular = seeds[:, :3]
@@ -93,7 +104,7 @@ def find_candidates(
 
 
 def long_period_candidates(scan: Scanner, planet: Planet) -> Candidates:
-    """The best shape in each of a few ranges of period about as long as the data, or longer."""
+    """The best shape that `scan` finds for `planet` in each of a few ranges of period as long as the data."""
     grid = np.meshgrid(np.geomspace(0.12, 2.5, 12) / scan.baseline, np.arange(16) / 16, [0.1, 0.35, 0.6], indexing="ij")
     shapes = np.stack([np.clip(grid[0], *frequency_range(planet)), grid[1], _clip_e(planet, grid[2])]).reshape(3, 3, -1)
     best = _score(scan, shapes.reshape(3, -1)).reshape(3, -1).argmax(axis=1)
@@ -108,7 +119,10 @@ def _solved(scan: Scanner, shapes: np.ndarray) -> Candidates:
 def bayes_factor_between_modes(
     scan: Scanner, planet: Planet, besides: np.ndarray, rng: np.random.Generator
 ) -> Evidence:
-    """The share of the Bayes factor for one more planet that lies away from the frequencies `besides`."""
+    """The share of the Bayes factor for one more `planet` that lies away from the frequencies `besides`.
+
+    `scan` weighs orbits that are drawn from `rng`.
+    """
     frequency = 1 / planet.period.quantile((np.arange(_SHAPES) + rng.random(_SHAPES)) / _SHAPES)
     trials = scan(frequency, rng.random(_SHAPES), draw_eccentricities(planet, rng.random(_SHAPES)))
     log_weights = _log_marginal(scan, planet, trials, rng)
@@ -132,7 +146,12 @@ def _log_marginal(scan: Scanner, planet: Planet, trials: Trials, rng: np.random.
 def _score(scan: Scanner, shapes: np.ndarray) -> np.ndarray:
     """The gain less rough Occam factors: short periods and narrow periastra are small targets."""
     frequency, _, e = shapes
-    return scan(*shapes).gain - np.log1p(frequency * scan.baseline) + 3 * np.log1p(-e)
+    return scan(*shapes).gain + _log_target(scan, frequency) + 3 * np.log1p(-e)
+
+
+def _log_target(scan: Scanner, frequency: np.ndarray) -> np.ndarray:
+    """Roughly the prior probability of a peak at each frequency."""
+    return -np.log((1 + frequency * scan.baseline) * (1 + scan.taper * frequency**2))
 
 
 def _spiky_shapes(scan: Scanner, planet: Planet, deviation: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,7 @@
 """How many planets, and whether a trend: add planets while the evidence asks for them."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from fit.search.scan import Scanner
 
 _OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
 
+logger = logging.getLogger(__name__)
+
 
 def without_planets(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
     """The first step: the models of `family` that have no planet, weighed with draws from `rng`."""
@@ -26,13 +29,14 @@ def without_planets(family: ModelFamily, rng: np.random.Generator) -> SearchResu
     return result
 
 
-def add_planets(result: SearchResult, rng: np.random.Generator) -> SearchResult:
+def add_planets(
+    result: SearchResult, rng: np.random.Generator, planets: int = 0, revisited: Collection[int] = ()
+) -> SearchResult:
     """Adds planets to `result`, seeks each afresh given the rest, and goes round again if that changed the picture.
 
-    `rng` gives every random number, here and in the other steps.
+    `rng` gives every random number, here and in the other steps. It sets out from so many `planets`, and does not seek
+    afresh those of the counts already `revisited`.
     """
-    revisited: set[int] = set()
-    planets = 0
     while True:
         while _worth_extending(result, planets) and (result := add_planet(result, planets, rng)).has_modes(planets + 1):
             planets += 1
@@ -41,17 +45,32 @@ def add_planets(result: SearchResult, rng: np.random.Generator) -> SearchResult:
         count = result.chosen()
         if count < 2 or count in revisited:
             return result
-        revisited.add(count)
-        before, result = result.log_z(count), _revisit(result, count, rng)
-        if result.log_z(count) < before + 2 and result.chosen() == count:
+        revisited = {*revisited, count}
+        before, result = result.own_log_z(count), _revisit(result, count, rng, drop=slice(-1))
+        if result.own_log_z(count) < before + 2 and result.chosen() == count:
             return result
         planets = result.chosen()
+
+
+def resume(result: SearchResult, planets: int, doubtful: bool, rng: np.random.Generator) -> SearchResult:
+    """Carries on `result`, whose model with so many `planets` was found under another nuisance, with draws from `rng`.
+
+    If that count is `doubtful`, each planet is tried without.
+    """
+    if planets:
+        result = _revisit(result, planets, rng, drop=slice(None) if doubtful else slice(0))
+    if planets == 1 and not result.has_modes(0) and result.family.fewest_planets:
+        result = try_starts(result, *starts.without_planets(result.family), result.family.trends[0], rng)
+    if planets == 1 and result.has_modes(0):
+        result = _with_evidence_between_modes(result, 0, rng)
+    return add_planets(result, rng, result.chosen(), {planets})
 
 
 def add_planet(result: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
     """`result`, with one more planet than `planets` tried, by draws from `rng`. It may find no orbit."""
     family, base = result.family, result.best(planets)
     trend = base.key.trend
+    logger.info("seeking planet %d with %s", planets + 1, family.nuisance.in_words())
     found = [starts.with_planet(family, some, planets, trend, rng) for some in (base.best, *_rivals(base))]
     if planets >= len(family.priors.known):
         found += starts.as_resonant_pairs(family, base.best.parameters)
@@ -80,7 +99,7 @@ def try_starts(
         if (modes := find_modes(family, choice, join([*known, *pending]), guide)) is not None:
             rough[key] = modes
             pending = [modes.parameters.take(slice(5)), *others]
-    simpler = result.log_z(fresh.planets - 1) if fresh.planets > family.fewest_planets else -np.inf
+    simpler = result.own_log_z(fresh.planets - 1) if fresh.planets > family.fewest_planets else -np.inf
     leader = max([simpler, *(modes.evidence.log_z for modes in rough.values())])
 
     def weighed(modes: Modes) -> Modes:
@@ -97,7 +116,9 @@ def _worth_extending(result: SearchResult, planets: int) -> bool:
     if planets <= result.family.fewest_planets or planets == result.chosen():
         return True
     # One step past a doubtful planet, since two of similar strength hide each other.
-    return planets <= result.chosen() + 1 and result.log_odds(planets, planets - 1) > 1
+    return planets <= result.chosen() + 1 and result.log_odds(planets, planets - 1) > (
+        -0.5 if result.family.weighs_nuisances else 1
+    )
 
 
 def _rivals(modes: Modes) -> list[PointFit]:
@@ -108,13 +129,13 @@ def _rivals(modes: Modes) -> list[PointFit]:
     return [modes.posterior.point_fit(modes.peaks.points[lane]) for lane in close[:1]]
 
 
-def _revisit(result: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
-    """Seeks each planet afresh given the others, and checks that the last one still needs all the rest."""
+def _revisit(result: SearchResult, planets: int, rng: np.random.Generator, drop: slice) -> SearchResult:
+    """Seeks each planet afresh given the others, and tries the model without each blind one that `drop` picks."""
     family, full = result.family, result.best(planets)
     trend, reduced = full.key.trend, [starts.without_planet(family, full.best, slot) for slot in range(planets)]
     found = [starts.with_planet(family, rest, slot, trend, rng).take(slice(4)) for slot, rest in enumerate(reduced)]
     result = try_starts(result, join(found), full.best, trend, rng)
-    droppable = reduced[len(family.priors.known) : -1]
+    droppable = reduced[len(family.priors.known) :][drop]
     if droppable and planets > family.fewest_planets:
         result = try_starts(result, join([rest.parameters for rest in droppable]), full.best, trend, rng)
     return result

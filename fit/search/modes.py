@@ -19,6 +19,7 @@ from fit.stats.optimise import Peaks, ascend
 from fit.stats.psis import resample, smooth
 
 MAX_MODES = 12
+_CONSPICUOUS = 3.0
 _MARGIN = 7.0  # in ln Z: how far behind the best a mode may be
 
 
@@ -30,6 +31,7 @@ class Modes:
     evidence: Evidence  # of all the orderings of interchangeable planets
     parameters: Parameters  # of the peaks
     best: PointFit  # the first of them
+    set_aside: Orbits | None = None  # a much better peak, which the indicators put down to activity
 
     @property
     def key(self) -> ModelKey:
@@ -63,6 +65,7 @@ def weigh_modes(rough: Modes, rng: np.random.Generator, careful: bool = True) ->
         evidence, mixture = weigh(posterior.target, mixture, rng, count)
         if evidence.error < 0.12:
             break
+    modes = replace(modes, set_aside=rough.set_aside)
     return _weighed(modes, mixture.take(np.argsort(-mixture.weights)), evidence)
 
 
@@ -93,8 +96,13 @@ def log_orderings(posterior: Posterior) -> float:
 
 
 def _weighed(modes: Modes, mixture: Mixture, labelled: Evidence) -> Modes:
-    evidence = labelled._replace(log_z=labelled.log_z + log_orderings(modes.posterior))
+    evidence = labelled._replace(log_z=labelled.log_z + _log_weight(modes.posterior, modes.best.parameters.orbits))
     return replace(modes, mixture=mixture, evidence=evidence)
+
+
+def _log_weight(posterior: Posterior, best: Orbits) -> float:
+    """What the prior holds beyond the target's."""
+    return log_orderings(posterior) + float(posterior.family.suspicion(best)[0])
 
 
 def _with_e(parameters: Parameters, e: np.ndarray) -> Parameters:
@@ -103,22 +111,26 @@ def _with_e(parameters: Parameters, e: np.ndarray) -> Parameters:
 
 def _ascend(posterior: Posterior, starts: np.ndarray, iterations: int) -> Modes | None:
     reach = np.asarray(posterior.coordinates.rows.reach)[posterior.coordinates.free, 0]
-    peaks = ascend(posterior.target, starts, reach, iterations, _MARGIN + 8 * (posterior.key.planets > 1))
+    wide = posterior.key.planets > 1 or bool(posterior.family.witnesses.series)
+    peaks = ascend(posterior.target, starts, reach, iterations, _MARGIN + 8 * wide)
     parameters = posterior.parameters(peaks.points)
     if not len(peaks.points) or not (kept := _sensible(posterior, parameters.orbits)).any():
         return None
+    # The target knows nothing of the indicators, so only modes that they suspect alike can be sampled together.
+    suspicion = posterior.family.suspicion(parameters.orbits)
+    highest = int(np.argmax(kept))
+    kept &= suspicion == suspicion[kept][(peaks.log_evidence + suspicion)[kept].argmax()]
     kept &= peaks.log_evidence > peaks.log_evidence[kept].max() - _MARGIN
-    peaks = Peaks(*(values[kept][: 2 * MAX_MODES] for values in peaks))
-    total = float(log_sum_exp(peaks.log_evidence))
+    outdone = peaks.log_evidence[highest] > peaks.log_evidence[kept].max() + _CONSPICUOUS
+    set_aside = parameters.take([highest]).orbits if outdone else None
+    lanes = np.flatnonzero(kept)[: 2 * MAX_MODES]
+    peaks, parameters = Peaks(*(values[lanes] for values in peaks)), parameters.take(lanes)
+    total, best = float(log_sum_exp(peaks.log_evidence)), parameters.take([0])
     # Laplace's weights can be well off, so every mode starts with enough to be measured.
-    weights = 0.7 * np.exp(peaks.log_evidence - total) + 0.3 / len(peaks.points)
-    evidence = Evidence(total + log_orderings(posterior), 1.0)
-    parameters, mixture = (
-        parameters.take(np.flatnonzero(kept)[: 2 * MAX_MODES]),
-        Mixture(weights, peaks.points, peaks.roots),
-    )
+    mixture = Mixture(0.7 * np.exp(peaks.log_evidence - total) + 0.3 / len(lanes), peaks.points, peaks.roots)
+    evidence = Evidence(total + _log_weight(posterior, best.orbits), 1.0)
     return Modes(
-        posterior, peaks, mixture, evidence, parameters, posterior.likelihood.velocities.point_fit(parameters.take([0]))
+        posterior, peaks, mixture, evidence, parameters, posterior.likelihood.velocities.point_fit(best), set_aside
     )
 
 

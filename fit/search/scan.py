@@ -1,6 +1,7 @@
 """How much one more Keplerian would explain, for many periods and shapes, with the linear terms solved."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -10,6 +11,7 @@ import numpy as np
 from emulate.compiling import stored, total
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
+from fit.model.signals.base import Signal
 from fit.model.velocities import PointFit
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad, padded_epochs, tiled
@@ -45,25 +47,25 @@ class Scanner:
     def __init__(
         self, family: ModelFamily, base: PointFit, trend: bool, weights: np.ndarray, precise: bool = False
     ) -> None:
-        self.family, self.baseline, root = family, family.baseline, np.sqrt(weights)
+        self.family, self.baseline, self.taper = family, family.baseline, family.priors.blind.period.terms().taper
         residual = base.residual if trend else base.residual + family.time * float(base.parameters["trend"][0, 0])
-        correlated = family.velocities.noise.correlated_modes(base.parameters, family.time, weights)
-        absorbed, removed = _absorbed(root, _adjustments(family, base, trend), correlated)
-        white = root * residual
-        pulled = white - absorbed @ (absorbed.T @ white)
-        self.chi2 = max(float(white @ pulled), 1e-12)
-        self.dof = max(len(residual) - removed, 1)
-        self.weights, self.pulled, self.weight = weights, root * pulled, float(weights.sum())
+        whitener = family.velocities.whitener(base.parameters, weights[:, None])
+        white = whitener(np.column_stack([residual, adjustments(family, base, trend)]))
+        absorbed = orthonormal(white[:, 1:])
+        left = white[:, 0] - absorbed @ (absorbed.T @ white[:, 0])
+        self.chi2 = max(float(left @ left), 1e-12)
+        self.dof = max(len(residual) - absorbed.shape[1], 1)
+        rows = whitener.transposed(np.column_stack([left, absorbed])).T
+        self.weights, self.pulled = np.asarray(whitener.scale[:, 0] ** 2), rows[0]
+        self.weight = float(self.weights.sum())
         # Keeps the amplitude finite where the data say nothing of it, and stays above single precision's rounding.
         self.ridge = self.weight * max(1 / (25 * max(self.chi2, self.dof)), 3e-6)
-        rows = np.vstack([self.pulled, absorbed.T * root])
         epochs = padded_epochs(len(residual))
         size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
         precision = float if precise else family.precision
-        weights, rows = pad(weights, epochs).astype(precision), pad(pad(rows, size), epochs, axis=1).astype(precision)
-        self._kernel = Kernel(
-            _normal_equations, (family.velocities.keplerians, pad(family.time, epochs), weights, rows)
-        )
+        rows = pad(pad(rows, size), epochs, axis=1).astype(precision)
+        constants = family.velocities.keplerians, pad(family.time, epochs), whitener.for_kernel(epochs, precision), rows
+        self._kernel = Kernel(_normal_equations, constants, plain=family.velocities.noise.padded)
         self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
@@ -95,37 +97,36 @@ class Scanner:
 
 def _normal_equations(constants: tuple, shapes: jax.Array, tiles: jax.Array) -> jax.Array:
     """(tile, 5, lane), for the first `tiles` of `shapes` (tile, 3, lane). The first of `rows` is the data's."""
-    keplerians, time, weights, rows = constants
+    keplerians, time, whitener, rows = constants
 
     def tile(index: jax.Array, results: jax.Array) -> jax.Array:
         frequency, anomaly, e = stored(shapes[index])[:, :, None]
-        c, s = stored(keplerians.basis(time * frequency + anomaly, e, weights.dtype))
+        c, s = stored(keplerians.basis(time * frequency + anomaly, e, rows.dtype))
         on_c, on_s = stored([total(rows[:, None] * curve) for curve in (c, s)])
-        pairs = (c, c, on_c, on_c), (c, s, on_c, on_s), (s, s, on_s, on_s)
-        left = stored([total(weights * a * b) - (p[1:] * q[1:]).sum(axis=0) for a, b, p, q in pairs])
+        pairs = zip(whitener.products(c, s), (on_c, on_c, on_s), (on_c, on_s, on_s), strict=True)
+        left = stored([whole - (p[1:] * q[1:]).sum(axis=0) for whole, p, q in pairs])
         return jax.lax.dynamic_update_index_in_dim(results, jnp.stack([*left, on_c[0], on_s[0]]), index, 0)
 
     return jax.lax.fori_loop(0, tiles, tile, jnp.zeros((len(shapes), 5, shapes.shape[2])))
 
 
-def _adjustments(family: ModelFamily, base: PointFit, trend: bool) -> np.ndarray:
-    """(epoch, column): the directions in which the present model can still move."""
+def adjustments(
+    family: ModelFamily, base: PointFit, trend: bool, signals: Sequence[Signal] | None = None
+) -> np.ndarray:
+    """(epoch, column): the directions in which `base`, a fit from `family` with this `trend`, can still move.
+
+    They are those of the offsets and of `signals`, which by default are all.
+    """
     data, key = family.velocities.data, ModelKey(base.parameters.planets, trend)
-    offsets = data.member[: len(family.time), data.offset_priors.free[:, 0] > 0]
-    signals = family.velocities.signals
-    return np.hstack(
-        [
-            offsets,
-            *(each.directions(base.parameters, family.epochs, each.blocks(family.priors, key)) for each in signals),
-        ]
-    )
+    columns = [data.member[: len(family.time), data.offset_priors.free[:, 0] > 0]]
+    for signal in family.velocities.signals if signals is None else signals:
+        columns.append(signal.directions(base.parameters, family.epochs, signal.blocks(family.priors, key)))
+    return np.hstack(columns)
 
 
-def _absorbed(root: np.ndarray, columns: np.ndarray, correlated: np.ndarray) -> tuple[np.ndarray, int]:
-    """Q, such that 1 − QQᵀ is the precision of whitened residuals; and the degrees of freedom lost."""
-    white = columns * root[:, None]
-    white /= np.maximum(np.linalg.norm(white, axis=0), 1e-300)
-    pulled = white - correlated @ (correlated.T @ white)
-    values, vectors = np.linalg.eigh(white.T @ pulled)
+def orthonormal(columns: np.ndarray) -> np.ndarray:
+    """A basis for `columns`, without the directions in which they repeat each other."""
+    columns = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+    values, vectors = np.linalg.eigh(columns.T @ columns)
     kept = values > 1e-9
-    return np.hstack([correlated, pulled @ vectors[:, kept] / np.sqrt(values[kept])]), int(kept.sum())
+    return columns @ vectors[:, kept] / np.sqrt(values[kept])

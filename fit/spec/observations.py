@@ -95,6 +95,19 @@ class Observations:
         """How `time`, and every time in a result, is counted: "JD", "MJD", "JD-2450000" and so on, or "unstated"."""
         return system_name(self.time_zero)
 
+    def repeated(self) -> np.ndarray:
+        """Which rows have the time, velocity, error and instrument of the row before."""
+        columns = self.time, self.rv, self.error, self.instrument_index
+        return np.append(False, np.all([np.diff(column) == 0 for column in columns], axis=0))[: len(self)]
+
+    def take(self, rows: np.ndarray) -> "Observations":
+        """Those that the mask `rows` picks."""
+        values, errors = (
+            {name: each[rows] for name, each in of.items()} for of in (self.activity, self.activity_error)
+        )
+        columns = self.time[rows], self.rv[rows], self.error[rows], self.instrument[rows]
+        return Observations(*columns, self.unit, values, activity_error=errors, time_zero=self.time_zero)
+
     def with_activity(self, names: Sequence[str]) -> "Observations":
         """With only the indicators of these `names`, in that order. One that the star lacks is nowhere measured."""
         if lacking := [name for name in names if name not in self.activity]:

@@ -15,6 +15,7 @@ FAMILIES = {
     "fixed": ("value",),
     "uniform": (),
     "loguniform": (),
+    "tapered": ("knee",),
     "modjeffreys": ("knee",),
     "lomax": ("knee",),
     "normal": ("mean", "sd"),
@@ -23,14 +24,15 @@ FAMILIES = {
     "beta": ("a", "b"),
     "rayleigh": ("sd",),
 }
-_NEED_BOUNDS = {"uniform": ("low", "high"), "loguniform": ("low", "high"), "modjeffreys": ("high",)}
+_NEED_BOUNDS = dict.fromkeys(("uniform", "loguniform", "tapered"), ("low", "high")) | {"modjeffreys": ("high",)}
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
 class Terms(NamedTuple):
     """Every family as one formula, so that a prior is data and changing it compiles nothing.
 
-    With l = ln(v + shift), ln p(v) = constant + power·l + curvature·l² + tail·ln(1 − v) − ½((v − mean)·inverse_sd)².
+    With l = ln(v + shift + taper/v),
+    ln p(v) = constant + power·l + curvature·l² + tail·ln(1 − v) − ½((v − mean)·inverse_sd)².
     """
 
     constant: Any = 0.0
@@ -40,18 +42,20 @@ class Terms(NamedTuple):
     tail: Any = 0.0
     mean: Any = 0.0
     inverse_sd: Any = 0.0
+    taper: Any = 0.0
 
     def log_density(self, value: Any) -> Any:
-        """Without the tail, which only eccentricities have. For NumPy and JAX arrays alike."""
+        """Of `value`, in NumPy or JAX, without the tail, which only eccentricities have."""
         xp = value.__array_namespace__()  # this module must load without JAX
-        log = xp.log(xp.where((self.power != 0) | (self.curvature != 0), value + self.shift, 1.0))
+        shifted = value + self.shift + self.taper / xp.where(self.taper != 0, value, 1.0)
+        log = xp.log(xp.where((self.power != 0) | (self.curvature != 0), shifted, 1.0))
         bell = ((value - self.mean) * self.inverse_sd) ** 2
         return self.constant + (self.power + self.curvature * log) * log - 0.5 * bell
 
 
 @dataclass(frozen=True)
 class Prior:
-    """A distribution cut to [low, high]. Build one with `Prior.of("normal", mean=0, sd=5)`."""
+    """A `family` with its `arguments`, cut at `low` and `high`. Build one with `Prior.of("normal", mean=0, sd=5)`."""
 
     family: str
     arguments: tuple[float, ...] = ()
@@ -60,6 +64,7 @@ class Prior:
 
     @classmethod
     def of(cls, family: str, **given: float) -> "Prior":
+        """One of this `family`, with its arguments and any `low` and `high` among those `given`."""
         if not isinstance(family, str) or family not in FAMILIES:
             raise InputError(f"unknown distribution {family!r}; choose from {', '.join(FAMILIES)}")
         names = FAMILIES[family]
@@ -85,7 +90,7 @@ class Prior:
 
     @classmethod
     def parse(cls, spec: Any) -> "Prior":
-        """From a configuration value: a number fixes the parameter, a table names a `dist` and its arguments."""
+        """From a configuration's `spec`: a number fixes the parameter, a table names a `dist` and its arguments."""
         if isinstance(spec, Prior):
             return spec
         if not isinstance(spec, Mapping):
@@ -106,23 +111,26 @@ class Prior:
         return self.family == "fixed"
 
     def within(self, low: float, high: float) -> "Prior":
-        """This prior, cut to a range and normalised again."""
+        """This prior, cut to the range from `low` to `high` and normalised again."""
         cut = replace(self, low=float(max(low, self.low)), high=float(min(high, self.high)))
         if cut.low > cut.high or (cut.low == cut.high and not self.fixed):
             raise InputError(f"the prior has no probability between {low:g} and {high:g}")
         return cut
 
     def cdf(self, value: Any) -> Any:
+        """The probability below `value`."""
         start, end = self._cumulative(self.low), self._cumulative(self.high)
         return (self._cumulative(np.clip(value, self.low, self.high)) - start) / (end - start)
 
     def quantile(self, probability: Any) -> Any:
+        """The value below which lies this `probability`."""
         if self.fixed:
             return np.full(np.shape(probability), self.low)
         start, end = self._cumulative(self.low), self._cumulative(self.high)
         return np.clip(self._inverse(start + np.asarray(probability) * (end - start)), self.low, self.high)
 
     def log_density(self, value: Any) -> Any:
+        """Of `value`, and −∞ outside the range."""
         terms, value = self.terms(), np.asarray(value, dtype=float)
         with np.errstate(all="ignore"):
             total = terms.log_density(value) + (terms.tail * np.log1p(-value) if terms.tail else 0.0)
@@ -138,6 +146,8 @@ class Prior:
         match self.family, self.arguments:
             case "loguniform", ():
                 return Terms(cut, power=-1.0)
+            case "tapered", (knee,):
+                return Terms(cut, power=-1.0, taper=knee**2)
             case "modjeffreys", (knee,):
                 return Terms(cut, shift=knee, power=-1.0)
             case "lomax", (knee,):
@@ -162,6 +172,8 @@ class Prior:
         match self.family, self.arguments:
             case "loguniform" | "modjeffreys", knee:
                 return np.log(v + sum(knee))
+            case "tapered", (knee,):
+                return np.log(np.hypot(v, knee) / knee)
             case "lomax", (knee,):
                 return -1 / (v + knee)
             case "normal", (mean, sd):
@@ -182,6 +194,8 @@ class Prior:
         match self.family, self.arguments:
             case "loguniform" | "modjeffreys", knee:
                 return np.exp(c) - sum(knee)
+            case "tapered", (knee,):
+                return knee * np.sqrt(np.expm1(2 * c))
             case "lomax", (knee,):
                 return -1 / np.minimum(c, -1e-300) - knee
             case "normal", (mean, sd):

@@ -26,6 +26,8 @@ def time_zero_in(text: str) -> float | None:
     lower = text.lower()
     if re.search(r"modified\W+(?:\w+\W+)?julian", lower):
         return MJD
+    if re.search(r"reduced\W+(?:\w+\W+)?(?:julian|[bh]?jd)", lower):
+        return RJD
     if match := re.search(r"mjd\s*[-−–]\s*(5\d{4})(?!\d)", lower):
         return MJD + float(match[1])
     return next((zero for word, zero in _WORDS.items() if word in lower), None)

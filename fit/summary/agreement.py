@@ -66,7 +66,9 @@ def _count_is_marginal(first: StarFit, second: StarFit) -> bool:
 
     def log_odds(fit: StarFit) -> float:
         a, b = (
-            np.logaddexp.reduce([float(row["ln_z"] or 0) for row in fit.tables["counts"] if row["planets"] == count])
+            np.log(
+                sum(float(row["probability"] or 0) for row in fit.tables["counts"] if row["planets"] == count) + 1e-300
+            )
             for count in (first.summary["n_planets"], second.summary["n_planets"])
         )
         return float(a - b)

@@ -39,7 +39,7 @@ class Draws:
         mode = period_modes(cycles)
         slots = _commonest(np.argsort(-orbits.frequency, axis=0).T[mode == 0])
         planets = tuple(family.priors.planets(len(slots))[slot] for slot in slots)
-        ordered = replace(family, priors=replace(family.priors, known=planets, p_trend=p_trend))
+        ordered = replace(family, priors=replace(family.priors, known=planets, p_trend=p_trend, padded=False))
         layout = ordered.layout(ModelKey(len(slots), p_trend > 0))
         values = layout.to_named(checked.parameters.set(orbits=orbits.select(slots)), mode == 0)
         values |= {"mode": mode, "log_likelihood": checked.log_likelihood, "delta_lnl": checked.delta}
@@ -52,7 +52,7 @@ class Draws:
             planets,
             tuple(slot < len(family.priors.known) for slot in slots),
             period_probabilities(cycles, mode),
-            layout.stored() | {"noise": family.priors.noise},
+            layout.stored() | family.priors.described(),
         )
 
 

@@ -30,6 +30,8 @@ class EvidenceRow(Row):
     exact_correction: float
     max_delta_lnl: float
     ess: float
+    noise: str
+    p_noise: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +61,8 @@ class CountEvidence:
     ess: float
     draws: dict[str, np.ndarray]
     priors: dict[str, Any]
+    noise: str = "white noise"  # the nuisance of the draws
+    p_noise: float = 1.0  # its share of `ln_z`
 
     @property
     def doubts(self) -> dict[str, str]:

@@ -34,7 +34,7 @@ def typical_fit(inference: Inference, leading: np.ndarray, rng: np.random.Genera
         parameters = check_points(modes.posterior, importance_draws(modes, rng, _DRAWS // 2)).parameters
     term, epochs = family.velocities.exact().unpadded(), len(family.observations)
     residual, variance = map(np.asarray, term.residuals(parameters))
-    inlier = 1 - term.noise.outlier_probability(residual, variance)[:epochs].mean(axis=1)
+    inlier = 1 - term.noise.outlier_probability(residual, variance, parameters)[:epochs].mean(axis=1)
     middle, noise = np.median(residual[:epochs], axis=1), np.median(variance[:epochs], axis=1)
     nearest = ((inlier / noise) @ (residual[:epochs] - middle[:, None]) ** 2).argmin()
     of_noise = ("jitter", *(block.name for block in term.noise.blocks(family.priors)))

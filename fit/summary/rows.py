@@ -78,6 +78,10 @@ class StarRow(Row):
     ln_z_err: float
     rms: float
     conditional: str | None
+    noise: str
+    noise_terms: str | None
+    p_noise: float
+    n_candidates: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +136,8 @@ class CountRow(Row):
     ln_z: float
     ln_z_err: float
     probability: float
+    noise: str
+    noise_terms: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +157,22 @@ class LimitRow(Row):
     k_limit: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class NoiseRow(Row):
+    parameter: str
+    value: Estimate
+    unit: str | None
+    detail: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateRow(Row):
+    period: float
+    k: float
+    probability: float
+    reason: str
+
+
 TABLES: dict[str, type[Row]] = {
     "planets": PlanetRow,
     "modes": ModeRow,
@@ -158,4 +180,6 @@ TABLES: dict[str, type[Row]] = {
     "counts": CountRow,
     "outliers": OutlierRow,
     "limits": LimitRow,
+    "noise": NoiseRow,
+    "candidates": CandidateRow,
 }

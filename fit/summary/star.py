@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from fit.model.velocities import PointFit
 from fit.result import StarFit, trend_is_doubtful
 from fit.sample.routes import Inference
 from fit.settings import StarFacts
 from fit.summary import tables
+from fit.summary.candidates import candidate_rows
 from fit.summary.draws import Draws
 from fit.summary.exact_check import LikelihoodCheck
 from fit.summary.flags import add_flag
@@ -37,11 +39,13 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
         *counts,
         *tables.outlier_rows(observations, typical),
         *k_limits(family, typical, inference.key.trend),
+        *tables.noise_rows(family, draws),
+        *(candidates := candidate_rows(inference, draws)),
     ]
     kept = kept_draws(inference)
     fit = StarFit(
         name,
-        _star_row(inference, draws, counts, typical.residual, typical.inlier >= 0.5).cells(),
+        _star_row(inference, draws, counts, typical, len(candidates)).cells(),
         {table: [row.cells() for row in rows if isinstance(row, kind)] for table, kind in TABLES.items()},
         {key: values[kept] for key, values in draws.values.items()},
         draws.priors,
@@ -59,12 +63,15 @@ def check_of(inference: Inference) -> LikelihoodCheck:
 
 
 def _star_row(
-    inference: Inference, draws: Draws, counts: list[CountRow], residual: np.ndarray, sound: np.ndarray
+    inference: Inference, draws: Draws, counts: list[CountRow], typical: PointFit, candidates: int
 ) -> StarRow:
+    residual, sound = typical.residual, typical.inlier >= 0.5
     family, check, evidence = inference.search.family, check_of(inference), inference.search.evidence(inference.key)
     slopes = draws.leading["trend"][draws.leading["trend"] != 0]
     p_companion = min(sum((row.probability for row in counts if row.planets), 0.0), 1.0)
-    p_trend = min(sum((row.probability for row in counts if row.trend), 0.0), 1.0) if len(family.trends) > 1 else None
+    own = counts[: sum(key.planets >= family.fewest_planets for key in inference.search.keys)]
+    share = float(np.average([row.trend for row in own], weights=[row.probability + 1e-300 for row in own]))
+    p_trend, nuisance = share if len(family.trends) > 1 else None, family.nuisance
     return StarRow(
         n_obs=len(family.observations),
         n_planets=inference.key.planets,
@@ -90,4 +97,8 @@ def _star_row(
         ln_z_err=evidence.error,
         rms=float(np.sqrt(np.average(residual**2, weights=sound + 1e-300))),
         conditional="trend: if there is one" if trend_is_doubtful(p_trend, draws.values["trend"]) else None,
+        noise=nuisance.noise,
+        noise_terms="; ".join(nuisance.terms()) or None,
+        p_noise=inference.search.share_of_nuisance(inference.key.planets),
+        n_candidates=candidates,
     )

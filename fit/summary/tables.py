@@ -1,19 +1,20 @@
 """The catalogues' rows for one star."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from fit.model.family import ModelFamily
 from fit.model.velocities import PointFit
 from fit.result import CERTAIN
 from fit.search.record import SearchResult
 from fit.spec.observations import Observations
 from fit.stats.convergence import effective_size
-from fit.stats.mixture import log_sum_exp
 from fit.summary import masses
 from fit.summary.draws import Draws
-from fit.summary.rows import CountRow, Estimate, InstrumentRow, ModeRow, OutlierRow, PlanetRow
+from fit.summary.rows import CountRow, Estimate, InstrumentRow, ModeRow, NoiseRow, OutlierRow, PlanetRow
 
 LISTED_MODE_WEIGHT = 0.01
 _LIMIT = 0.95  # the probability below an upper limit
@@ -85,13 +86,44 @@ def instrument_rows(observations: Observations, draws: Draws, conditional: str |
 
 
 def count_rows(search: SearchResult) -> list[CountRow]:
-    """For each model that `search` weighed, and that the settings allow."""
-    evidences = {key: search.evidence(key) for key in search.keys if key.planets >= search.family.fewest_planets}
-    logs = np.array([evidence.log_z + search.log_prior(key.planets) for key, evidence in evidences.items()])
-    return [
-        CountRow(planets=key.planets, trend=int(key.trend), ln_z=log_z, ln_z_err=error, probability=float(probability))
-        for (key, (log_z, error)), probability in zip(evidences.items(), np.exp(logs - log_sum_exp(logs)), strict=True)
-    ]
+    """For each model that `search` weighed, and that the settings allow. Those of its own nuisance come first."""
+    rows = []
+    for model, probability in zip(search.all_models(), search.probabilities().tolist(), strict=True):
+        parts = [(model.modes.key.trend, model.evidence, 1.0)]
+        if model.family is search.family and model.fitted:
+            keys = (key for key in search.keys if key.planets == model.planets)
+            parts = [(key.trend, search.evidence(key), search.share_of_count(key)) for key in keys]
+        rows += [
+            CountRow(
+                planets=model.planets,
+                trend=int(trend),
+                ln_z=evidence.log_z,
+                ln_z_err=evidence.error,
+                probability=probability * share,
+                noise=model.family.nuisance.noise,
+                noise_terms="; ".join(model.family.nuisance.terms()) or None,
+            )
+            for trend, evidence, share in parts
+        ]
+    return rows
+
+
+def noise_rows(family: ModelFamily, draws: Draws) -> Iterator[NoiseRow]:
+    """For each free parameter of the nuisance of `family`, from `draws`."""
+    priors, values, unit = family.priors, draws.leading, family.observations.unit
+    for name in (name for block in family.velocities.noise.blocks(priors) for name in block.shapes()):
+        if np.ptp(values[name]):
+            own = {"amplitude": unit, "period": "d", "timescale": "d", "decay": "d"}.get(name.rpartition("_")[2])
+            seen = family.witnesses.rotation if name == "rotation_period" and family.nuisance.rotation_period else None
+            detail = f"sought near the {seen.period:.3g} d of {seen.indicator}" if seen else None
+            yield NoiseRow(parameter=name, value=Estimate.of(values[name]), unit=own, detail=detail)
+    for n, term in enumerate(priors.activity_terms):
+        yield NoiseRow(parameter="activity", value=Estimate.of(values["activity"][:, n]), unit=unit, detail=term.label)
+    if priors.curvature:
+        yield NoiseRow(parameter="curvature", value=Estimate.of(values["curvature"]), unit=f"{unit} per d²")
+    if step := priors.step:
+        detail = f"{step.instrument}, between {step.after:.2f} and {step.before:.2f}"
+        yield NoiseRow(parameter="step", value=Estimate.of(values["step"]), unit=unit, detail=detail)
 
 
 def outlier_rows(observations: Observations, typical: PointFit) -> list[OutlierRow]:

@@ -15,6 +15,7 @@ from fit.search.record import SearchResult
 from fit.summary.draws import Draws
 from fit.summary.flags import Finding, Flag
 from fit.summary.masses import mass_function
+from fit.summary.orbit_doubts import interacting, resonant_pair, unseen_periastron
 from fit.summary.residuals import keeping_every_point
 
 Values = Mapping[str, np.ndarray]  # the draws of the leading mode
@@ -23,7 +24,7 @@ SECURE_MODE_WEIGHT = 0.9
 _SAMPLING_PERIODS = {"the lunar month": 29.5306, "half a year": 182.625, "a year": 365.25}
 _SIDEREAL_DAY = 0.99727
 _SHORTEST_ALIASED = 10.0  # days
-_POSSIBLE_ODDS, _SECURE_ODDS = 5.0, 300.0
+_SECURE_ODDS = 300.0
 _WIDEST_PHASE_GAP = 0.4
 _EXCESS_JITTER = 8.0  # in median errors
 _MOST_OUTLIERS = 0.1
@@ -44,6 +45,7 @@ def vet(inference: Inference, draws: Draws, best: PointFit, rng: np.random.Gener
     if planets:
         yield from _competing_periods(draws.period_probabilities, float(np.mean(draws.values["mode"] == 0)))
         yield from _crossing(draws.leading)
+        yield from interacting(draws.leading)
         orbits = best.parameters.orbits.by_period()
         for n, planet in enumerate(draws.planets):
             yield from _prior_edge(planet, draws.leading, n, family.baseline)
@@ -51,6 +53,15 @@ def vet(inference: Inference, draws: Draws, best: PointFit, rng: np.random.Gener
             yield from _mass(family, draws.leading, n)
             yield from _coverage(family, draws.leading, n)
             yield from _correlated_noise(family, best, orbits.select([n]), n)
+            if not draws.known[n]:
+                yield from _activity(family, float(orbits.frequency[n, 0]), n)
+                yield from resonant_pair(family, best, inference.key.trend, draws.leading, n)
+            yield from unseen_periastron(family, draws.leading, n)
+
+
+def _activity(family: ModelFamily, frequency: float, n: int) -> Iterator[Finding]:
+    if suspicion := family.witnesses.suspicion(frequency):
+        yield Finding(Flag.ACTIVITY_PERIOD, f"planet {n + 1} may be activity: {suspicion.reason}", n)
 
 
 def _discounting(inference: Inference, draws: Values, best: PointFit, rng: np.random.Generator) -> Iterator[Finding]:
@@ -64,7 +75,11 @@ def _discounting(inference: Inference, draws: Values, best: PointFit, rng: np.ra
             Flag.RESTS_ON_OUTLIER, f"the fit discounts {points} of only {len(wild)}, which an orbit might explain"
         )
     elif not inference.key.planets:
-        if search.log_odds(1, 0) > np.log(_CREDIBLE_ODDS) and (search.best(1).best.inlier[wild] > 0.5).any():
+        if (
+            search.log_odds(1, 0) > np.log(_CREDIBLE_ODDS)
+            and search.has_modes(1)
+            and (search.best(1).best.inlier[wild] > 0.5).any()
+        ):
             yield Finding(Flag.RESTS_ON_OUTLIER, f"the fit discounts {points}, which an eccentric orbit might explain")
     elif (orbits := keeping_every_point(search, inference.key, best, rng)) is not None:
         for n, shift in _shifts(draws, orbits):
@@ -91,10 +106,12 @@ def _shifts(draws: Values, orbits: Orbits) -> Iterator[tuple[int, str]]:
 
 
 def _count(search: SearchResult, best: PointFit, planets: int) -> Iterator[Finding]:
-    if planets == 0 and (log_odds := search.log_odds(1, 0)) > np.log(_POSSIBLE_ODDS):
-        yield Finding(
-            Flag.POSSIBLE_PLANET, f"a planet is favoured by {np.exp(log_odds):.0f} to 1, too little to report"
-        )
+    more = sum(
+        p for model, p in zip(search.all_models(), search.probabilities(), strict=True) if model.planets > planets
+    )
+    if more > 0.5:
+        which = "a further planet" if planets else "a planet"
+        yield Finding(Flag.POSSIBLE_PLANET, f"{which} has a probability of {more:.0%}, too little to report")
     if planets > search.family.fewest_planets and planets == search.family.settings.max_planets:
         yield Finding(Flag.PLANET_LIMIT, f"the search stopped at max_planets = {planets}")
     known, orbits = len(search.family.priors.known), best.parameters.orbits
@@ -130,7 +147,10 @@ def _scatter(family: ModelFamily, best: PointFit) -> Iterator[Finding]:
     observations, wild = family.observations, int((best.inlier < 0.5).sum())
     if wild > max(_MOST_OUTLIERS * len(observations), 1):
         yield Finding(Flag.MANY_OUTLIERS, f"{wild} of {len(observations)} points were discounted as outliers")
-    ratio = float(np.median(np.sqrt(np.maximum(best.variance - observations.variance(), 0)) / observations.error))
+    excess = best.variance - family.velocities.data.variance[: len(observations), 0]
+    if family.priors.correlated:  # which may have taken up a companion
+        excess = excess + family.velocities.noise.covariance(best.parameters, family.time[:1], family.time[:1]).item()
+    ratio = float(np.median(np.sqrt(np.maximum(excess, 0)) / observations.error))
     if ratio > _EXCESS_JITTER:
         yield Finding(Flag.EXCESS_SCATTER, f"the unexplained scatter is {ratio:.0f} times the stated errors")
 
@@ -197,7 +217,7 @@ def _coverage(family: ModelFamily, draws: Values, n: int) -> Iterator[Finding]:
 
 def _correlated_noise(family: ModelFamily, best: PointFit, orbit: Orbits, n: int) -> Iterator[Finding]:
     """Whether the signal would still stand out if each run of nearby epochs shared its noise."""
-    if family.velocities.noise.correlated or _is_known(family, 1 / orbit.frequency.item()):
+    if family.weighs_nuisances or family.velocities.noise.correlated or _is_known(family, 1 / orbit.frequency.item()):
         return
     index, weights = family.observations.instrument_index, best.weights
     curve = np.array(family.velocities.keplerians.velocity(orbit, family.epochs.time))[:, 0]

@@ -22,7 +22,7 @@ def run(bench: Bench) -> list[Row]:
         "jitter": {"dist": "modjeffreys", "knee": 1.0, "high": span},
     }
     kima = {n: bench.peer("kima", f"-{n}", **bench.star, priors=priors, save_interval=n) for n in (100, 500)}
-    like = {"max_planets": 1, "trend": "no", "likelihood": "gaussian", "priors": priors}
+    like = {"max_planets": 1, "trend": "no", "noise": "white", "likelihood": "gaussian", "priors": priors}
 
     def row(name: str, answer: dict, own_ess: float) -> Row:
         sizes = {"ESS by ArviZ": effective_size(answer["draws"]), "ESS by its own count": own_ess}

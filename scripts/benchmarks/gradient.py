@@ -32,7 +32,7 @@ EPOCHS, ORBITS = 128, 1024
 PEERS = {"jaxoplanet, float64": np.float64, "jaxoplanet, float32": np.float32}
 TOLERANCE = 1e-3  # of each value or slope's root mean square
 # With the offset fixed, our standardised offset has no density to add, so all codes compute the same function.
-SETTINGS = Settings(likelihood="gaussian", eccentricity="free", priors={"offset": 0})
+SETTINGS = Settings(noise="white", likelihood="gaussian", eccentricity="free", priors={"offset": 0})
 
 
 class Bare(NamedTuple):

@@ -24,6 +24,7 @@ BOUNDS = {
 SETTINGS = {
     "planets": 1,
     "trend": "no",
+    "noise": "white",
     "likelihood": "gaussian",
     "priors": {name: {"dist": "uniform", "low": low, "high": high} for name, (low, high) in BOUNDS.items()},
 }

@@ -17,7 +17,7 @@ SEEDS = 4
 
 
 def run(bench: Bench) -> list[Row]:
-    settings = {"max_planets": 1, "trend": "no"}
+    settings = {"max_planets": 1, "trend": "no", "noise": "white"}
     variants = {f"{s} {model}": settings | {"sampler": s, "model": model} for s in SAMPLERS for model in MODELS}
     rows = []
     for name, star in (("HD 40979", bench.star), ("51 Peg", series(ROOT / "data" / "survey" / "51_Peg.csv"))):

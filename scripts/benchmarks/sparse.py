@@ -23,7 +23,14 @@ PRIORS = {  # and everyone's default for e, Kipping's
     "offset": {"dist": "normal", "mean": 0.0, "sd": 200.0},
     "jitter": 0,
 }
-SETTINGS = {"planets": 1, "trend": "no", "likelihood": "gaussian", "eccentricity": "free", "priors": PRIORS}
+SETTINGS = {
+    "planets": 1,
+    "trend": "no",
+    "noise": "white",
+    "likelihood": "gaussian",
+    "eccentricity": "free",
+    "priors": PRIORS,
+}
 PEERS = {"The Joker": ("thejoker", DOUBLE), "harv": ("harv", SINGLE)}  # the driver and its precision
 
 

@@ -13,6 +13,7 @@ from fit.result import Cells
 from fit.settings import PLANET_LIMIT
 from fit.summary.evidence import StarEvidence
 from survey.commands.options import add_settings_arguments, emulator_from, settings_from
+from survey.commands.progress import showing_stages
 from survey.commands.star import add_star_arguments, star_from
 from survey.reading.arguments import add_read_arguments
 from survey.running.inputs import fit_job
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     manifest = Manifest.of(settings, emulator.fingerprint)
     question = json.dumps([star.name, job.digest, counts, manifest.settings, manifest.emulator])
     question = hashlib.sha256(question.encode()).hexdigest()
-    with claiming(args.out, question, args.overwrite):
+    with claiming(args.out, question, args.overwrite), showing_stages():
         result = fit.star_evidence(job.observations, counts, settings, name=star.name, facts=facts, emulator=emulator)
         result = replace(result, input_doubts=job.doubts)
         write_evidence(args.out, result, job.observations, manifest, question)
@@ -85,6 +86,8 @@ def in_words(result: StarEvidence) -> str:
         lines.append("ln B is against the row above. The probabilities give these counts equal prior odds.")
     if any(row["p_trend"] is not None for row in rows):
         lines.append("Each ln Z averages over a trend and none, at even odds.")
+    if any(row["p_noise"] != 1 for row in rows):
+        lines.append("It also averages over the kinds of noise; evidence.csv names the likeliest for each count.")
     lines += [f"Warning, planets = {row['planets']}: {row['message']}" for row in rows if row["flags"]]
     return "\n".join(lines)
 

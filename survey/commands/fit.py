@@ -4,6 +4,7 @@ import argparse
 
 from fit import InputError
 from survey.commands.options import add_fit_arguments, emulator_from, run_options_from, settings_from
+from survey.commands.progress import showing_stages
 from survey.commands.star import add_star_arguments, star_from
 from survey.running.inputs import StarsInMemory
 from survey.running.jobs import Recipe
@@ -26,7 +27,10 @@ def run(args: argparse.Namespace) -> int:
 
     recipe = Recipe(settings, emulator_from(args, settings))
     where = on_dask if args.workers or args.scheduler or args.time_limit else in_this_process
-    result = run_survey(StarsInMemory([star]), args.out, recipe, options, {star.name: facts}, where=where)[star.name]
+    with showing_stages():
+        result = run_survey(StarsInMemory([star]), args.out, recipe, options, {star.name: facts}, where=where)[
+            star.name
+        ]
     print(star_in_words(result))
     print(f"\nResults are in {args.out}", flush=True)
     if not args.no_report:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fit import InputError, Settings
-from fit.settings import ECCENTRICITIES, LIKELIHOODS, MODELS, SAMPLERS, TRENDS
+from fit.settings import ECCENTRICITIES, LIKELIHOODS, MODELS, NOISE_CHOICES, SAMPLERS, TRENDS
 from survey.api import load_weights
 from survey.reading.arguments import add_read_arguments
 from survey.running.runner import TIME_LIMIT, RunOptions
@@ -43,20 +43,26 @@ def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
 
     def add(name: str, purpose: str, **details: Any) -> None:
         default = getattr(defaults, name)
-        ending = "" if default is None else f" (default: {default})"
+        ending = "" if default in (None, ()) else f" (default: {default})"
         group.add_argument(f"--{name.replace('_', '-')}", help=purpose + ending, **details)
 
     group.add_argument("--config", type=Path, metavar="FILE", help="TOML file of settings and priors")
     group.add_argument("--stars", type=Path, metavar="FILE", help="table of stellar masses and known planets")
     add("planets", "fit exactly N planets (default: as many as the data ask for)", type=int, metavar="N")
     add("max_planets", "add no more planets than this", type=int, metavar="N")
-    add("min_period", "shortest period searched", type=float, metavar="DAYS")
+    add("min_period", "shortest period searched (default: 0.2, or 0.5 with --noise white)", type=float, metavar="DAYS")
     add("max_period", "longest period searched (default: ten baselines)", type=float, metavar="DAYS")
     add("eccentricity", "circular orbits, eccentric ones, or either (default: either)", choices=ECCENTRICITIES)
     add("prior_eccentric", "prior probability that an orbit is eccentric", type=float, metavar="P")
     add("trend", "a linear trend; the bare option means yes", choices=TRENDS, nargs="?", const="yes")
+    add("noise", "auto weighs correlated noise, activity indicators, steps and curvature", choices=NOISE_CHOICES)
     add("likelihood", "robust discounts outliers", choices=LIKELIHOODS)
-    add("activity", "activity indicators to fit linearly", type=lambda text: text.split(","), metavar="COLUMN,...")
+    add(
+        "activity",
+        "activity indicators to fit linearly (default: those that the data ask for)",
+        type=lambda text: text.split(","),
+        metavar="COLUMN,...",
+    )
     add("sampler", "how the posterior is sampled", choices=SAMPLERS)
     add("model", "auto uses the emulator wherever it makes no difference", choices=MODELS)
     add("draws", "posterior draws kept for each star", type=int, metavar="N")

@@ -67,6 +67,7 @@ def far_from_the_rest(values: np.ndarray, suspect: np.ndarray) -> np.ndarray:
     return suspect & ((values < rest.min() - np.ptp(rest)) | (values > rest.max() + np.ptp(rest)))
 
 
-def count_duplicates(rows: np.ndarray) -> int:
-    """How many of the sorted rows equal the one before."""
-    return int(np.all([rows[name][1:] == rows[name][:-1] for name in (*REQUIRED, "instrument")], axis=0).sum())
+def without_copies(rows: np.ndarray) -> np.ndarray:
+    """The sorted `rows`, less those that equal the one before."""
+    copied = np.all([rows[name][1:] == rows[name][:-1] for name in (*REQUIRED, "instrument")], axis=0)
+    return rows[~np.append(False, copied)[: len(rows)]]

@@ -9,7 +9,7 @@ import numpy as np
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS, MAX_INSTRUMENTS, UNSTATED, Observations
 from survey.reading import checks, times
-from survey.reading.cleaning import UNREADABLE, clean, count_duplicates
+from survey.reading.cleaning import UNREADABLE, clean, without_copies
 from survey.reading.groups import examine_groups
 from survey.reading.indicators import gather_indicators, varies
 from survey.reading.instruments import instrument_labels, is_instrument, spelt_twice, with_new_zero_points
@@ -19,7 +19,7 @@ from survey.reading.repeats import find_repeats
 from survey.reading.rows import ROW_LIMIT
 from survey.reading.spelling import require_matches
 
-REPEATED = "repeat of another file"
+REPEATED, COPIED = "repeat of another file", "copy of another row"
 
 
 @dataclass
@@ -103,10 +103,9 @@ def _clean_sets(star: Star, parts: Sequence[tuple[Origin, np.ndarray]], dropped:
         records = clean(raw, origin.flag, dropped)
         if dropped[UNREADABLE] > before:
             star.warnings.append(f"{origin.title}: rows were dropped for cells such as {origin.unreadable!r}")
-        if twins := count_duplicates(records):
-            # Published tables do hold the odd identical pair. Many are a sign of a table pasted twice.
-            remarks = star.warnings if twins > 1 and twins > len(records) / 5 else star.notes
-            remarks.append(f"{origin.title}: {twins} of {len(records)} rows are copies of another; all are kept")
+        if len(single := without_copies(records)) < len(records):
+            dropped[COPIED] += len(records) - len(single)
+            records = single
         for role, scale in zip(REQUIRED, origin.scales, strict=True):
             records[role] *= scale
         if len(records):

@@ -16,6 +16,7 @@ from survey.summaries import (
     if_there_is_a_companion,
     if_there_is_a_trend,
     mode_condition,
+    noise_label,
     only_if_eccentric,
     velocity_unit,
     verdict_in_words,
@@ -95,6 +96,13 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
         if if_there_is_a_trend(fit) and (probability := figure_text(row.get("p_trend"), ".2f")):
             entries.insert(1, Entry(_same("Probability of a trend"), none, probability))
         groups[f"All instruments{condition}"] = entries
+    noise: list[dict[str, Any]] = [row for row in fit.tables.get("noise", []) if row["parameter"] not in shared]
+    for row in noise:
+        unit = (
+            speed if row["unit"] == fit.summary["rv_unit"] else _same((row["unit"] or "").replace(UNSTATED, speed.text))
+        )
+        label = _same(noise_label(row)[0].upper() + noise_label(row)[1:])
+        groups.setdefault(f"Noise: {fit.summary['noise']}", []).extend(_entries(row, {"value": (label, unit)}))
     return groups
 
 

@@ -41,7 +41,7 @@ def _plots(fit: StarFit) -> Iterator[Plot]:
         return
     planets = int(fit.summary["n_planets"] or 0)
     caption = (
-        "Offsets and activity terms are subtracted. The line and bands are of the leading period mode alone. "
+        "Offsets, steps and activity terms are subtracted. The line and bands are of the leading period mode alone. "
         "Dark bars are the stated errors; pale ones add the jitter."
     )
     yield Plot("velocities", "Velocities", caption, partial(plots.velocities, fit))

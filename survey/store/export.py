@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 
 from fit.errors import InputError
+from fit.model.indicators import ActivityTerm
 from fit.result import StarFit
 from survey.store.files import writing_hdf5
 from survey.store.manifest import Manifest
@@ -18,7 +19,8 @@ _THIRD_AXIS = {"offset": "instrument", "jitter": "instrument", "activity": "indi
 def export_draws(fit: StarFit, path: Path, manifest: Manifest) -> None:
     if not fit.draws or fit.observations is None:
         raise InputError(f"{fit.name} has no draws: {fit.summary.get('message')}")
-    labels = {"instrument": fit.observations.instruments, "indicator": manifest.settings["activity"]}
+    terms = [ActivityTerm(*term).label for term in fit.priors.get("activity_terms", ())]
+    labels = {"instrument": fit.observations.instruments, "indicator": terms}
     with writing_hdf5(path) as file:
         for key, values in fit.draws.items():
             if not values.size:

@@ -50,7 +50,8 @@ class Manifest:
                     f"{folder} has format version {number}, and this rvemu reads up to {FORMAT_VERSION}: upgrade rvemu"
                 )
             case {"format_version": int(), "settings": dict(), "emulator": str(), "versions": {"rvemu": str()}}:
-                return cls(stored["settings"], stored["emulator"], stored["versions"])
+                # Format 1 had no such setting, and no other noise.
+                return cls({"noise": "white"} | stored["settings"], stored["emulator"], stored["versions"])
         raise ManifestUnreadable(f"{folder / MANIFEST_FILE} is damaged, or rvemu did not write it")
 
     def to_json(self) -> str:

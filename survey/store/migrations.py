@@ -10,6 +10,13 @@ from fit import Prior, StarFit
 _IMPOSSIBLE = -1e6
 
 
+def named_noise(document: dict[str, Any], settings: dict[str, Any] | None) -> dict[str, Any]:
+    """`document`, with the column that names its noise. `settings` are those of format 1, or None for a later one."""
+    if settings is not None and document["summary"]["status"] != "failed":
+        document["summary"]["noise"] = "white" if settings["gp"] is None else "gp"
+    return document
+
+
 def from_format_1(fit: StarFit, settings: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any] | None:
     """Puts the planets' priors of `fit` in the order of its draws, and records which noise model made it.
 
@@ -32,7 +39,10 @@ def from_format_1(fit: StarFit, settings: dict[str, Any], facts: dict[str, Any])
         fit.priors["planets"] = [applied[place] for place in usual]
         fit.draws["prior_index"] = np.argsort(usual)[places].astype(np.int8)
     fit.priors["noise"] = "gp" if settings["gp"] is not None else settings["likelihood"]
-    ranges = {"min_period": 0.5, "max_period": None} if "period" in settings["priors"] else {}
+    fit.priors["robust"] = fit.priors["noise"] == "robust"
+    if settings["activity"]:
+        fit.priors["activity_terms"] = [[name, "given"] for name in settings["activity"]]
+    ranges = {"min_period": None, "max_period": None} if "period" in settings["priors"] else {}
     return {"planet": known, **ranges}
 
 

@@ -19,7 +19,7 @@ from fit.settings import PlanetPriors, StarFacts
 from fit.spec.observations import Observations
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
-from survey.store.migrations import from_format_1
+from survey.store.migrations import from_format_1, named_noise
 
 SHARD_FOLDER = "shards"
 _SHARD_NAME = re.compile(r"(\d{7})-([0-9a-f]{16})\.h5")
@@ -85,22 +85,27 @@ def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: 
 
 def read_documents(path: Path) -> list[Document]:
     with _reading(path) as file:
-        return [json.loads(text) for text in file["records"]]
+        old = _format_1_settings(file)
+        return [named_noise(json.loads(text), old) for text in file["records"]]
 
 
 def read_record(path: Path, slot: int) -> Record:
     with _reading(path) as file:
-        document = json.loads(file["records"][slot])
+        old = _format_1_settings(file)
+        document = named_noise(json.loads(file["records"][slot]), old)
         draws = {key: file[f"stars/{slot}/draws/{key}"][()] for key in document["draws"]}
         labels = document["observations"]
         observations = _observations(file[f"stars/{slot}"], labels) if labels else None
-        old = json.loads(file.attrs["manifest"])["settings"] if file.attrs["format_version"] == 1 else None
     parts = {key: document[key] for key in ("name", "summary", "tables", "priors", "diagnostics")}
     known = document["facts"]
     facts = StarFacts(known["mass"], known["mass_error"], tuple(PlanetPriors(**table) for table in known["planets"]))
     fit = StarFit(**parts, draws=draws, observations=observations)
     as_fitted = None if old is None else from_format_1(fit, old, known)
     return Record(fit, facts, document["digest"], tuple(document["doubts"]), as_fitted=as_fitted)
+
+
+def _format_1_settings(file: h5py.File) -> dict[str, Any] | None:
+    return json.loads(file.attrs["manifest"])["settings"] if file.attrs["format_version"] == 1 else None
 
 
 def _observations(star: h5py.Group, labels: Document) -> Observations:

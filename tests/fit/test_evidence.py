@@ -12,7 +12,7 @@ from fit.search.greedy import add_planet, without_planets
 
 ORBIT = (13.0, 2.0, 0.3, 1.0, 6.0)
 PRIORS = {"offset": {"dist": "normal", "mean": 0, "sd": 5}, "jitter": {"dist": "uniform", "low": 0, "high": 10}}
-SETTINGS = Settings(priors=PRIORS, likelihood="gaussian", min_period=2, draws=256)
+SETTINGS = Settings(priors=PRIORS, noise="white", likelihood="gaussian", min_period=2, draws=256)
 
 
 @pytest.fixture(scope="module")

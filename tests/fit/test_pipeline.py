@@ -117,7 +117,7 @@ def test_two_planets_come_in_order_of_period_in_every_draw(star):
     result = fit_star(star((61.0, 0.0, 0.1, 1.0, 40.0), (7.7, 2.0, 0.0, 0.0, 12.0), seed=1), Settings(max_planets=2))
     assert [round(row["period"]) for row in result.tables["planets"]] == [8, 61]
     assert (np.ptp(result.draws["period"], axis=(0, 1)) < 1).all()
-    assert result.summary["flags"] == "planet_limit"
+    assert result.summary["flags"] == "planet_limit;resonant_pair"  # e²K is under the noise
 
 
 def test_one_signal_is_not_split_into_twins(star):
@@ -239,7 +239,8 @@ def test_activity_is_weighed_against_a_planet(star, model):
     spots = np.sin(2 * np.pi * quiet.time / 11)
     active = Observations(quiet.time, quiet.rv + 6 * spots, quiet.error, activity={"unused": quiet.rv, "s": spots})
     described = {"activity": ["s"], "gp": {"amplitude": 5, "period": 11, "smoothness": 1, "decay": 300}}
-    fooled, warned = (fit_star(active, Settings(max_planets=1, **extra)) for extra in ({}, {model: described[model]}))
+    choices = {"noise": "white"}, {model: described[model]}
+    fooled, warned = (fit_star(active, Settings(max_planets=1, **choice)) for choice in choices)
     assert (fooled.summary["n_planets"], warned.summary["n_planets"]) == (1, 0)
     assert warned.tables["instruments"][0]["jitter"] < 1
 

@@ -56,7 +56,7 @@ def test_every_sampler_fits_a_new_signal(star, sampler):
 
 
 def test_the_search_and_nested_sampling_do_not_take_it_for_a_planet(star):
-    observations, settings = flaring(star()), Settings(max_planets=1, trend="no", draws=256)
+    observations, settings = flaring(star()), Settings(max_planets=1, trend="no", noise="white", draws=256)
     result = fit_star(observations, settings, parts=[Flare(10.0)])
     assert result.summary["n_planets"] == 0
     (nested,) = star_evidence(observations, [0], settings, parts=[Flare(10.0)]).counts

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from fit.model.layout import Block
+from fit.model.noise.whitening import DenseWhitener, Whitener
 from fit.model.parameters import Parameters
 from fit.model.part import Part
 from fit.model.star_priors import StarPriors
@@ -21,7 +22,7 @@ class Noise(Part):
     """What the signals leave. Every residual has a white `variance` (epoch, lane): its error and jitter squared.
 
     A subclass needs `for_star` and `log_likelihood`. If it is correlated it also needs `covariance`, from which
-    `correlated_modes` and `condition` follow; it may replace those with something faster.
+    `whitener` and `condition` follow; it may replace the first with something faster.
     """
 
     correlated: ClassVar[bool] = True
@@ -52,24 +53,23 @@ class Noise(Part):
         """Its twin that holds for any parameters, and not only those that the priors allow."""
         return self
 
-    def outlier_probability(self, residual: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        """Of each `residual`, given its white `variance`."""
+    def first(self, epochs: int) -> Self:
+        """Cut to so many `epochs`, if it is `padded`."""
+        return jax.tree.map(lambda values: values[:epochs] if values.ndim else values, self)
+
+    def outlier_probability(self, residual: np.ndarray, variance: np.ndarray, parameters: Parameters) -> np.ndarray:
+        """Of each `residual`, given its white `variance` and the `parameters`."""
         return np.zeros_like(residual)
 
     def without_outliers(self) -> Self:
         """Its twin that discounts no point."""
         return self
 
-    def correlated_modes(self, parameters: Parameters, time: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Q (epoch, mode), such that 1 − QQᵀ is nearly the precision of residuals whitened by the roots of `weights`.
-
-        It lets the scan and the limits allow for correlations at `time`, under `parameters` of one lane.
-        """
+    def whitener(self, parameters: Parameters, time: np.ndarray, variance: np.ndarray) -> Whitener:
+        """For the real epochs, at `time`, under `parameters` and `variance` (epoch, lane) with no outliers."""
         if not self.correlated:
-            return np.zeros((len(time), 0))
-        values, vectors = np.linalg.eigh(self.covariance(parameters, time, time) * np.sqrt(np.outer(weights, weights)))
-        strong = values > 0.05
-        return vectors[:, strong] * np.sqrt(values[strong] / (1 + values[strong]))
+            return Whitener(variance**-0.5)
+        return DenseWhitener.of(self.covariance(parameters, time, time) + np.diag(variance[:, 0]))
 
     def condition(
         self, parameters: Parameters, time: np.ndarray, residual: np.ndarray, variance: np.ndarray, wanted: np.ndarray
@@ -80,10 +80,10 @@ class Noise(Part):
         """
         if not self.correlated:
             return np.zeros((len(wanted), residual.shape[1])), np.zeros((len(wanted), 1))
-        among, between = self.covariance(parameters, time, time), self.covariance(parameters, time, wanted)
-        gain = np.linalg.solve(among + np.diag(variance), between)
-        left = among[0, 0] - (gain * between).sum(axis=0)  # the noise is stationary
-        return gain.T @ residual, np.sqrt(np.maximum(left, 0))[:, None]
+        columns = np.hstack([self.covariance(parameters, time, wanted), residual])
+        between, seen = np.hsplit(self.whitener(parameters, time, variance[:, None])(columns), [len(wanted)])
+        left = self.covariance(parameters, time[:1], time[:1]) - (between**2).sum(axis=0)  # the noise is stationary
+        return between.T @ seen, np.sqrt(np.maximum(left, 0)).T
 
 
 class WhiteNoise(Noise):
@@ -112,6 +112,9 @@ class WhiteNoise(Noise):
         total = xp.ones(len(logarithms)) @ logarithms
         return total if exponent is None else total + (1.0 * self.present[:, 0]) @ exponent
 
-    def first(self, epochs: int) -> Self:
-        """Cut to so many `epochs`."""
-        return jax.tree.map(lambda values: values[:epochs] if values.ndim else values, self)
+    def inlier(self, residual: Array, variance: Array) -> Array:
+        """The probability that each `residual`, with its `variance`, is no outlier."""
+        return namespace(residual).ones_like(residual)
+
+    def outlier_probability(self, residual: np.ndarray, variance: np.ndarray, parameters: Parameters) -> np.ndarray:
+        return 1 - np.asarray(self.inlier(residual, variance))

@@ -42,9 +42,9 @@ class Robust(WhiteNoise):
         by_residual = -residual * (inlier * precision + 2 * (1 - inlier) * (1 / (self.width**2 + residual**2)))
         return by_residual, 0.5 * inlier * precision * (residual**2 * precision - 1)
 
-    def outlier_probability(self, residual: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    def inlier(self, residual: Array, variance: Array) -> Array:
         core, tail = self._parts(residual, variance)
-        return np.asarray(tail / (core + tail))
+        return core / (core + tail)
 
     def without_outliers(self) -> Self:
         """A vanishing share needs no kernel of its own."""

@@ -14,6 +14,7 @@ from fit.model.scalars import ZERO, OptionalScalar, Scalars
 from fit.model.signals.base import Signal
 from fit.model.star_priors import StarPriors
 from fit.runtime.arrays import Array
+from fit.spec.priors import Prior
 
 
 class Linear(Signal):
@@ -51,10 +52,52 @@ class Activity(Linear):
 
     @classmethod
     def for_star(cls, priors: StarPriors, forward: ForwardModel) -> Self | None:
-        return cls() if priors.activity else None
+        return cls() if priors.activity_rows else None
 
     def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
-        return [Scalars(self.name, priors.activity)]
+        rows = priors.activity_rows
+        return [Scalars(self.name, priors.activity, padding=rows - len(priors.activity))] if rows else []
 
     def basis(self, epochs: Epochs) -> Array:
         return epochs.indicators
+
+
+class Single(Linear):
+    """One coefficient, which only some models have."""
+
+    @classmethod
+    def prior(cls, priors: StarPriors) -> Prior | None:
+        """Its own among `priors`."""
+        raise NotImplementedError
+
+    @classmethod
+    def for_star(cls, priors: StarPriors, forward: ForwardModel) -> Self | None:
+        return cls() if cls.prior(priors) or priors.padded else None
+
+    def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
+        prior = self.prior(priors)
+        return [Scalars(self.name, prior or ZERO)] if prior or priors.padded else []
+
+
+class Curvature(Single):
+    """Of the trend: a velocity for each day squared."""
+
+    name = "curvature"
+
+    @classmethod
+    def prior(cls, priors: StarPriors) -> Prior | None:
+        return priors.curvature
+
+    def basis(self, epochs: Epochs) -> Array:
+        return epochs.time**2
+
+
+class ZeroPointStep(Single):
+    name = "step"
+
+    @classmethod
+    def prior(cls, priors: StarPriors) -> Prior | None:
+        return priors.step_size
+
+    def basis(self, epochs: Epochs) -> Array:
+        return epochs.stepped

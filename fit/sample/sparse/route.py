@@ -45,9 +45,9 @@ class Attempt(NamedTuple):
 
 
 def applies(family: ModelFamily) -> bool:
-    """Whether the conditional can be near for the first planet of `family`: it knows only white noise."""
-    planet, likelihood = family.priors.planets(1)[0], family.likelihood
-    return planet.isotropic and not (planet.period.fixed or likelihood.velocities.noise.correlated or likelihood.others)
+    """Whether the conditional can be near for the first planet of `family`. It takes the nights to be independent."""
+    planet, independent = family.priors.planets(1)[0], family.nuisance.noise in ("white", "nightly")
+    return planet.isotropic and independent and not (planet.period.fixed or family.likelihood.others)
 
 
 def attempts(
@@ -58,9 +58,10 @@ def attempts(
     `base` is the fit with no planet, `guide` the best one known, and `hints` are promising frequencies.
     """
     proposal, found = _Proposal(family, key, base, guide), hints[:0]
+    screened = family.sparse and not family.velocities.noise.correlated
     for particles, sweeps in _ROUNDS:
         proposal.favour(hints, found)
-        population = temper(proposal, particles, sweeps, rng, proposal.screen if family.sparse else None)
+        population = temper(proposal, particles, sweeps, rng, proposal.screen if screened else None)
         parameters = proposal.parameters(population.states)
         orbits = parameters.orbits
         watched = np.vstack([orbits.frequency, orbits.e, orbits.k, proposal.others(population.states)[proposal.drawn]])
@@ -75,7 +76,7 @@ class _Proposal:
 
     def __init__(self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit) -> None:
         self.family, self.planet = family, family.priors.planets(1)[0]
-        self.likelihood = family.likelihood.weighted(guide.weights)
+        self.likelihood = family.likelihood.near(guide)
         self.term = self.likelihood.velocities.unpadded() if family.sparse else self.likelihood.velocities
         self.instruments, self._errors = len(family.priors.jitters), self.term.data.mean_errors
         blocks = [block for block in family.layout(key) if isinstance(block, Scalars)]

@@ -16,17 +16,21 @@ from fit.model.key import ModelKey
 from fit.model.layout import Layout
 from fit.model.noise import NOISES
 from fit.model.noise.base import WhiteNoise
+from fit.model.nuisance import KINDS, Nuisance, priors_under
 from fit.model.signals import SIGNALS
-from fit.model.star_priors import resolve_priors
+from fit.model.star_priors import Step, resolve_priors
 
 KEY, EPOCHS, LANES = ModelKey(2, True), 24, 5
 EVERYTHING = Settings(activity=["s"], gp={}, min_period=5, priors={"e": {"dist": "uniform", "low": 0, "high": 0.8}})
 
 
 def family_with(star, noise):
-    made = star((30.0, 3.0, 0.4, 1.0, 9.0), epochs=EPOCHS, instrument=["a", "b"] * 12)
+    made = star((30.0, 3.0, 0.4, 1.0, 9.0), epochs=EPOCHS, baseline=20.0, instrument=["a", "b"] * 12)
     observations = Observations(made.time, made.rv, made.error, made.instrument, activity={"s": np.sin(made.time)})
-    priors = replace(resolve_priors(observations, EVERYTHING, StarFacts()), noise=noise)
+    priors = replace(resolve_priors(observations, EVERYTHING, StarFacts()), robust=True)
+    kind = noise if noise in KINDS else "white"
+    nuisance = Nuisance(kind, activity=priors.activity_terms, curved=True, step=Step("a", 9.0, 10.0))
+    priors = replace(priors_under(nuisance, priors, observations), noise=noise, padded=False)
     return ModelFamily.of(observations, EVERYTHING, priors, emulate.load_emulator())
 
 
@@ -40,9 +44,11 @@ def assert_slopes_match_differences(function, parameters):
     """Along one random direction, with each value moved in proportion to itself."""
     rng = np.random.default_rng(1)
     direction = jax.tree.map(lambda values: values * rng.standard_normal(values.shape), parameters)
-    slope = jax.jit(lambda *arguments: jax.jvp(function, *arguments)[1])((parameters,), (direction,))
-    ahead, behind = (function(jax.tree.map(lambda a, b, h=h: a + h * b, parameters, direction)) for h in (1e-5, -1e-5))
-    np.testing.assert_allclose(slope, (ahead - behind) / 2e-5, atol=2e-3 * np.abs(slope).max())
+    weights = rng.standard_normal(np.shape(function(parameters)))
+    slopes = jax.jit(jax.grad(lambda values: (weights * function(values)).sum()))(parameters)
+    slope = sum(np.sum(a * b) for a, b in zip(jax.tree.leaves(slopes), jax.tree.leaves(direction), strict=True))
+    ahead, behind = (function(jax.tree.map(lambda a, b, h=h: a + h * b, parameters, direction)) for h in (1e-4, -1e-4))
+    assert slope == pytest.approx((weights * (ahead - behind)).sum() / 2e-4, rel=5e-3)
 
 
 @pytest.mark.parametrize("kind", SIGNALS)
@@ -77,6 +83,7 @@ def test_a_noise_model(star, name):
     noise, time, rows = family.velocities.noise, family.time, len(family.velocities.data.time)
     parameters = from_the_prior(family.layout(KEY))
     residual, variance = rng.normal(0, 2, (rows, LANES)), rng.uniform(1, 4, (rows, LANES))
+    variance += family.velocities.data.member @ parameters["jitter"] ** 2
 
     value = noise.log_likelihood(residual, variance, parameters)
     assert isinstance(value, np.ndarray) and value.shape == (LANES,)
@@ -84,23 +91,30 @@ def test_a_noise_model(star, name):
     padded = np.where(np.arange(rows)[:, None] < EPOCHS, residual, 1e3)
     np.testing.assert_allclose(noise.log_likelihood(padded, variance, parameters), value)
     trusting = noise.without_outliers()
-    assert trusting.outlier_probability(residual, variance).max() < 1e-6
+    assert trusting.outlier_probability(residual, variance, parameters).max() < 1e-6
 
-    # With no outliers it is the Gaussian of its covariance, which the scan and predictions must be given too.
+    # With no outliers it is a Gaussian, whose covariance the scan and predictions must be given too.
     one, own, white = parameters.take([0]), residual[:EPOCHS, 0], variance[:EPOCHS, 0]
-    shared = noise.covariance(one, time, time) if noise.correlated else np.zeros((EPOCHS, EPOCHS))
-    covariance = shared + np.diag(white)
-    expected = stats.multivariate_normal.logpdf(own, cov=covariance)
+    whitener = noise.whitener(one, time, white[:, None])
+    matrix = whitener(np.eye(EPOCHS))
+    precision = matrix.T @ matrix
+    expected = stats.multivariate_normal.logpdf(own, cov=np.linalg.inv(precision))
     assert trusting.log_likelihood(residual, variance, parameters)[0] == pytest.approx(expected, abs=1e-5)
-    modes = noise.correlated_modes(one, time, 1 / white)
-    precision = np.linalg.inv(covariance / np.sqrt(np.outer(white, white)))
-    np.testing.assert_allclose(np.eye(EPOCHS) - modes @ modes.T, precision, atol=0.05)
+    np.testing.assert_allclose(whitener.transposed(np.eye(EPOCHS)), matrix.T, atol=1e-12)
+    a, b = rng.standard_normal((2, 3, 32))
+    products = whitener.for_kernel(32, float).products(jnp.array(a), jnp.array(b))
+    expected = [np.einsum("li,ij,lj->l", x[:, :EPOCHS], precision, y[:, :EPOCHS]) for x, y in ((a, a), (a, b), (b, b))]
+    np.testing.assert_allclose(products, expected, atol=1e-10)
+    shared = noise.covariance(one, time, time) if noise.correlated else np.zeros((EPOCHS, EPOCHS))
+    apart = np.abs(time[:, None] - time) > 0.5
+    np.testing.assert_allclose(np.linalg.inv(precision)[apart], shared[apart], atol=1e-8)
     mean, sd = noise.condition(one, time, own[:, None], white, time)
-    np.testing.assert_allclose(mean[:, 0], own - white * np.linalg.solve(covariance, own), atol=1e-8)
-    np.testing.assert_allclose(sd[:, 0] ** 2, white - white**2 * np.diag(np.linalg.inv(covariance)), atol=1e-8)
+    np.testing.assert_allclose(mean[:, 0], shared @ precision @ own, atol=1e-8)
+    np.testing.assert_allclose(sd[:, 0] ** 2, np.diag(shared - shared @ precision @ shared), atol=1e-8)
 
     if not isinstance(noise, WhiteNoise):
-        assert_slopes_match_differences(lambda values: noise.log_likelihood(residual, variance, values), parameters)
+        everything = parameters.set(residual=residual, variance=variance)
+        assert_slopes_match_differences(lambda x: trusting.log_likelihood(x["residual"], x["variance"], x), everything)
         return
     first = noise.first(1)
 

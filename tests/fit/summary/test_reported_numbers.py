@@ -74,7 +74,7 @@ def outer_known(star):
 
 
 def test_the_priors_come_in_the_order_of_the_draws(outer_known):
-    assert [planet["period"]["dist"] for planet in outer_known.priors["planets"]] == ["loguniform", "uniform"]
+    assert [planet["period"]["dist"] == "uniform" for planet in outer_known.priors["planets"]] == [False, True]
     assert (outer_known.draws["prior_index"] == [0, 1]).all()
 
 
@@ -83,7 +83,8 @@ def test_a_secure_planet_has_its_own_weight(velocity):
     rng = np.random.default_rng(0)
     time = np.sort(rng.choice(400, 32, replace=False)) * 1.0
     rv = velocity(time, 61.0, 0, 0, 1, 40.0) + velocity(time, 1 / 1.2, 0, 0, 1, 9.0) + rng.standard_normal(32)
-    settings = Settings(planets=2, trend="no", min_period=0.8, eccentricity="circular")
+    even = {"period": {"dist": "loguniform", "low": 0.8, "high": 1000}}
+    settings = Settings(planets=2, trend="no", priors=even, eccentricity="circular")
     known = [{"period": {"dist": "uniform", "low": 50, "high": 70}}]
     result = fit_star(Observations(time, rv, np.ones(32)), dataclasses.replace(settings, planet=known))
     inner, outer = result.tables["planets"]

@@ -61,6 +61,6 @@ def test_a_signal_is_doubted_when_each_nights_exposures_share_their_noise(veloci
     time = np.repeat(rng.uniform(0, 400, 16), 4) + np.tile(0.01 * np.arange(4), 16)
     curve, nightly = velocity(time, 37.3, 0.0, 0.0, 0.0, 3.0), np.repeat(rng.standard_normal(16), 4)
     shared, separate = 2 * nightly + 0.3 * rng.standard_normal(64), 2 * rng.standard_normal(64)
-    settings = Settings(planets=1, trend="no", eccentricity="circular", min_period=30, max_period=45)
+    settings = Settings(planets=1, trend="no", noise="white", eccentricity="circular", min_period=30, max_period=45)
     assert flags(Observations(time, curve + shared, np.ones(64)), settings) == ["correlated_noise"]
     assert flags(Observations(time, curve + separate, np.ones(64)), settings) == [""]

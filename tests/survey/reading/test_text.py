@@ -202,8 +202,10 @@ def test_day_zero_and_a_velocity_of_99_are_data(write):
     assert len(star.observations) == 5
 
 
-def test_a_table_pasted_twice_is_flagged(write):
-    assert "copies" in read_star(write("s.csv", CLEAN + CLEAN)).warnings[0]
+def test_a_table_pasted_twice_counts_once(write):
+    once, twice = read_star(write("a.csv", CLEAN)), read_star(write("s.csv", CLEAN + CLEAN))
+    assert twice.observations.rv.tolist() == once.observations.rv.tolist()
+    assert twice.dropped["copy of another row"] == len(once.observations)
 
 
 def test_activity_columns_follow_their_rows(write):

@@ -50,22 +50,12 @@ def test_activity_terms_and_a_gaussian_process_are_subtracted(by_hand):
     assert LeadingMode(fit).residual.std() > 3
     process = {"gp_amplitude": 5.0, "gp_period": 8 * np.pi, "gp_smoothness": 1.0, "gp_decay": 1000.0}
     with_process = fit.draws | {name: np.full((4, 96), value) for name, value in process.items()}
-    assert (
-        LeadingMode(
-            StarFit(
-                "s", fit.summary, {}, with_process, fit.priors | {"noise": "gp", "gp": [*process.values()]}, {}, data
-            )
-        ).residual.std()
-        < 0.2
-    )
+    priors = fit.priors | {"noise": "gp", "gp": [*process.values()]}
+    assert LeadingMode(StarFit("s", fit.summary, {}, with_process, priors, {}, data)).residual.std() < 0.2
     active = Observations(data.time, data.rv, data.error, unit="m/s", activity={"s": 7 + 2 * wave})
     with_activity = fit.draws | {"activity": np.full((4, 96, 1), 5 * wave.std())}
-    assert (
-        LeadingMode(
-            StarFit("s", fit.summary, {}, with_activity, fit.priors | {"activity": [1.0]}, {}, active)
-        ).residual.std()
-        < 0.02
-    )
+    priors = fit.priors | {"activity": [1.0], "activity_terms": [["s", "given"]]}
+    assert LeadingMode(StarFit("s", fit.summary, {}, with_activity, priors, {}, active)).residual.std() < 0.02
 
 
 def test_the_periodogram_peaks_at_the_planet(by_hand):

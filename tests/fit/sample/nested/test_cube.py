@@ -52,7 +52,7 @@ def test_permanent_is_the_sum_over_permutations():
 
 def test_weighted_reference_draws_follow_the_priors(lopsided_cube, star):
     priors = {"offset": 0, "k": {"dist": "halfnormal", "sd": 5}, "jitter": {"dist": "lognormal", "mean": 0, "sd": 2}}
-    settings = Settings(priors=priors, prior_eccentric=0.7, max_period=50)
+    settings = Settings(priors=priors, noise="white", prior_eccentric=0.7, max_period=50)
     cube, _, _ = lopsided_cube(star(), settings, 1)
     parameters, log_ratio = cube.decode(np.random.default_rng(0).random((len(cube.edges), 200_000)))
     weights, orbits = np.exp(log_ratio) / len(log_ratio), parameters.orbits
