@@ -44,11 +44,15 @@ def noise_kinds(observations: Observations, sparse: bool, rotation_period: float
     nights = night_index(observations.time)[-1] + 1
     kinds = ["white", *["nightly"] * _has_repeats(observations), *["short-lived"] * (not sparse)]
     weights = {Nuisance(kind): KINDS[kind] for kind in kinds}
-    if nights >= _FEWEST_NIGHTS and rotation_period is None:
-        weights[Nuisance("rotation")] = KINDS["rotation"]
-    elif nights >= _FEWEST_NIGHTS:  # the indicator has shown that the star has spots
-        weights |= {Nuisance("rotation", rotation_period): _TRUSTED, Nuisance("rotation"): 1 - _TRUSTED}
+    if nights >= _FEWEST_NIGHTS:
+        # An indicator with a period has shown that the star has spots.
+        weights |= witnessed_rotation(rotation_period) if rotation_period else {Nuisance("rotation"): KINDS["rotation"]}
     return {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
+
+
+def witnessed_rotation(period: float) -> dict[Nuisance, float]:
+    """The prior probabilities of rotation near an indicator's `period`, and at any period."""
+    return {Nuisance("rotation", period): _TRUSTED, Nuisance("rotation"): 1 - _TRUSTED}
 
 
 def priors_under(nuisance: Nuisance, priors: StarPriors, observations: Observations) -> StarPriors:

@@ -13,7 +13,7 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.model.family import ModelFamily
-from fit.model.nuisance import Nuisance, noise_kinds
+from fit.model.nuisance import Nuisance, noise_kinds, witnessed_rotation
 from fit.model.velocities import PointFit
 from fit.search import greedy, starts
 from fit.search.modes import Modes, find_modes
@@ -25,6 +25,7 @@ from fit.settings import PLANET_LIMIT
 _MOST_FITS = 12
 _SAME_COUNT = 0.8  # in log odds: what a rough evidence and its error must gain, to be worth a fit of the same count
 _CONTENDING = 3.5  # how far behind another count may be, and still be worth a search of its own
+_PLAUSIBLE_TERM = 2.5
 _BETTER = 1.5
 _DECIDED = 12.0
 _LIKE_ACTIVITY = 6.0  # the largest K, in the residuals' rms, that noise could stand in for
@@ -34,10 +35,12 @@ logger = logging.getLogger(__name__)
 
 def kinds_of_noise(family: ModelFamily) -> dict[Nuisance, float]:
     """Those that the star of `family` may have, with their prior probabilities."""
-    if family.settings.noise != "auto":
-        return {Nuisance(family.nuisance.noise): 1.0}
-    seen = family.witnesses.rotation
-    return noise_kinds(family.observations, family.sparse, seen.period if seen else None)
+    period = seen.period if (seen := family.witnesses.rotation) else None
+    if family.settings.noise == "auto":
+        return noise_kinds(family.observations, family.sparse, period)
+    if family.nuisance.noise == "rotation" and period:
+        return witnessed_rotation(period)
+    return {Nuisance(family.nuisance.noise): 1.0}
 
 
 def search_all(family: ModelFamily, rng: np.random.Generator, suspect: bool = True) -> SearchResult:
@@ -66,14 +69,16 @@ class _Census:
         self._rough: dict[tuple[Nuisance, int], Rival] = {}
         self._stiff: set[tuple[Nuisance, int]] = set()
         self._examined: list[Modes] = []
+        self._replaced: set[tuple[Nuisance, int]] = set()
 
     def complete(self) -> SearchResult:
         self._examine(self._searches[self._base])
         for _ in range(_MOST_FITS):
             if (rival := self._contender()) is None:
                 self._examine_without_each(self._leader())
-                if (rival := self._contender()) is None and (rival := self._stiffer()) is None:
-                    break
+                rival = self._contender() or self._stand_in() or self._unsearched() or self._stiffer()
+            if rival is None:
+                break
             self._fit(rival)
         while (rival := self._contender()) and not self._has_fit(self._whole(self._base).chosen()):
             self._fit(rival, extend=False)
@@ -114,6 +119,35 @@ class _Census:
             return max(allowed, key=lambda rival: rival.evidence.log_z + rival.log_weight)
         best = max(allowed, key=excess, default=None)
         return best if best and excess(best) > 0 else None
+
+    def _stand_in(self) -> Rival | None:
+        """The leader, with an indicator, a step or curvature in place of a planet that it may explain.
+
+        A fit that only lacks that planet would bend the others to make up for it, and hide the term.
+        """
+        leader = self._leader()
+        if (planets := leader.chosen()) <= max(leader.family.fewest_planets, 1):
+            return None
+        for slot in range(len(leader.family.priors.known), planets):
+            rival = self._nuisances.in_place_of(leader.best(planets), slot, self._rng)
+            if rival and (key := (rival.family.nuisance, planets - 1)) not in self._replaced:
+                self._replaced.add(key)
+                return rival
+        return None
+
+    def _unsearched(self) -> Rival | None:
+        """A planet and a term of like size hide each other, so a plausible term gets a scan of its own."""
+        leader = self._leader()
+        if (planets := leader.chosen()) >= leader.family.most_planets:
+            return None
+        new = [
+            rival
+            for rival in self._rough.values()
+            if rival.planets == planets
+            and rival.evidence.log_z + rival.log_weight > leader.log_z(planets) - _PLAUSIBLE_TERM
+            and not any(set(rival.family.nuisance.terms()) <= set(searched.terms()) for searched in self._searches)
+        ]
+        return max(new, key=lambda rival: rival.evidence.log_z + rival.log_weight, default=None)
 
     def _stiffer(self) -> Rival | None:
         """Correlated noise hides planets from the scan by taking them up, so the scan is also tried without it.

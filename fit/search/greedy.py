@@ -116,9 +116,8 @@ def _worth_extending(result: SearchResult, planets: int) -> bool:
     if planets <= result.family.fewest_planets or planets == result.chosen():
         return True
     # One step past a doubtful planet, since two of similar strength hide each other.
-    return planets <= result.chosen() + 1 and result.log_odds(planets, planets - 1) > (
-        -0.5 if result.family.weighs_nuisances else 1
-    )
+    least = (-0.5 if planets == 1 else 0.2) if result.family.weighs_nuisances else 1
+    return planets <= result.chosen() + 1 and result.log_odds(planets, planets - 1) > least
 
 
 def _rivals(modes: Modes) -> list[PointFit]:

@@ -16,8 +16,8 @@ from fit.stats.importance import NO_EVIDENCE, Evidence, combine
 from fit.stats.mixture import log_sum_exp
 
 DETECTION_ODDS = 30.0
-# Every planet has even prior odds, except under white noise, where most further signals near the threshold are false.
-FURTHER_PLANET_ODDS = 0.2
+# The first planet has even prior odds. Planets come in systems, but under white noise most further signals are false.
+FURTHER_PLANET_ODDS, FURTHER_ODDS_IF_WHITE = 2.0, 0.2
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class SearchResult:
     def log_prior(self, planets: int) -> float:
         """Of so many `planets`, up to a constant. The factorial stops one from gaining by its number of orderings."""
         blind = max(planets - len(self.family.priors.known), 0)
-        odds = 1.0 if self.family.weighs_nuisances else FURTHER_PLANET_ODDS
+        odds = FURTHER_PLANET_ODDS if self.family.weighs_nuisances else FURTHER_ODDS_IF_WHITE
         return max(planets - 1, 0) * math.log(odds) - math.lgamma(blind + 1)
 
     def log_odds(self, planets: int, against: int) -> float:
@@ -108,7 +108,7 @@ class SearchResult:
         return self.log_z(planets) + self.log_standing(planets)
 
     def chosen(self) -> int:
-        """The largest count with odds of DETECTION_ODDS against all smaller ones together.
+        """The largest count such that it or more has odds of DETECTION_ODDS against fewer.
 
         Under white noise, where two false planets can make each other convincing, it is that of the highest standing.
         """
@@ -118,7 +118,8 @@ class SearchResult:
             return max(counts, key=self.standing)
         logs = np.array([self.log_z(count) + self.log_prior(count) for count in counts])
         fewer = np.append(-np.inf, np.logaddexp.accumulate(logs)[:-1])
-        return counts[np.flatnonzero(logs >= fewer + math.log(DETECTION_ODDS))[-1]]
+        at_least = np.logaddexp.accumulate(logs[::-1])[::-1]
+        return counts[np.flatnonzero((at_least >= fewer + math.log(DETECTION_ODDS)) & (logs > -np.inf))[-1]]
 
     def as_rivals(self) -> list[Rival]:
         """The family's own models, by number of planets."""

@@ -8,14 +8,16 @@ import numpy as np
 
 from fit.model.family import ModelFamily
 from fit.model.nuisance import Nuisance
-from fit.model.parameters import join
+from fit.model.parameters import Parameters, join
 from fit.search.linearised import Guess, Integral, Linearised
 from fit.search.modes import Modes
 from fit.search.record import Rival
+from fit.search.starts import without_planet
 from fit.search.systematics import Systematics
 from fit.stats.importance import NO_EVIDENCE, Evidence
 
 _BETTER_MODE = 2.5  # in log density
+_COST_OF_A_PLANET = 12.0  # in log odds, at most: its choice of period, and the odds that the rule asks of it
 
 
 class Nuisances:
@@ -88,12 +90,38 @@ class Nuisances:
         nuisance = replace(nuisance, noise="white", rotation_period=None)
         return self._rival(nuisance, NO_EVIDENCE, modes, about.integrate(self.family(nuisance), guesses, -np.inf, rng))
 
+    def in_place_of(self, modes: Modes, slot: int, rng: np.random.Generator) -> Rival | None:
+        """`modes` without the planet in `slot`, if other terms fit nearly as well, by draws from `rng`.
+
+        The evidence is left unknown.
+        """
+        own, full = modes.posterior.family, modes.best
+        about = Linearised(own, without_planet(own, full, slot))
+        nuisance = self._systematics.chosen(about, own, about.fit.parameters)
+        if set(nuisance.terms()) <= set(own.nuisance.terms()):
+            return None
+        whole = Linearised(own, full)
+        needed = whole.integrate(own, [whole.guess()], -np.inf, rng).evidence.log_z + self.log_prior(own.nuisance)
+        needed -= _COST_OF_A_PLANET + self.log_prior(nuisance)
+        if suspicion := own.witnesses.suspicion(float(full.parameters.orbits.frequency[slot, 0])):
+            needed += suspicion.log_odds
+        integral = about.integrate(self.family(nuisance), [whole.guess(), about.guess()], needed, rng)
+        if integral.evidence.log_z < needed:
+            return None
+        family, best = self.family(nuisance), integral.starts.take([0])
+        guide = about.fit._replace(parameters=best, variance=self._variance(family, best))
+        planets = modes.key.planets - 1
+        return Rival(family, modes, NO_EVIDENCE, self.log_prior(nuisance), integral.starts, guide, False, planets)
+
+    @staticmethod
+    def _variance(family: ModelFamily, parameters: Parameters) -> np.ndarray:
+        return np.asarray(family.velocities.variance(parameters))[: len(family.time), 0]
+
     def _rival(self, nuisance: Nuisance, evidence: Evidence, modes: Modes, integral: Integral) -> Rival:
         family, others = self.family(nuisance), modes.parameters.take(slice(1, 5))
         elsewhere = integral.starts.take(np.zeros(others.lanes, dtype=int)).set(orbits=others.orbits)
         starts = join([integral.starts, elsewhere])
-        variance = np.asarray(family.velocities.variance(starts))[: len(family.time), 0]
-        guide = modes.best._replace(parameters=starts.take([0]), variance=variance)
+        guide = modes.best._replace(parameters=starts.take([0]), variance=self._variance(family, starts))
         return Rival(family, modes, evidence, self.log_prior(nuisance), starts, guide, False, modes.key.planets)
 
 

@@ -25,7 +25,7 @@ class _Solution(NamedTuple):
     frequency: np.ndarray  # (planet,)
     k: np.ndarray
     probability: float
-    convincing: bool  # whether it would have been reported under its own nuisance, or but for the indicators
+    convincing: np.ndarray  # (planet,): would have been reported under its own nuisance, or but for the indicators
 
 
 def candidate_rows(inference: Inference, draws: Draws) -> list[CandidateRow]:
@@ -35,14 +35,16 @@ def candidate_rows(inference: Inference, draws: Draws) -> list[CandidateRow]:
     reported = 1 / np.median(draws.leading["period"], axis=0)[:planets]
     seen, rows = list(reported), []
     for solution in solutions:
-        if solution.probability < _PLAUSIBLE / 10 and not solution.convincing:
+        if solution.probability < _PLAUSIBLE / 10 and not solution.convincing.any():
             continue
         for frequency, k in zip(solution.frequency, solution.k, strict=True):
             if _same(np.array(seen), frequency, family).any():
                 continue
             holding = [each for each in solutions if _same(each.frequency, frequency, family).any()]
             probability = min(sum(each.probability for each in holding), 1.0)
-            if probability >= _PLAUSIBLE or any(each.convincing for each in holding):
+            if probability >= _PLAUSIBLE or any(
+                each.convincing[_same(each.frequency, frequency, family)].any() for each in holding
+            ):
                 lacking = [n for n, own in enumerate(reported) if not _same(solution.frequency, own, family).any()]
                 reason = _reason(family, frequency, probability, {n: reported[n] for n in lacking})
                 rows.append(
@@ -67,23 +69,28 @@ def _sampled(draws: Draws, share: float) -> Iterator[_Solution]:
     modes = draws.values["mode"]
     for mode, weight in enumerate((np.bincount(modes) / len(modes))[: 2 * _MOST]):
         period, k = (np.median(draws.values[name][modes == mode], axis=0) for name in ("period", "k"))
-        yield _Solution(1 / period, k, share * weight, False)
+        yield _Solution(1 / period, k, share * weight, np.zeros(len(period), dtype=bool))
 
 
 def _found(rival: Rival, share: float) -> Iterator[_Solution]:
     modes, known = rival.modes, len(rival.family.priors.known)
 
-    def solution(orbits: Orbits, probability: float, convincing: bool) -> _Solution:
-        return _Solution(np.asarray(orbits.frequency[:, 0]), np.asarray(orbits.k[:, 0]), probability, convincing)
+    def solution(orbits: Orbits, probability: float, chosen: bool, unsuspected: bool) -> _Solution:
+        frequency = np.asarray(orbits.frequency[:, 0])
+        suspected = [unsuspected and rival.family.witnesses.suspicion(each) is not None for each in frequency]
+        return _Solution(frequency, np.asarray(orbits.k[:, 0]), probability, np.array(suspected, dtype=bool) | chosen)
 
-    weights = np.exp(modes.peaks.log_evidence - log_sum_exp(modes.peaks.log_evidence)) * rival.share_in_modes
+    # A rough evidence is that of the best mode, and says nothing of the others.
+    log_weights = modes.peaks.log_evidence[: None if rival.fitted else 1]
+    weights = np.exp(log_weights - log_sum_exp(log_weights)) * rival.share_in_modes
     suspicion = float(rival.family.suspicion(modes.best.parameters.orbits)[0])
     unsuspected = share * weights[0] * math.exp(-suspicion) > DETECTION_ODDS * _PLAUSIBLE and rival.planets > known
     for lane, weight in enumerate(weights):
-        convincing = not lane and weight > 0.3 and (rival.chosen or unsuspected)
-        yield solution(modes.parameters.take([lane]).orbits, share * weight, convincing)
+        leads = bool(not lane and weight > 0.3)
+        orbits = modes.parameters.take([lane]).orbits
+        yield solution(orbits, share * weight, leads and rival.chosen, leads and unsuspected)
     if modes.set_aside is not None:
-        yield solution(modes.set_aside, 0.0, True)
+        yield solution(modes.set_aside, 0.0, False, True)
 
 
 def _same(frequencies: np.ndarray, frequency: float, family: ModelFamily) -> np.ndarray:

@@ -16,6 +16,7 @@ from fit.summary.flags import Finding, Flag
 Values = Mapping[str, np.ndarray]  # the draws of the leading mode
 
 _SECURELY_ECCENTRIC = 0.9
+_LUCY_SWEENEY = 2.45  # standard deviations: the same, where the prior has no circular orbits
 _AS_WELL = 4.0  # in χ²
 _UNSEEN_ARC = math.radians(100)  # of true anomaly
 _NEAR_RESONANCE = 0.04
@@ -31,11 +32,12 @@ def resonant_pair(family: ModelFamily, best: PointFit, trend: bool, draws: Value
     orbits = best.parameters.orbits
     slot = int(np.argsort(-orbits.frequency[:, 0])[n])
     frequency, planet = float(orbits.frequency[slot, 0]), family.priors.planets(len(orbits.e))[slot]
-    if (
-        planet.p_eccentric == 1
-        or np.mean(draws["e"][:, n] > 0) < _SECURELY_ECCENTRIC
-        or frequency * family.baseline < 1
-    ):
+    e = draws["e"][:, n]
+    if planet.p_eccentric < 1:
+        eccentric = np.mean(e > 0) >= _SECURELY_ECCENTRIC
+    else:
+        eccentric = not planet.e.fixed and np.median(e) > _LUCY_SWEENEY * e.std()
+    if not eccentric or frequency * family.baseline < 1:
         return
     keplerians, time = family.velocities.keplerians, family.epochs.time
     own = orbits.select([slot])

@@ -159,6 +159,23 @@ def test_two_noise_models_are_refused():
         Settings(noise="rotation", gp={})
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_planet_and_activity_of_like_size_do_not_hide_each_other(seed):
+    rng = np.random.default_rng(1)
+    time = np.sort(rng.choice(110, 32, replace=False)) + rng.uniform(-0.1, 0.1, 32)
+    spot = np.sin(2 * np.pi * time / 17.3)
+    star = observed(time, 7 * spot + 8 * np.sin(2 * np.pi * time / 5.21), rng, s=spot + rng.normal(0, 0.15, 32))
+    result = fit_star(star, Settings(seed=seed))
+    assert periods(result) == pytest.approx([5.21], rel=0.01) and result.summary["noise_terms"] == "s"
+
+
+def test_curvature_beside_a_planet_is_no_giant_planet():
+    rng = np.random.default_rng(11)
+    time = nights(rng, days=1500)
+    result = fit_star(observed(time, 8 * np.sin(2 * np.pi * time / 31.7) + 20 * (time / 750 - 1) ** 2, rng))
+    assert periods(result) == pytest.approx([31.7], rel=0.01) and result.summary["noise_terms"] == "curvature"
+
+
 class TestFlags:
     def test_a_further_planet_that_is_favoured(self, star):
         orbits = (31.0, 0.0, 0.0, 0.0, 20.0), (7.7, 0.0, 0.0, 0.0, 0.9)
@@ -167,9 +184,10 @@ class TestFlags:
         assert result.summary["n_planets"] == 1 and more > 0.5 and "possible_planet" in result.summary["flags"]
         assert result.tables["candidates"][0]["period"] == pytest.approx(7.7, rel=0.01)
 
+    @pytest.mark.parametrize("eccentricity", ["either", "free"])
     @pytest.mark.parametrize(("e", "k", "flagged"), [(0.2, 8.0, True), (0.4, 40.0, False)])
-    def test_an_eccentric_orbit_that_a_pair_fits_as_well(self, star, e, k, flagged):
-        result = fit_star(star((31.0, 3.0, e, 1.0, k), epochs=EPOCHS))
+    def test_an_eccentric_orbit_that_a_pair_fits_as_well(self, star, e, k, flagged, eccentricity):
+        result = fit_star(star((31.0, 3.0, e, 1.0, k), epochs=EPOCHS), Settings(eccentricity=eccentricity))
         assert result.summary["n_planets"] == 1 and ("resonant_pair" in result.summary["flags"]) == flagged
 
     @pytest.mark.parametrize("hidden", [True, False])
