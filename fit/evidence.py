@@ -107,7 +107,7 @@ def count_evidence(
     # The other nuisances enter with the share that the search gave them, at the nearest count that has any.
     counts = {rival.planets for rival in search.rivals} & {key.planets for key in search.keys}
     share = search.share_of_nuisance(min(counts, key=lambda count: abs(count - planets))) if counts else 1.0
-    others = search.log_weight - math.log(max(share, 1e-300)) if counts else 0.0
+    others = search.log_weight - math.log(max(share, 1e-300))
     return CountEvidence(
         planets,
         noise=family.nuisance.in_words(),

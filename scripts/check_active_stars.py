@@ -7,10 +7,10 @@ FOLDER holds challenge/ (the RV Fitting Challenge and the Sun) and faults/fits/ 
 """
 
 import argparse
+import itertools
 import os
 import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from survey.environment import fit_environment
@@ -19,14 +19,13 @@ os.environ.update(fit_environment())
 
 import numpy as np
 import pandas as pd
+from check_references import DATA, Checks, report
 
 from fit import StarFit
 from survey import ReadOptions, fit_one
 from survey.reading import read_facts
 
-DATA = Path(__file__).resolve().parents[1] / "data"
 IN_METRES = ReadOptions(rv_unit="m/s")
-Checks = Iterator[tuple[bool, str]]
 
 
 def periods(star: StarFit) -> np.ndarray:
@@ -75,12 +74,8 @@ def known_systems(folder: Path) -> Checks:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder, failures = parser.parse_args().folder, 0
-    for checks in (known_systems(folder / "faults" / "fits"), challenge(folder / "challenge")):
-        for passed, text in checks:
-            print("pass" if passed else "FAIL", text, flush=True)
-            failures += not passed
-    return int(failures > 0)
+    folder = parser.parse_args().folder
+    return report(itertools.chain(known_systems(folder / "faults" / "fits"), challenge(folder / "challenge")))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ FOLDER holds archive/stars/HD_40979 and formats/. The exit status is 1 if a chec
 """
 
 import argparse
+import itertools
 import os
 import sys
 import tomllib
@@ -104,16 +105,20 @@ def describe(star: StarFit) -> str:
     return f"{star.name} [{star.summary['model']}; {star.summary.get('flags') or 'ok'}]: {orbits}"
 
 
+def report(checks: Checks) -> int:
+    """Prints each as it is made, and returns the exit status."""
+    failures = 0
+    for passed, text in checks:
+        print("pass" if passed else "FAIL", text, flush=True)
+        failures += not passed
+    return int(failures > 0)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    failures = 0
-    for checks in (radvel_posteriors(folder), k2_24(), blind_orbits(folder)):
-        for passed, text in checks:
-            print("pass" if passed else "FAIL", text, flush=True)
-            failures += not passed
-    return int(failures > 0)
+    return report(itertools.chain(radvel_posteriors(folder), k2_24(), blind_orbits(folder)))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ MAX_DIVERGENT_SHARE = 0.03
 _DIVERGENT_ENERGY = 1000.0
 _SAME_MODE = 4.0  # standard deviations
 _FIRST_BLOCK = 200
-_NEARLY = 1.02  # in R̂
+_NEARLY, _GRACE = 1.02, 1.5  # below this R̂, the budget is so much larger
 _WORTH_HOPPING = 12  # the cost of a target at which a return to the host after two iterations is lost in its work
 _OVERHEAD = 3  # of an iteration beyond its leapfrog steps, in evaluations
 
@@ -86,7 +86,7 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         divergent = history.divergences / (done * CHAINS) > MAX_DIVERGENT_SHARE
         logger.info("sampling: R-hat is %.3f after %d iterations", rhat, done)
         nearly = rhat < _NEARLY and not divergent  # to stop now would waste all the work so far
-        affordable = int((budget * (problem.effort if nearly else 1) - chains.work) / chains.pace)
+        affordable = int((budget * (_GRACE if nearly else 1) - chains.work) / chains.pace)
         if (rhat <= MAX_RHAT and ess >= MIN_ESS and not divergent) or affordable < done // 3:
             return _conclude(draws, history, chains, rhat, ess)
         # R̂ − 1 falls about as the inverse of the length.

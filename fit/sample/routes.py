@@ -16,6 +16,7 @@ from fit.model.velocities import PointFit
 from fit.sample import get_sampler
 from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt
 from fit.sample.checked import CheckedDraws, check_parameters, check_points
+from fit.sample.close_calls import settle_count
 from fit.sample.sparse import route as sparse
 from fit.search import greedy
 from fit.search.census import kinds_of_noise, search_all, side_by_side
@@ -83,6 +84,7 @@ def sample_posterior(search: SearchResult, rng: np.random.Generator) -> Inferenc
     """Draws from `rng` of the model that `search` chooses, by the route that suits it."""
     if _is_sparse(search.family):
         return _sample_from_the_prior(search, "sparse", rng)
+    search = settle_count(search, rng)
     if _is_diffuse(search):
         return _sample_from_the_prior(search, "diffuse", rng)
     leading = _sample_modes(search, search.best(search.chosen()), "search", rng)

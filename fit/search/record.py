@@ -144,6 +144,10 @@ class SearchResult:
         )
         return np.exp(logs - log_sum_exp(logs))
 
+    def probability_of_at_least(self, planets: int) -> float:
+        """Of so many `planets` or more."""
+        return float(self.probabilities() @ [model.planets >= planets for model in self.all_models()])
+
     def share_of_nuisance(self, planets: int) -> float:
         """The probability of the family's, given so many `planets`."""
         return math.exp(self.own_log_z(planets) + self.log_weight - self.log_z(planets))

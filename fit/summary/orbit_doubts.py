@@ -34,7 +34,7 @@ def resonant_pair(family: ModelFamily, best: PointFit, trend: bool, draws: Value
     frequency, planet = float(orbits.frequency[slot, 0]), family.priors.planets(len(orbits.e))[slot]
     e = draws["e"][:, n]
     if planet.p_eccentric < 1:
-        eccentric = np.mean(e > 0) >= _SECURELY_ECCENTRIC
+        eccentric = bool(np.mean(e > 0) >= _SECURELY_ECCENTRIC)
     else:
         eccentric = not planet.e.fixed and np.median(e) > _LUCY_SWEENEY * e.std()
     if not eccentric or frequency * family.baseline < 1:

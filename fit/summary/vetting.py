@@ -106,10 +106,7 @@ def _shifts(draws: Values, orbits: Orbits) -> Iterator[tuple[int, str]]:
 
 
 def _count(search: SearchResult, best: PointFit, planets: int) -> Iterator[Finding]:
-    more = sum(
-        p for model, p in zip(search.all_models(), search.probabilities(), strict=True) if model.planets > planets
-    )
-    if more > 0.5:
+    if (more := search.probability_of_at_least(planets + 1)) > 0.5:
         which = "a further planet" if planets else "a planet"
         yield Finding(Flag.POSSIBLE_PLANET, f"{which} has a probability of {more:.0%}, too little to report")
     if planets > search.family.fewest_planets and planets == search.family.settings.max_planets:
