@@ -215,9 +215,13 @@ class _Census:
         return (n for n in range(search.chosen() + 1, fewest - 1, -1) if search.has_modes(n))
 
     def _examine_without_each(self, leader: SearchResult) -> None:
-        """Any one of the planets may be noise, and not only the last that was found."""
+        """Any one of the planets may be noise, and not only the last that was found.
+
+        Each must also stand against a true fit without it: a rough one can be far too low, as when the leader's terms
+        lay bare an outlier.
+        """
         family, planets = leader.family, leader.chosen()
-        if planets <= max(family.fewest_planets, 1):
+        if planets <= family.fewest_planets:
             return
         full = leader.best(planets)
         scatter = math.sqrt(np.average(full.best.residual**2, weights=full.best.weights))
@@ -226,8 +230,13 @@ class _Census:
             if full.best.parameters.orbits.k[slot, 0] > _LIKE_ACTIVITY * scatter or self._was_examined(family, rest):
                 continue
             if modes := find_modes(family, full.key.trend, rest.parameters, rest):
-                floor = leader.standing(planets) - leader.log_standing(planets - 1)
-                self._add_rivals(modes, modes.evidence.log_z - math.log(len(family.trends)), floor)
+                log_z, own = modes.evidence.log_z - math.log(len(family.trends)), self._searches[family.nuisance]
+                if log_z > own.own_log_z(planets - 1):
+                    own = greedy.try_starts(own, modes.parameters, modes.best, full.key.trend, self._rng)
+                    self._searches[family.nuisance] = own
+                self._add_rivals(modes, log_z, leader.standing(planets) - leader.log_standing(planets - 1))
+        if (fewer := self._leader()).chosen() < planets and fewer.has_modes(fewer.chosen()):
+            self._examine_without_each(fewer)
 
     def _was_examined(self, family: ModelFamily, fit: PointFit) -> bool:
         """Whether the same periods were, under the same nuisance."""

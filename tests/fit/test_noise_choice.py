@@ -169,6 +169,17 @@ def test_a_planet_and_activity_of_like_size_do_not_hide_each_other(seed):
     assert periods(result) == pytest.approx([5.21], rel=0.01) and result.summary["noise_terms"] == "s"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_planet_must_stand_against_a_true_fit_without_it(seed):
+    """Wild points hide in the activity until a false planet or the indicator takes it away."""
+    rng = np.random.default_rng(seed)
+    time = nights(rng)
+    spot = np.sin(2 * np.pi * time / 23) + rng.normal(0, 0.05, EPOCHS)
+    wild = 14.0 * (np.arange(EPOCHS) % 20 == 7)
+    result = fit_star(observed(time, 30 * spot + wild, rng, s=spot))
+    assert result.summary.items() >= {"n_planets": 0, "noise_terms": "s", "n_outliers": 3}.items()
+
+
 def test_curvature_beside_a_planet_is_no_giant_planet():
     rng = np.random.default_rng(11)
     time = nights(rng, days=1500)
