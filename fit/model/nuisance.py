@@ -26,7 +26,7 @@ class Nuisance:
     activity: tuple[ActivityTerm, ...] = ()
     curved: bool = False
     step: Step | None = None
-    step_share: float = field(default=1.0, compare=False)  # of the prior on its time, for which that one stands
+    step_share: float = field(default=1.0, compare=False)  # of the prior on time and size that it stands for
 
     def terms(self) -> list[str]:
         """In words."""

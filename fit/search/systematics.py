@@ -27,6 +27,7 @@ from fit.stats.mixture import log_sum_exp
 _SLOW_BASELINE = 1000.0  # days: in less, the slow part of an indicator is hardly more than a slope
 _FEWEST_MEASURED = 10
 _NIGHTS_A_SIDE, _MOST_STEPS = 4, 256
+_USUAL_STEP = 30.0  # in errors: a change of hardware seldom moves a zero point further
 _WORTH_TRYING = -1.0  # in log odds
 
 
@@ -41,7 +42,7 @@ class Systematics:
 
     def __init__(self, family: ModelFamily) -> None:
         observations, settings, size = family.observations, family.settings, family.priors.spread / 2
-        self._asked = family.nuisance.activity
+        self._observations, self._size, self._asked = observations, size, family.nuisance.activity
         names = [
             name for name, values in observations.activity.items() if np.isfinite(values).sum() >= _FEWEST_MEASURED
         ]
@@ -99,10 +100,17 @@ class Systematics:
             else:
                 place = int((factors[count + 1 :] + np.log(self._steps.shares)).argmax())
                 best, share = best + place, math.exp(anywhere - factors[best + place])
-                nuisance = replace(nuisance, step=self._steps.places[place], step_share=min(share, 1.0))
+                step, column = self._steps.places[place], white[:, 1 + best]
+                share = min(share, 1.0) * self._rarity(step, white[:, 0] @ column / (column @ column))
+                nuisance = replace(nuisance, step=step, step_share=share)
             taken = white[:, 1 + best] / max(float(np.linalg.norm(white[:, 1 + best])), 1e-300)
             white, dof = white - np.outer(taken, taken @ white), dof - 1
         return nuisance
+
+    def _rarity(self, step: Step, coefficient: float) -> float:
+        """What the prior of `step` loses for its size. Without this, a binary's periastron could pass for one."""
+        errors = self._observations.error[self._observations.instrument == step.instrument]
+        return float(max(abs(coefficient) * self._size / np.median(errors) / _USUAL_STEP, 1.0) ** -4)
 
 
 def _log_bayes_factors(white: np.ndarray, dof: int) -> np.ndarray:

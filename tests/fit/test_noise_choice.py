@@ -7,6 +7,9 @@ import pytest
 from scipy import special, stats
 
 from fit import InputError, Observations, Settings, StarModel, fit_star, star_evidence
+from fit.search.linearised import Linearised
+from fit.search.starts import without_planets
+from fit.search.systematics import Systematics
 from fit.settings import SAMPLERS
 from fit.summary.orbit_doubts import interacting
 
@@ -178,6 +181,21 @@ def test_a_planet_must_stand_against_a_true_fit_without_it(seed):
     wild = 14.0 * (np.arange(EPOCHS) % 20 == 7)
     result = fit_star(observed(time, 30 * spot + wild, rng, s=spot))
     assert result.summary.items() >= {"n_planets": 0, "noise_terms": "s", "n_outliers": 3}.items()
+
+
+def test_a_step_as_large_as_a_binarys_orbit_is_thought_rare(models):
+    def log_prior(size):
+        rng = np.random.default_rng(0)
+        time = np.arange(32) * 10.0
+        family = models(observed(time, size * (time > 155), rng), Settings(trend="no"))
+        fit = without_planets(family)[1]
+        systematics = Systematics(family)
+        nuisance = systematics.chosen(Linearised(family, fit), family, fit.parameters)
+        assert (nuisance.step.after, nuisance.step.before) == (150, 160)
+        return systematics.log_prior(nuisance)
+
+    assert log_prior(25) == pytest.approx(log_prior(15), abs=0.01)
+    assert log_prior(300) - log_prior(25) == pytest.approx(-4 * np.log(10), abs=0.1)
 
 
 def test_curvature_beside_a_planet_is_no_giant_planet():
