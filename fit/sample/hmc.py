@@ -129,6 +129,7 @@ def _run(
     at_once = 2 if tuning.hops else ITERATIONS
     for done in range(0, iterations, at_once):
         count = min(at_once, iterations - done)
+        logger.info("%s: iteration %d of %d", "warming up" if adapt else "sampling", done, iterations)
         plan = Plan(count, done, adapt, acceptance, tuning.duration, int(tuning.modes.weights.argmax()))
         moves = _moves(target, tuning.jumps, count, rng)
         *end, log_step, steps, points, log_ratios = kernel(state, log_step, moves, np.array(plan, dtype=float))
