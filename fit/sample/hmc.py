@@ -95,6 +95,8 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
             block *= 2
             tuning.duration *= 1.5
             _adapt(tuning, chains, history, rng, refine=True)
+            if target.cost >= _WORTH_HOPPING or problem.effort > 1:
+                _adopt_new_modes(tuning)
             _run(target, tuning, chains, 30, rng, adapt=True, acceptance=0.9 if divergent else TARGET_ACCEPTANCE)
             history = _run(target, tuning, chains, max(block, least), rng)
         elif needed > 3 * affordable and rhat > 1.03:
@@ -180,7 +182,11 @@ def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.G
         tuning.jumps = tuning.jumps.split(points, most=16)
         for _ in range(4):
             tuning.jumps = tuning.jumps.refit(points, weights, worth)
-    if refine and len(apart := tuning.jumps.merged(_SAME_MODE)) > len(tuning.modes):  # the chains found a mode
+
+
+def _adopt_new_modes(tuning: _Tuning) -> None:
+    """Those that the chains found. Hopping between them doubles the time of a cheap fit."""
+    if len(apart := tuning.jumps.merged(_SAME_MODE)) > len(tuning.modes):
         tuning.log_step = tuning.log_step[tuning.modes.log_parts(apart.means).argmax(axis=0)]
         tuning.modes = tuning.hops = apart
 
