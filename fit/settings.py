@@ -218,14 +218,15 @@ class Settings:
 
     def __post_init__(self) -> None:
         self._parse_tables()
-        choices: dict[str, tuple[str, ...]] = {
+        choices: dict[str, tuple[str | None, ...]] = {
             "sampler": SAMPLERS,
             "model": MODELS,
             "trend": TRENDS,
             "likelihood": LIKELIHOODS,
+            "noise": NOISE_CHOICES,
+            "eccentricity": (*ECCENTRICITIES, None),
         }
-        choices["noise"] = NOISE_CHOICES
-        for name, allowed in {**choices, "eccentricity": (*ECCENTRICITIES, None)}.items():
+        for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 raise InputError(
                     f"{name} must be one of {', '.join(filter(None, allowed))}, not {getattr(self, name)!r}"

@@ -32,6 +32,10 @@ class Nuisance:
         """In words."""
         return [*(term.label for term in self.activity), *["curvature"] * self.curved, *["step"] * bool(self.step)]
 
+    def listed_terms(self) -> str | None:
+        """As one cell of a table."""
+        return "; ".join(self.terms()) or None
+
     def in_words(self) -> str:
         return " + ".join([f"{self.noise} noise", *self.terms()])
 

@@ -28,7 +28,8 @@ class Problem:
     # The quantities that must converge, (points, quantities): those reported, rather than raw coordinates.
     monitor: Callable[[np.ndarray], np.ndarray] = _unchanged
     draws: int = 1024  # the fewest to return
-    effort: float = 1.0  # multiplies the work that may be spent on a posterior that mixes slowly
+    # Whether to spend more on a posterior that mixes slowly, and to follow chains into modes that the search missed.
+    thorough: bool = False
 
 
 @dataclass(frozen=True)

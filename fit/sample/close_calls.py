@@ -34,9 +34,8 @@ def settle_count(search: SearchResult, rng: np.random.Generator) -> SearchResult
         modes = search.best(planets)
         if modes.posterior.for_sampling and modes.evidence.error > _ROUGH:
             logger.info("weighing %d planets again", planets)
-            target = modes.posterior.target
-            pilot = hmc.sample(Problem(target, modes.mixture, None, modes.posterior.monitor, 1, effort=0.0), rng)
-            better = weigh_again(modes, pilot.points.reshape(-1, target.dimension), pilot.ess, rng)
+            problem = Problem(modes.posterior.target, modes.mixture, monitor=modes.posterior.monitor)
+            better = weigh_again(modes, *hmc.pilot(problem, rng), rng)
             trial = search.updated(modes={modes.key: better})
             if better.evidence.error < modes.evidence.error and trial.has_modes(trial.chosen()):
                 search = trial

@@ -28,7 +28,8 @@ _DIVERGENT_ENERGY = 1000.0
 _SAME_MODE = 4.0  # standard deviations
 _FIRST_BLOCK = 200
 _NEARLY, _GRACE = 1.02, 1.5  # below this R̂, the budget is so much larger
-_WORTH_HOPPING = 12  # the cost of a target at which a return to the host after two iterations is lost in its work
+_THOROUGH = 3.0  # multiplies the budget: correlated noise costs more a step, and needs no fewer of them
+_COSTLY = 12
 _OVERHEAD = 3  # of an iteration beyond its leapfrog steps, in evaluations
 
 logger = logging.getLogger(__name__)
@@ -67,15 +68,8 @@ class _History:
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
     """Runs chains on `problem`, with moves from `rng`, until they converge or the budget cannot get them there."""
     target = problem.target
-    budget = problem.effort * max(500_000 / (1 + 0.5 * target.cost), 10_000)
-    chains = _start(target, problem.modes, rng)
-    modes = problem.modes.merged(_SAME_MODE)
-    hops = modes if len(modes) > 1 and target.cost >= _WORTH_HOPPING else None
-    tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)), hops)
-    for iterations in (25, 60):
-        _adapt(tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
-    _run(target, tuning, chains, 20, rng, adapt=True)
-
+    budget = (_THOROUGH if problem.thorough else 1.0) * max(500_000 / (1 + 0.5 * target.cost), 10_000)
+    tuning, chains = _warm_up(problem, rng)
     block, least = _FIRST_BLOCK, math.ceil(problem.draws / CHAINS)
     history = _run(target, tuning, chains, max(block, least), rng)
     while True:
@@ -95,7 +89,7 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
             block *= 2
             tuning.duration *= 1.5
             _adapt(tuning, chains, history, rng, refine=True)
-            if target.cost >= _WORTH_HOPPING or problem.effort > 1:
+            if problem.thorough or _hops_are_cheap(target):
                 _adopt_new_modes(tuning)
             _run(target, tuning, chains, 30, rng, adapt=True, acceptance=0.9 if divergent else TARGET_ACCEPTANCE)
             history = _run(target, tuning, chains, max(block, least), rng)
@@ -103,6 +97,29 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
             return _conclude(draws, history, chains, rhat, ess)
         else:
             _run(target, tuning, chains, int(min(needed, 2 * done, affordable)), rng, history=history)
+
+
+def pilot(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """Points (point, dimension) of `problem` from one short run, with moves from `rng`, and their effective number."""
+    points = _run(problem.target, *_warm_up(problem, rng), _FIRST_BLOCK, rng).draws(_FIRST_BLOCK)
+    flat = points.reshape(-1, problem.target.dimension)
+    return flat, float(rhat_and_ess(problem.monitor(flat).reshape(*points.shape[:2], -1))[1].min())
+
+
+def _warm_up(problem: Problem, rng: np.random.Generator) -> tuple[_Tuning, _Chains]:
+    target, modes = problem.target, problem.modes.merged(_SAME_MODE)
+    chains = _start(target, problem.modes, rng)
+    hops = modes if len(modes) > 1 and _hops_are_cheap(target) else None
+    tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)), hops)
+    for iterations in (25, 60):
+        _adapt(tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
+    _run(target, tuning, chains, 20, rng, adapt=True)
+    return tuning, chains
+
+
+def _hops_are_cheap(target: Target) -> bool:
+    """Whether a return to the host after two iterations is lost in the work of `target`."""
+    return target.cost >= _COSTLY
 
 
 def _start(target: Target, modes: Mixture, rng: np.random.Generator) -> _Chains:

@@ -26,7 +26,6 @@ from fit.stats.convergence import without_strays
 
 _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_BETWEEN_MODES = 0.02
-_EFFORT = 3.0  # correlated noise costs more a step, and needs no fewer of them
 _NEGLIGIBLE_TREND = 0.1
 _SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
 
@@ -168,14 +167,7 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
     posterior, settings = modes.posterior, search.family.settings
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
     draws = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS))
-    problem = Problem(
-        posterior.target,
-        modes.mixture,
-        exact,
-        posterior.monitor,
-        draws,
-        _EFFORT if search.family.weighs_nuisances else 1.0,
-    )
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, search.family.weighs_nuisances)
     logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())
     sample, started = get_sampler(settings.sampler), time.perf_counter()
     samples = sample(problem, rng)

@@ -148,6 +148,12 @@ class SearchResult:
         """Of so many `planets` or more."""
         return float(self.probabilities() @ [model.planets >= planets for model in self.all_models()])
 
+    def probability_of_trend(self) -> float:
+        """Given the family's nuisance."""
+        keys = [key for key in self.keys if key.planets >= self.family.fewest_planets]
+        logs = np.array([self.evidence(key).log_z + self.log_prior(key.planets) for key in keys])
+        return float(np.exp(logs - log_sum_exp(logs)) @ [key.trend for key in keys])
+
     def share_of_nuisance(self, planets: int) -> float:
         """The probability of the family's, given so many `planets`."""
         return math.exp(self.own_log_z(planets) + self.log_weight - self.log_z(planets))

@@ -69,9 +69,7 @@ def _star_row(
     family, check, evidence = inference.search.family, check_of(inference), inference.search.evidence(inference.key)
     slopes = draws.leading["trend"][draws.leading["trend"] != 0]
     p_companion = min(sum((row.probability for row in counts if row.planets), 0.0), 1.0)
-    own = counts[: sum(key.planets >= family.fewest_planets for key in inference.search.keys)]
-    share = float(np.average([row.trend for row in own], weights=[row.probability + 1e-300 for row in own]))
-    p_trend, nuisance = share if len(family.trends) > 1 else None, family.nuisance
+    p_trend, nuisance = inference.search.probability_of_trend() if len(family.trends) > 1 else None, family.nuisance
     return StarRow(
         n_obs=len(family.observations),
         n_planets=inference.key.planets,
@@ -98,7 +96,7 @@ def _star_row(
         rms=float(np.sqrt(np.average(residual**2, weights=sound + 1e-300))),
         conditional="trend: if there is one" if trend_is_doubtful(p_trend, draws.values["trend"]) else None,
         noise=nuisance.noise,
-        noise_terms="; ".join(nuisance.terms()) or None,
+        noise_terms=nuisance.listed_terms(),
         p_noise=inference.search.share_of_nuisance(inference.key.planets),
         n_candidates=candidates,
     )

@@ -101,7 +101,7 @@ def count_rows(search: SearchResult) -> list[CountRow]:
                 ln_z_err=evidence.error,
                 probability=probability * share,
                 noise=model.family.nuisance.noise,
-                noise_terms="; ".join(model.family.nuisance.terms()) or None,
+                noise_terms=model.family.nuisance.listed_terms(),
             )
             for trend, evidence, share in parts
         ]
