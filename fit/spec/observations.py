@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from fit.errors import InputError
 from fit.spec import arrays
+from fit.spec.spectra import pair_rows
 from fit.spec.time_systems import JD, are_julian_dates, system_name
 
 MIN_EPOCHS = 3
@@ -30,6 +32,7 @@ class Observations:
     - `instrument` has one label a row; each label gets its own offset and jitter.
     - `activity` maps the names of activity indicators to one value a row, and `activity_error` maps some of those
       names to their errors. NaN, or a mask, means not measured.
+    - `component` has 1 or 2 for each row of a double-lined binary: the star that the velocity is filed under.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class Observations:
         *,
         activity_error: Mapping[str, ArrayLike] | None = None,
         time_zero: float | None = None,
+        component: ArrayLike | None = None,
     ) -> None:
         times, stated_zero = arrays.days(time)
         shape = times.values.shape
@@ -54,7 +58,8 @@ class Observations:
         if labels.ndim == 0:
             labels = np.full(shape, labels)
         indicators, indicator_errors = _indicators(activity or {}, activity_error or {})
-        sized = [("rv", velocities.values), ("error", errors.values), ("instrument", labels)]
+        stars = np.ones(shape) if component is None else arrays.measured(component, "component").values
+        sized = [("rv", velocities.values), ("error", errors.values), ("instrument", labels), ("component", stars)]
         for name, values in [*sized, *indicators.items(), *indicator_errors.items()]:
             if values.shape != shape:
                 raise InputError(f"{name} has {values.size} values but time has {times.values.size}")
@@ -62,17 +67,21 @@ class Observations:
         kept = ~(times.masked | velocities.masked | errors.masked)
         faults = {f"{name} is not finite": ~np.isfinite(column.values) for name, column in columns.items()}
         faults |= {"error is not positive": errors.values <= 0, "instrument is missing": unlabelled}
+        faults["component is neither 1 nor 2"] = (stars != 1) & (stars != 2)
         for fault, rows in faults.items():
             if (rows & kept).any():
                 raise InputError(f"{fault} in row {np.argmax(rows & kept)}")
 
         # Ties are broken too, so that the order of a file's rows cannot change a fit.
-        order = np.lexsort((errors.values, velocities.values, labels, times.values))
+        order = np.lexsort((errors.values, velocities.values, stars, labels, times.values))
         order = order[kept[order]]
         self.time: np.ndarray = times.values[order]
         self.rv: np.ndarray = velocities.values[order]
         self.error: np.ndarray = errors.values[order]
         self.instrument: np.ndarray = labels[order]
+        # Either star on its own is single-lined.
+        self.double_lined: bool = bool((stars[order] == 1).any() and (stars[order] == 2).any())
+        self.component: np.ndarray = stars[order].astype(np.int8) if self.double_lined else np.ones(len(order), np.int8)
         self.activity: dict[str, np.ndarray] = {name: values[order] for name, values in indicators.items()}
         self.activity_error: dict[str, np.ndarray] = {name: values[order] for name, values in indicator_errors.items()}
         self.time_zero: float | None = _time_zero(self.time, stated_zero, time_zero)
@@ -84,7 +93,18 @@ class Observations:
         return self.time.size
 
     def __repr__(self) -> str:
-        return f"Observations({len(self)} epochs over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
+        epochs = f"{self.epochs} {'double-lined ' * self.double_lined}epochs"
+        return f"Observations({epochs} over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """(2, epoch): the rows of the first and second star in each spectrum, by time; −1 for one that is lacking."""
+        return pair_rows(self.time, self.instrument_index, self.component)
+
+    @property
+    def epochs(self) -> int:
+        """The number of spectra. One that shows both stars has two rows."""
+        return self.pairs.shape[1] if self.double_lined else len(self)
 
     @property
     def baseline(self) -> float:
@@ -96,8 +116,8 @@ class Observations:
         return system_name(self.time_zero)
 
     def repeated(self) -> np.ndarray:
-        """Which rows have the time, velocity, error and instrument of the row before."""
-        columns = self.time, self.rv, self.error, self.instrument_index
+        """Which rows have the time, velocity, error, instrument and component of the row before."""
+        columns = self.time, self.rv, self.error, self.instrument_index, self.component
         return np.append(False, np.all([np.diff(column) == 0 for column in columns], axis=0))[: len(self)]
 
     def take(self, rows: np.ndarray) -> "Observations":
@@ -106,7 +126,9 @@ class Observations:
             {name: each[rows] for name, each in of.items()} for of in (self.activity, self.activity_error)
         )
         columns = self.time[rows], self.rv[rows], self.error[rows], self.instrument[rows]
-        return Observations(*columns, self.unit, values, activity_error=errors, time_zero=self.time_zero)
+        return Observations(
+            *columns, self.unit, values, activity_error=errors, time_zero=self.time_zero, component=self.component[rows]
+        )
 
     def with_activity(self, names: Sequence[str]) -> "Observations":
         """With only the indicators of these `names`, in that order. One that the star lacks is nowhere measured."""
@@ -152,8 +174,8 @@ class Observations:
 
     def require_fittable(self) -> None:
         """Raise InputError if there is too little here to fit, or more than the stated limits."""
-        if len(self) < MIN_EPOCHS:
-            raise InputError(f"too few points: {len(self)}, and a fit needs {MIN_EPOCHS}")
+        if self.epochs < MIN_EPOCHS:
+            raise InputError(f"too few points: {self.epochs}, and a fit needs {MIN_EPOCHS}")
         if len(self) > MAX_EPOCHS:
             raise InputError(f"{len(self):,} epochs, and the limit for one star is {MAX_EPOCHS:,}")
         if len(self.instruments) > MAX_INSTRUMENTS:

@@ -1,0 +1,21 @@
+"""Which velocities of a double-lined binary come from the same spectrum."""
+
+import numpy as np
+
+_SAME_SPECTRUM = 1e-3  # days: two files may round one time differently
+
+
+def pair_rows(time: np.ndarray, instrument: np.ndarray, component: np.ndarray) -> np.ndarray:
+    """(2, epoch): the rows of star 1 and star 2, or −1, given each row's sorted `time`, `instrument` and `component`."""
+    pairs = []
+    for own in (instrument == j for j in np.unique(instrument)):
+        first, second = (np.flatnonzero(own & (component == star)) for star in (1, 2))
+        starts, ends = (np.searchsorted(time[second], time[first] + side * _SAME_SPECTRUM) for side in (-1, 1))
+        near = [(a, b) for a, start, end in zip(first, starts, ends, strict=True) for b in second[start:end]]
+        single = {*first, *second}
+        for a, b in sorted(near, key=lambda rows: abs(time[rows[0]] - time[rows[1]])):
+            if a in single and b in single:
+                pairs.append((a, b))
+                single -= {a, b}
+        pairs += [(row, -1) if component[row] == 1 else (-1, row) for row in single]
+    return np.array(sorted(pairs, key=max), dtype=int).reshape(-1, 2).T
