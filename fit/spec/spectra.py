@@ -6,7 +6,7 @@ _SAME_SPECTRUM = 1e-3  # days: two files may round one time differently
 
 
 def pair_rows(time: np.ndarray, instrument: np.ndarray, component: np.ndarray) -> np.ndarray:
-    """(2, epoch): the rows of star 1 and star 2, or −1, given each row's sorted `time`, `instrument` and `component`."""
+    """(2, epoch): the rows of stars 1 and 2, or −1, given the sorted rows' `time`, `instrument` and `component`."""
     pairs = []
     for own in (instrument == j for j in np.unique(instrument)):
         first, second = (np.flatnonzero(own & (component == star)) for star in (1, 2))
