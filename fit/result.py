@@ -10,6 +10,7 @@ from fit.spec.observations import Observations
 
 Cells = dict[str, str | int | float | None]  # a row of a catalogue, by column
 
+_SHOWN = ("binaries", "planets", "instruments")  # in a notebook
 CERTAIN = 0.995  # a condition more probable than this goes unsaid
 
 
@@ -34,6 +35,8 @@ class StarFit:
     - if the planets' priors differ, prior_index: (chain, draw, planet), a place in `priors["planets"]`
     - if the unit and the star's mass are known, msini_mjup, a_au: (chain, draw, planet)
     - if in the model, activity: (chain, draw, term), in the order of `priors["activity_terms"]`
+    - for a double-lined binary, whose orbit is the first, with star 1's k and omega: q, k2, secondary_offset and
+      exchange_share (chain, draw); and secondary_jitter (chain, draw, instrument)
     - each other parameter of noise.csv, by its name: (chain, draw)
 
     A sparse star keeps its one-companion draws even when `n_planets` is 0.
@@ -56,7 +59,7 @@ class StarFit:
     def _repr_html_(self) -> str:
         import pandas as pd  # slow to import, and only a notebook calls this
 
-        shown = [pd.DataFrame(self.tables.get(name)).dropna(axis=1, how="all") for name in ("planets", "instruments")]
+        shown = [pd.DataFrame(self.tables.get(name)).dropna(axis=1, how="all") for name in _SHOWN]
         cells = [table.map(_number_text, na_action="ignore") for table in shown]
         tables = (table.fillna("").T.to_html(header=False) for table in cells if not table.empty)
         return f"<p><code>{html.escape(repr(self))}</code></p>{''.join(tables)}"
@@ -66,7 +69,7 @@ class StarFit:
         """For the star of this `name`, with a `message` that says why, and any `observations` that were read."""
         summary: Cells = {"status": "failed", "message": message}
         if observations is not None:
-            summary |= {"n_obs": len(observations), "rv_unit": observations.unit}
+            summary |= {"n_obs": observations.epochs, "rv_unit": observations.unit}
         return cls(name, summary, observations=observations)
 
 

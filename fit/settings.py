@@ -23,6 +23,7 @@ E_LIMIT = 0.999
 
 _POSITIVE = (0.0, math.inf)
 _SIGNED = (-math.inf, math.inf)
+_MOST_EXCHANGED = 0.5  # with more, it is the stars' names that are exchanged
 _NEGLIGIBLE_TAIL = 0.01  # of a prior, which may lie below zero unremarked
 
 
@@ -54,7 +55,7 @@ class _PriorGroup:
                     raise InputError("the prior must be a number, uniform or normal")
                 if prior.family == "beta" and name != "e":
                     raise InputError("beta is for e only")
-                if name in ("period", "decay", "smoothness") and prior.high <= 0:
+                if name in ("period", "decay", "smoothness", "q") and prior.high <= 0:
                     raise InputError("must be positive")
                 prior.terms()
             except InputError as error:
@@ -116,7 +117,11 @@ class InstrumentPriors(_PriorGroup):
 
 @dataclass(frozen=True)
 class DefaultPriors(_PriorGroup):
-    """Priors for every planet and instrument that has none of its own. `trend` is in velocity units a day."""
+    """Priors for every planet and instrument that has none of its own. `trend` is in velocity units a day.
+
+    The last three are for double-lined binaries: the mass ratio M₂/M₁, star 2's zero point less star 1's, and the
+    probability that a spectrum has the two exchanged.
+    """
 
     period: Prior | None = None
     k: Prior | None = None
@@ -124,11 +129,17 @@ class DefaultPriors(_PriorGroup):
     offset: Prior | None = None
     jitter: Prior | None = None
     trend: Prior | None = None
+    q: Prior | None = None
+    secondary_offset: Prior | None = None
+    exchange_share: Prior | None = None
 
     RANGES: ClassVar = {
         **{name: PlanetPriors.RANGES[name] for name in ("period", "k", "e")},
         **InstrumentPriors.RANGES,
         "trend": _SIGNED,
+        "q": _POSITIVE,
+        "secondary_offset": _SIGNED,
+        "exchange_share": (0.0, _MOST_EXCHANGED),
     }
 
 

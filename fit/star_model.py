@@ -11,6 +11,7 @@ import emulate
 from emulate import EXACT, ForwardModel
 from fit.errors import InputError
 from fit.model.data import Epochs
+from fit.model.double_lined import DoubleLined, secondary_orbits
 from fit.model.family import ModelFamily, as_fitted
 from fit.model.key import ModelKey
 from fit.model.parameters import Parameters
@@ -24,7 +25,7 @@ from fit.spec.observations import Observations
 
 Values = Mapping[str, ArrayLike]
 
-_DERIVED = {"mode", "log_likelihood", "log_prior", "delta_lnl", "msini_mjup", "a_au"}  # in draws, and passed over
+_DERIVED = {"mode", "log_likelihood", "log_prior", "delta_lnl", "msini_mjup", "a_au", "k2"}  # in draws, and passed over
 _SUMMARISED_DRAWS = 512
 
 
@@ -131,7 +132,8 @@ class StarModel:
     @property
     def noise_parameters(self) -> list[str]:
         """The names of those that describe the noise."""
-        return ["jitter", *(name for block in self._term.noise.blocks(self._family.priors) for name in block.shapes())]
+        blocks = self._term.noise.blocks(self._family.priors)
+        return [*self._term.jitters, *(name for block in blocks for name in block.shapes())]
 
     @property
     def priors(self) -> dict[str, Any]:
@@ -161,13 +163,21 @@ class StarModel:
         return xp.where(xp.isfinite(total), total, -np.inf)[()]
 
     def velocity(
-        self, time: ArrayLike, parameters: Values | None = None, planets: Iterable[int] | None = None
+        self,
+        time: ArrayLike,
+        parameters: Values | None = None,
+        planets: Iterable[int] | None = None,
+        component: int = 1,
     ) -> Array:
         """(..., time): the signals for each set of `parameters` at `time`, with no offset, activity term or noise.
 
-        Given `planets`, which count from 1, it is those planets' alone.
+        Given `planets`, which count from 1, it is those planets' alone. `component` is a star of a double-lined binary.
         """
         (values, batch), epochs = self._decoded(parameters), self._epochs(time)
+        if component not in (1, 1 + self.observations.double_lined):
+            raise InputError(f"the star has no component {component!r}")
+        if component == 2:
+            values = values.set(orbits=secondary_orbits(values))
         if planets is None:
             curves = self._term.predict(values, epochs)
         elif set(chosen := list(planets)) <= set(range(1, self.planets + 1)):
@@ -175,6 +185,13 @@ class StarModel:
         else:
             raise InputError(f"the model's planets are 1 to {self.planets}, not {chosen}")
         return curves.T.reshape(*batch, *np.shape(time))
+
+    def components(self) -> np.ndarray:
+        """(epoch,): the star that each velocity more likely belongs to, 1 or 2, in the fit's leading period mode."""
+        if not isinstance(self._term, DoubleLined):
+            return self.observations.component
+        second = self._term.of_secondary(self._decoded(self._thinned(leading=True))[0])
+        return 1 + (second[: len(self.observations)].mean(axis=1) > 0.5)
 
     def residuals(self, parameters: Values | None = None) -> Array:
         """(..., epoch): the velocities less the signals and offsets of each set of `parameters`.
@@ -200,13 +217,16 @@ class StarModel:
                 mean[:, lanes], sd[:, lanes] = noise.condition(values.take(lanes[:1]), *given, wanted)
         return mean.T.reshape(*batch, *np.shape(time)), sd.T.reshape(*batch, *np.shape(time))
 
-    def predict(self, time: ArrayLike, parameters: Values | None = None, instrument: str | None = None) -> Prediction:
+    def predict(
+        self, time: ArrayLike, parameters: Values | None = None, instrument: str | None = None, component: int = 1
+    ) -> Prediction:
         """What an instrument would measure, with its uncertainty, at the star's mean activity.
 
         Args:
             time: In the observations' time system.
             parameters: Draws. By default 512 of the fit's, from all of its period modes.
             instrument: By default, that of the latest epoch.
+            component: Which star of a double-lined binary.
         """
         names = self.observations.instruments
         instrument = str(self.observations.instrument[-1]) if instrument is None else instrument
@@ -215,11 +235,15 @@ class StarModel:
         parameters, times = self._thinned() if parameters is None else parameters, np.ravel(np.asarray(time, float))
         values, row = self._decoded(parameters)[0], names.index(instrument)
         mean, sd = (part.reshape(-1, len(times)) for part in self.correlated_noise(times, parameters))
-        curves = self.velocity(times, parameters).reshape(mean.shape) + values["offset"][row, :, None] + mean
+        curves = self.velocity(times, parameters, component=component).reshape(mean.shape)
+        curves = curves + values["offset"][row, :, None] + mean
+        if component == 2:
+            curves += values["secondary_offset"].T
         if (step := self._family.priors.step) and step.instrument == instrument:
             curves += values["step"].T * (times > (step.after + step.before) / 2)
         curves += sd * np.random.default_rng(0).standard_normal((len(sd), 1))
-        return Prediction(times, np.asarray(curves), instrument, float(np.median(values["jitter"][row])))
+        jitter = values[self._term.jitters[component - 1]][row]
+        return Prediction(times, np.asarray(curves), instrument, float(np.median(jitter)))
 
     def _fitted_draws(self) -> Mapping[str, np.ndarray]:
         if self._draws is None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from emulate import ForwardModel
 from fit.model.data import Epochs
+from fit.model.double_lined import DoubleLined
 from fit.model.indicators import Witnesses
 from fit.model.key import ModelKey
 from fit.model.layout import Layout
@@ -53,7 +54,8 @@ class ModelFamily:
         """For `observations` under `settings` and `priors`, on the `forward` model, with any further `parts`."""
         if strays := [part for part in parts if not isinstance(part, Signal | Term)]:
             raise TypeError(f"a part must be an instance of fit.Signal or fit.Term, not {strays[0]!r}")
-        velocities = Velocities.of(observations, priors, forward, [part for part in parts if isinstance(part, Signal)])
+        signals = [part for part in parts if isinstance(part, Signal)]
+        velocities = (DoubleLined if priors.secondary else Velocities).of(observations, priors, forward, signals)
         others = tuple(part for part in parts if isinstance(part, Term))
         kind = "white" if priors.noise in LIKELIHOODS else priors.noise
         nuisance = Nuisance(kind, None, priors.activity_terms, priors.curvature is not None, priors.step)
@@ -80,7 +82,15 @@ class ModelFamily:
 
     @property
     def weighs_nuisances(self) -> bool:
-        return self.settings.noise != "white" and self.settings.gp is None
+        return self.settings.noise != "white" and self.settings.gp is None and not self.double_lined
+
+    @property
+    def double_lined(self) -> bool:
+        return self.priors.secondary is not None
+
+    def is_binary(self, slot: int) -> bool:
+        """Whether the orbit in this `slot` is that of two stars that are both seen."""
+        return self.double_lined and not slot
 
     def layout(self, key: ModelKey) -> Layout:
         """The parameters of the model that `key` names."""
@@ -127,11 +137,11 @@ class ModelFamily:
     @property
     def dof(self) -> int:
         """The epochs that the offsets leave."""
-        return len(self.observations) - sum(not prior.fixed for prior in self.priors.offsets)
+        return self.observations.epochs - sum(not prior.fixed for prior in self.priors.offsets)
 
     @property
     def sparse(self) -> bool:
-        return len(self.observations) <= SPARSE_EPOCHS
+        return self.observations.epochs <= SPARSE_EPOCHS
 
     @property
     def trends(self) -> tuple[bool, ...]:

@@ -19,6 +19,7 @@ from fit.model.offsets import STANDARDISED, MeanErrors
 from fit.model.parameters import Orbits, Parameters
 from fit.model.part import Part, static
 from fit.model.signals.linear import Linear
+from fit.model.velocities import Velocities
 from fit.runtime.arrays import Array
 
 
@@ -38,13 +39,13 @@ class FusedLikelihood(Part):
 
     @classmethod
     def of(cls, likelihood: Likelihood, dtype: DTypeLike, noise_dtype: DTypeLike = float) -> "FusedLikelihood | None":
-        """None unless `likelihood` is planets, linear signals and padded noise alone.
+        """None unless `likelihood` is one star's planets, linear signals and padded noise alone.
 
         `dtype` is the precision of the work at each epoch, and `noise_dtype` that of correlated noise.
         """
         term, data = likelihood.velocities, likelihood.velocities.data
         linear = [signal for signal in term.signals if isinstance(signal, Linear)]
-        if likelihood.others or len(linear) < len(term.signals) - 1 or not term.noise.padded:
+        if not likelihood.plain or type(term) is not Velocities:
             return None
         noise = term.noise
         if isinstance(noise, WhiteNoise):

@@ -8,6 +8,7 @@ import numpy as np
 
 from fit.model.parameters import Parameters
 from fit.model.part import Part
+from fit.model.signals.linear import Linear
 from fit.model.term import Evaluation, Term
 from fit.model.velocities import PointFit, Velocities
 from fit.runtime.arrays import Array
@@ -24,6 +25,12 @@ class Likelihood(Part):
     @property
     def terms(self) -> tuple[Term, ...]:
         return (self.velocities, *self.others)
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is known to be arithmetic alone: see `Kernel`."""
+        term = self.velocities
+        return term.noise.padded and not self.others and all(isinstance(each, Linear) for each in term.signals[1:])
 
     def exact(self) -> Self:
         return type(self)(self.velocities.exact(), tuple(term.exact() for term in self.others))

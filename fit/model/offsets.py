@@ -93,10 +93,7 @@ class MeanErrors(NamedTuple):
 
         `mean` is each instrument's mean of what the signals leave, and `jitter` its jitter.
         """
-        xp, prior = namespace(mean), self.prior
-        of_mean = self.stated + self.share * jitter**2 + (1 - prior.free)
-        variance = 1 / (1 / of_mean + prior.precision)
-        best = (mean / of_mean + prior.mean * prior.precision) * variance
+        xp, prior, (best, variance) = namespace(mean), self.prior, self._best(mean, jitter)
         offset = xp.where(prior.free > 0, best + standardised * xp.sqrt(variance), prior.mean)
         allowed = xp.clip(offset, prior.low, prior.high)
         # A wall much steeper than the posterior, where an infinite one would leave the optimiser no way back.
@@ -105,3 +102,13 @@ class MeanErrors(NamedTuple):
             xp.log(variance) - (offset - prior.mean) ** 2 * prior.precision - outside**2 / variance
         )
         return allowed, stored(prior.free * log_prior).sum(axis=0)
+
+    def standardised(self, mean: Array, offset: Array, jitter: Array) -> Array:
+        """What `offsets` turns into this `offset`, given the same `mean` and `jitter`."""
+        best, variance = self._best(mean, jitter)
+        return self.prior.free * (offset - best) / variance**0.5
+
+    def _best(self, mean: Array, jitter: Array) -> tuple[Array, Array]:
+        of_mean = self.stated + self.share * jitter**2 + (1 - self.prior.free)
+        variance = 1 / (1 / of_mean + self.prior.precision)
+        return (mean / of_mean + self.prior.mean * self.prior.precision) * variance, variance

@@ -35,7 +35,7 @@ class Posterior:
         cost = epochs / 32 * (0.5 + 0.5 * self.key.planets) + family.velocities.noise.cost(epochs)
         fused = FusedLikelihood.of(self.likelihood, family.precision, family.noise_precision)
         arguments = fused or self.likelihood, self.coordinates
-        self.target = Target(_log_density, arguments, self.coordinates.free, cost, plain=fused is not None)
+        self.target = Target(_log_density, arguments, self.coordinates.free, cost, plain=self.likelihood.plain)
 
     def points(self, parameters: Parameters) -> np.ndarray:
         """(points, dimension) for `parameters`, with each offset at its best value."""

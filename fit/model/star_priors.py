@@ -17,6 +17,9 @@ from fit.spec.priors import Prior
 E_MAX = 0.99
 MOST_ACTIVITY_TERMS = 3  # of those that the search chooses
 KIPPING = Prior.of("beta", a=0.867, b=3.03, high=E_MAX)
+MASS_RATIO = Prior.of("lognormal", mean=math.log(0.7), sd=0.6, low=0.01, high=100)  # star 1 is mostly the heavier
+EXCHANGE_SHARE = Prior.of("modjeffreys", knee=0.01, high=0.5)
+_BETWEEN_STARS = 500.0  # m/s: gravitational redshift, convection and templates differ by about so much
 _RARE_BELOW = 4.0  # days: the period under which planets grow rare
 _STELLAR_RANGE = 2000.0  # m/s: no planet moves a star by more
 _BEYOND_THE_RANGE = 20  # an orbit ten times longer than the data can have an amplitude far beyond the range seen
@@ -68,9 +71,18 @@ class Step(NamedTuple):
     before: float
 
 
+class Secondary(NamedTuple):
+    """What a double-lined binary adds."""
+
+    q: Prior
+    offset: Prior
+    jitters: tuple[Prior, ...]
+    exchange_share: Prior
+
+
 @dataclass(frozen=True)
 class StarPriors:
-    known: tuple[Planet, ...]  # those that the user described; always in the model
+    known: tuple[Planet, ...]  # always in the model: those that the user described. A binary's own orbit is the first
     blind: Planet  # every further one
     offsets: tuple[Prior, ...]
     jitters: tuple[Prior, ...]
@@ -89,6 +101,7 @@ class StarPriors:
     step: Step | None = None
     step_size: Prior | None = None
     padded: bool = False  # whether the terms that are absent keep their rows, so that more stars share a kernel
+    secondary: Secondary | None = None
 
     def described(self) -> dict[str, Any]:
         """What the blocks do not store, as JSON can hold it."""
@@ -111,9 +124,14 @@ class StarPriors:
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], observations: Observations) -> "StarPriors":
         """From the `stored` priors of a fit of `observations`. All of its planets count as known."""
-        names = "offset", "jitter", "activity", "gp", "correlated"
+        names = "offset", "jitter", "activity", "gp", "correlated", "secondary_jitter"
         listed = {name: tuple(map(Prior.parse, stored.get(name, ()))) for name in names}
-        single = {name: Prior.parse(stored[name]) for name in ("curvature", "step") if name in stored}
+        optional = "curvature", "step", "q", "secondary_offset", "exchange_share"
+        single = {name: Prior.parse(stored[name]) for name in optional if name in stored}
+        secondary = None
+        if "q" in single:
+            jitters = listed["secondary_jitter"]
+            secondary = Secondary(single["q"], single["secondary_offset"], jitters, single["exchange_share"])
         return replace(
             resolve_priors(observations, Settings(), StarFacts()),
             known=tuple(map(Planet.from_dict, stored["planets"])),
@@ -130,6 +148,7 @@ class StarPriors:
             curvature=single.get("curvature"),
             step=Step(**stored["step_between"]) if "step" in single else None,
             step_size=single.get("step"),
+            secondary=secondary,
         )
 
 
@@ -143,7 +162,8 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     widest = _BEYOND_THE_RANGE * spread
 
     _require_periods_in_range(settings)
-    periods = given.period or _period_prior(settings, baseline, observations.unit == "m/s" and spread > _STELLAR_RANGE)
+    stellar = observations.double_lined or (observations.unit == "m/s" and spread > _STELLAR_RANGE)
+    periods = given.period or _period_prior(settings, baseline, stellar)
     amplitudes = given.k or Prior.of("modjeffreys", knee=error, high=widest)
 
     def planet(own: PlanetPriors) -> Planet:
@@ -161,6 +181,9 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
         return Planet(period, own.k or amplitudes, e, omega, tc, tp, p_eccentric)
 
     known = tuple(planet(own) for own in (*settings.planet, *on_own_time_system(facts, observations)[0].planets))
+    if observations.double_lined:
+        known = known or (planet(PlanetPriors()),)
+        _require_binary_fits(known, settings)
     room = PLANET_LIMIT if settings.planets is None else settings.planets
     if len(known) > room:
         raise InputError(f"{len(known)} planets are known but the model has at most {room}")
@@ -168,7 +191,23 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
         _require_same_time_system(described, observations)
 
     own = [settings.instrument.get(name, InstrumentPriors()) for name in observations.instruments]
-    errors = [float(np.median(observations.error[rows])) for rows in members]
+
+    def jitters(star: int) -> tuple[Prior, ...]:
+        filed = [rows & (observations.component == star) for rows in members]
+        errors = [
+            float(np.median(observations.error[some if some.any() else rows]))
+            for some, rows in zip(filed, members, strict=True)
+        ]
+        return tuple(
+            mine.jitter or given.jitter or Prior.of("lomax", knee=2 * typical, high=max(spread, 4 * typical))
+            for mine, typical in zip(own, errors, strict=True)
+        )
+
+    secondary = None
+    if observations.double_lined:
+        shift = max(_BETWEEN_STARS if observations.unit == "m/s" else spread / 200, error)
+        between = given.secondary_offset or Prior.of("normal", mean=0, sd=shift)
+        secondary = Secondary(given.q or MASS_RATIO, between, jitters(2), given.exchange_share or EXCHANGE_SHARE)
     return StarPriors(
         known=known,
         blind=planet(PlanetPriors()),
@@ -176,10 +215,7 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
             mine.offset or given.offset or Prior.of("normal", mean=float(centre), sd=widest)
             for mine, centre in zip(own, centres, strict=True)
         ),
-        jitters=tuple(
-            mine.jitter or given.jitter or Prior.of("lomax", knee=2 * typical, high=max(spread, 4 * typical))
-            for mine, typical in zip(own, errors, strict=True)
-        ),
+        jitters=jitters(1),
         trend=given.trend or Prior.of("normal", mean=0, sd=2 * spread / baseline),
         activity=(Prior.of("normal", mean=0, sd=spread / 2),) * len(settings.activity),
         gp=_gp_priors(settings, error, spread, baseline),
@@ -189,7 +225,22 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
         baseline=baseline,
         robust=settings.likelihood == "robust" and settings.gp is None,
         activity_terms=tuple(map(ActivityTerm, settings.activity)),
+        secondary=secondary,
     )
+
+
+def _require_binary_fits(known: tuple[Planet, ...], settings: Settings) -> None:
+    if settings.gp is not None or settings.noise not in ("auto", "white"):
+        asked = "[gp]" if settings.gp is not None else f'noise = "{settings.noise}"'
+        raise InputError(f"a double-lined binary is fitted in white noise, with a jitter for each star: drop {asked}")
+    if settings.planets == 0:
+        raise InputError("a double-lined binary's own orbit counts as a planet does, so planets cannot be 0")
+    binary, *outer = (float(planet.period.quantile(0.5)) for planet in known)
+    if inner := [period for period in outer if period <= binary]:
+        raise InputError(
+            f"the first orbit described ({binary:.6g} d) is the double-lined binary's, and the others go round both "
+            f"stars, so none can be as short as {inner[0]:.6g} d"
+        )
 
 
 def _period_prior(settings: Settings, baseline: float, stellar: bool) -> Prior:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -46,13 +46,22 @@ class Velocities(Term):
     signals: tuple[Signal, ...]
     noise: Noise
 
+    jitters: ClassVar[tuple[str, ...]] = ("jitter",)  # the blocks that hold them
+
     @classmethod
     def of(
         cls, observations: Observations, priors: StarPriors, forward: ForwardModel, extra: Sequence[Signal] = ()
     ) -> Self:
         """For `observations` under `priors`, with `forward` for Kepler's equation and some `extra` signals."""
+        epochs = shape_key(observations)[0] if NOISES[priors.noise].padded else len(observations)
+        return cls.padded_to(epochs, observations, priors, forward, extra)
+
+    @classmethod
+    def padded_to(
+        cls, epochs: int, observations: Observations, priors: StarPriors, forward: ForwardModel, extra: Sequence[Signal]
+    ) -> Self:
+        """In arrays of so many `epochs`. `observations`, `priors`, `forward` and `extra` are as for `of`."""
         noise = NOISES[priors.noise]
-        epochs = shape_key(observations)[0] if noise.padded else len(observations)
         signals = (*filter(None, (kind.for_star(priors, forward) for kind in SIGNALS)), *extra)
         return cls(VelocityData.of(observations, priors, epochs), signals, noise.for_star(observations, priors, epochs))
 
@@ -60,6 +69,11 @@ class Velocities(Term):
     def keplerians(self) -> Keplerians:
         assert isinstance(self.signals[0], Keplerians)
         return self.signals[0]
+
+    @property
+    def epochs(self) -> Epochs:
+        """Those at which the likelihood needs the signals."""
+        return self.data
 
     def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
         padding = len(self.data.medians) - len(priors.offsets)
@@ -106,12 +120,25 @@ class Velocities(Term):
 
     def point_fit(self, parameters: Parameters) -> PointFit:
         """What one lane of `parameters`, with standardised offsets, leaves of the real epochs."""
-        data, epochs = self.data, int(self.data.member.sum())
-        rest, variance = data.velocity - self.predict(parameters, data), np.asarray(self.variance(parameters))
+        data = self.data
+        rest = data.velocity - self.predict(parameters, data)
         offset, _ = data.mean_errors.offsets(data.averaging @ rest, parameters[STANDARDISED], parameters["jitter"])
-        residual = np.asarray(rest - data.member @ offset)
+        return self._point_fit(parameters, rest - data.member @ offset, self.variance(parameters))
+
+    def _point_fit(self, parameters: Parameters, residual: Array, variance: Array) -> PointFit:
+        residual, variance, epochs = np.asarray(residual), np.asarray(variance), int(self.data.member.sum())
         inlier = 1 - self.noise.outlier_probability(residual, variance, parameters)
         return PointFit(parameters, residual[:epochs, 0], variance[:epochs, 0], inlier[:epochs, 0])
+
+    def directions(self, base: PointFit, priors: StarPriors, trend: bool, signals: Sequence[Signal]) -> np.ndarray:
+        """(epoch, column): how the offsets and `signals` of `base`, a fit under `priors` and `trend`, can move."""
+        data, key = self.data.first(len(base.residual)), ModelKey(base.parameters.planets, trend)
+        columns = [signal.directions(base.parameters, data, signal.blocks(priors, key)) for signal in signals]
+        return np.hstack([data.member[:, data.offset_priors.free[:, 0] > 0], *columns])
+
+    def look_alikes(self, parameters: Parameters) -> list[Parameters]:
+        """Starts far from `parameters` that the data can hardly tell from them."""
+        return []
 
     def whitener(self, parameters: Parameters, weights: np.ndarray) -> Whitener:
         """Of the noise in `parameters`, where the real epochs' white parts have these `weights` (epoch, lane)."""

@@ -74,7 +74,7 @@ def infer(family: ModelFamily, rng: np.random.Generator, suspect: bool = True) -
 def _sparse_search(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
     result = greedy.without_planets(family, rng)
     # With fewer epochs a Keplerian fits them all in very many ways, and no single peak matters.
-    if family.dof > _TOO_FEW_TO_OPTIMISE and _is_variable(family, result.best(0).best):
+    if family.dof > _TOO_FEW_TO_OPTIMISE - family.double_lined and _is_variable(family, result.best(0).best):
         return greedy.add_planet(result, 0, rng)
     return result
 
@@ -106,6 +106,8 @@ def _is_diffuse(search: SearchResult) -> bool:
     """Whether one planet is wanted, and its probability is not all in the modes found."""
     if search.chosen() != 1 or not search.has_modes(0) or not sparse.applies(search.family):
         return False
+    if search.family.double_lined:  # its signal is never faint, but it may be an arc of any of many orbits
+        return bool(search.best(1).best.parameters.orbits.frequency[0, 0] * search.family.baseline < 1)
     return search.share_between_modes(search.best(1).key) > _NEGLIGIBLE_BETWEEN_MODES
 
 
@@ -167,7 +169,8 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
     posterior, settings = modes.posterior, search.family.settings
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
     draws = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS))
-    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, search.family.weighs_nuisances)
+    thorough = search.family.weighs_nuisances or search.family.double_lined
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough)
     logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())
     sample, started = get_sampler(settings.sampler), time.perf_counter()
     samples = sample(problem, rng)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fit.model.parameters import Orbits
+from fit.model.parameters import TURN, Orbits, conjunction_anomaly
 from fit.model.star_priors import Planet
 from fit.search.scan import Scanner, Trials
 from fit.spec.priors import Prior
@@ -103,12 +103,47 @@ def find_candidates(
     return _solved(scan, chosen)
 
 
+def candidates_near(
+    scan: Scanner, planet: Planet, frequencies: np.ndarray, rng: np.random.Generator, most: int
+) -> Candidates:
+    """The `most` promising orbits that `scan` finds for `planet` near these `frequencies`, among shapes from `rng`."""
+    seeds = _polish(scan, planet, np.stack([frequencies, 0 * frequencies, 0 * frequencies + planet.e.low]), rng)
+    return _solved(scan, seeds[:, _separate_best(seeds[0], _score(scan, seeds), scan.baseline, most)])
+
+
 def long_period_candidates(scan: Scanner, planet: Planet) -> Candidates:
     """The best shape that `scan` finds for `planet` in each of a few ranges of period as long as the data."""
     grid = np.meshgrid(np.geomspace(0.12, 2.5, 12) / scan.baseline, np.arange(16) / 16, [0.1, 0.35, 0.6], indexing="ij")
     shapes = np.stack([np.clip(grid[0], *frequency_range(planet)), grid[1], _clip_e(planet, grid[2])]).reshape(3, 3, -1)
     best = _score(scan, shapes.reshape(3, -1)).reshape(3, -1).argmax(axis=1)
     return _solved(scan, shapes[:, np.arange(3), best])
+
+
+def from_ephemeris(scan: Scanner, planet: Planet, rng: np.random.Generator) -> Candidates:
+    """The best of many draws by `rng` from the priors of `planet`, each with the amplitude that `scan` finds."""
+    assert planet.ephemeris is not None
+    count, family = 8192, scan.family
+    frequency = 1 / planet.period.quantile(rng.random(count))
+    low, high = frequency_range(planet)
+    # A wide prior has more peaks than there are draws, so half of them go to the periodogram's best.
+    if (high - low) * scan.baseline > 20:
+        peaks = rng.choice(periodogram_peaks(scan, planet), count // 2)
+        frequency[::2] = np.clip(peaks + rng.normal(0, 0.2 / scan.baseline, len(peaks)), low, high)
+    e = np.minimum(draw_eccentricities(planet, rng.random(count)), 0.95)
+    omega = TURN * rng.random(count) if planet.omega is None else planet.omega.quantile(rng.random(count))
+    if planet.omega is None and planet.e.high == 0:
+        omega[:] = TURN / 4
+    cos, sin = np.cos(omega), np.sin(omega)
+    epoch = planet.ephemeris.quantile(rng.random(count)) - family.priors.reference_time
+    anomaly = (conjunction_anomaly(e, cos, sin) if planet.tc else 0.0) - epoch * frequency
+    t = scan(frequency, anomaly, e)
+    precision = t.cc * cos**2 + 2 * t.cs * cos * sin + t.ss * sin**2
+    pull = (t.cc * t.k_cos + t.cs * t.k_sin) * cos + (t.cs * t.k_cos + t.ss * t.k_sin) * sin
+    k = np.maximum(pull / precision, 0.3 * scan.weight**-0.5)
+    explained = 2 * k * pull - k**2 * precision
+    best = np.concatenate([np.argsort(-explained)[:4], np.argsort(-explained + 1e9 * (e > 0.2))[:2]])
+    orbits = Orbits(*np.stack([frequency, anomaly, e, k * cos, k * sin])[:, None, best])
+    return Candidates(orbits, np.maximum(scan.chi2 - explained[best], 0) / scan.dof)
 
 
 def _solved(scan: Scanner, shapes: np.ndarray) -> Candidates:

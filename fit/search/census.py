@@ -51,7 +51,10 @@ def search_all(family: ModelFamily, rng: np.random.Generator, suspect: bool = Tr
     if family.weighs_nuisances and not family.sparse:
         witnesses = hear_witnesses(family, rng)
         family = replace(family, witnesses=witnesses if suspect else replace(witnesses, series=()))
-    first = greedy.add_planets(greedy.without_planets(family, rng), rng)
+    first = greedy.without_planets(family, rng)
+    if family.double_lined:
+        return greedy.add_planets(greedy.with_binary(first, rng), rng, 1)
+    first = greedy.add_planets(first, rng)
     return _Census(first, rng).complete() if family.weighs_nuisances else first
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from fit.search.record import SearchResult
 from fit.search.scan import Scanner
 
 _OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
+_STABLE_RATIO = 3.0  # of periods: nothing closer lasts around a binary (Holman & Wiegert 1999)
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +29,21 @@ def without_planets(family: ModelFamily, rng: np.random.Generator) -> SearchResu
     if not result.modes:
         raise InputError("the likelihood is zero wherever the priors allow: check their units and ranges")
     return result
+
+
+def with_binary(result: SearchResult, rng: np.random.Generator) -> SearchResult:
+    """`result` of a double-lined star, with its own orbit found by draws from `rng`. Any other must go round that."""
+    result = add_planet(result, 0, rng)
+    if not result.has_modes(1):
+        raise InputError("no orbit fits the two stars: check that they are the components of one binary")
+    family, period = result.family, 1 / float(result.best(1).best.parameters.orbits.frequency[0, 0])
+    blind, shortest = family.priors.blind, _STABLE_RATIO * period
+    if shortest < blind.period.quantile(0.99):
+        blind = replace(blind, period=blind.period.within(shortest, np.inf))
+        return replace(result, family=replace(family, priors=replace(family.priors, blind=blind)))
+    if family.fewest_planets > len(family.priors.known):
+        raise InputError(f"no period that the priors allow can go round a binary of {period:.4g} d")
+    return replace(result, family=replace(family, settings=replace(family.settings, max_planets=0)))
 
 
 def add_planets(
@@ -74,7 +91,8 @@ def add_planet(result: SearchResult, planets: int, rng: np.random.Generator) -> 
     found = [starts.with_planet(family, some, planets, trend, rng) for some in (base.best, *_rivals(base))]
     if planets >= len(family.priors.known):
         found += starts.as_resonant_pairs(family, base.best.parameters)
-    trendless = [starts.instead_of_trend(family, base.best)] if trend and len(family.trends) > 1 else []
+    is_optional = trend and len(family.trends) > 1
+    trendless = [starts.instead_of_trend(family, base.best)] if is_optional and not family.is_binary(planets) else []
     result = try_starts(result, join(found), base.best, trend, rng, trendless)
     return _with_evidence_between_modes(result, planets, rng) if result.has_modes(planets + 1) else result
 
@@ -143,7 +161,7 @@ def _revisit(result: SearchResult, planets: int, rng: np.random.Generator, drop:
 def _with_evidence_between_modes(result: SearchResult, planets: int, rng: np.random.Generator) -> SearchResult:
     """For the models with one more than so many `planets`."""
     planet, base = result.family.priors.planets(planets + 1)[-1], result.best(planets)
-    if not planet.isotropic or planet.period.fixed:
+    if not planet.isotropic or planet.period.fixed or result.family.is_binary(planets):
         return result
     found, scan = result.best(planets + 1), Scanner(result.family, base.best, base.key.trend, base.best.weights)
     factor = bayes_factor_between_modes(scan, planet, np.asarray(found.parameters.orbits.frequency[-1]), rng)

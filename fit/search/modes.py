@@ -55,6 +55,7 @@ def weigh_modes(rough: Modes, rng: np.random.Generator, careful: bool = True) ->
     """
     posterior = Posterior(rough.posterior.family, rough.key.trend, rough.best)
     starts = join([rough.parameters, *_circular_variants(rough)[: None if careful else 1]])
+    starts = join([starts, *posterior.likelihood.velocities.look_alikes(starts)])
     modes = _ascend(posterior, posterior.points(starts), iterations=10 if careful else 4)
     # An ascent may end with two planets on one signal. The rough peaks are sensible, and serve as they are.
     modes = modes or _ascend(posterior, posterior.points(rough.parameters), iterations=0)

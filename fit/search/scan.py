@@ -10,7 +10,6 @@ import numpy as np
 
 from emulate.compiling import stored, total
 from fit.model.family import ModelFamily
-from fit.model.key import ModelKey
 from fit.model.signals.base import Signal
 from fit.model.velocities import PointFit
 from fit.runtime.kernels import Kernel
@@ -49,6 +48,7 @@ class Scanner:
     ) -> None:
         self.family, self.baseline, self.taper = family, family.baseline, family.priors.blind.period.terms().taper
         residual = base.residual if trend else base.residual + family.time * float(base.parameters["trend"][0, 0])
+        self.residual = residual
         whitener = family.velocities.whitener(base.parameters, weights[:, None])
         white = whitener(np.column_stack([residual, adjustments(family, base, trend)]))
         absorbed = orthonormal(white[:, 1:])
@@ -74,7 +74,10 @@ class Scanner:
         blocks = tiled(shapes, _TRIALS // lanes, lanes)
         tiles = -(-np.minimum(count - _TRIALS * np.arange(len(blocks)), _TRIALS) // lanes)
         results = np.concatenate([self._kernel(*call) for call in zip(blocks, tiles, strict=True)])
-        cc, cs, ss, by_cos, by_sin = results.transpose(1, 0, 2).reshape(5, -1)[:, :count]
+        return self._solved(*results.transpose(1, 0, 2).reshape(5, -1)[:, :count], ridge=ridge)
+
+    def _solved(self, *equations: np.ndarray, ridge: float | None = None) -> Trials:
+        cc, cs, ss, by_cos, by_sin = equations
         ridge = self.ridge if ridge is None else ridge
         cc, ss = cc + ridge, ss + ridge
         determinant = cc * ss - cs**2
@@ -117,11 +120,8 @@ def adjustments(
 
     They are those of the offsets and of `signals`, which by default are all.
     """
-    data, key = family.velocities.data, ModelKey(base.parameters.planets, trend)
-    columns = [data.member[: len(family.time), data.offset_priors.free[:, 0] > 0]]
-    for signal in family.velocities.signals if signals is None else signals:
-        columns.append(signal.directions(base.parameters, family.epochs, signal.blocks(family.priors, key)))
-    return np.hstack(columns)
+    term = family.velocities
+    return term.directions(base, family.priors, trend, term.signals if signals is None else signals)
 
 
 def orthonormal(columns: np.ndarray) -> np.ndarray:

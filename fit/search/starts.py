@@ -4,17 +4,15 @@ import numpy as np
 
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
-from fit.model.parameters import TURN, Orbits, Parameters, conjunction_anomaly, join
+from fit.model.parameters import Orbits, Parameters, join
 from fit.model.scalars import Scalars
-from fit.model.star_priors import Planet
 from fit.model.velocities import PointFit
+from fit.search.binary import binary_starts
 from fit.search.candidates import (
     Candidates,
-    draw_eccentricities,
     find_candidates,
-    frequency_range,
+    from_ephemeris,
     long_period_candidates,
-    periodogram_peaks,
 )
 from fit.search.modes import MAX_MODES
 from fit.search.scan import Scanner
@@ -31,7 +29,7 @@ def without_planets(family: ModelFamily) -> tuple[Parameters, PointFit]:
         scatter = np.array([_MAD_TO_SD * np.median(deviation), np.sqrt(np.mean(deviation**2))])
         jitter[j] = np.sqrt(np.maximum(scatter**2 - typical**2, 0.25 * typical**2))
     layout = family.layout(ModelKey(0, family.trends[0]))
-    starts = layout.start().take([0, 0]).set(jitter=jitter)
+    starts = layout.start().take([0, 0]).set(**dict.fromkeys(family.velocities.jitters, jitter))
     variance = errors**2 + jitter[index, 0] ** 2
     guide = PointFit(starts.take([0]), residual, variance, 1.0 * (residual**2 < 25 * variance))
     spread = [
@@ -57,6 +55,8 @@ def with_planet(family: ModelFamily, base: PointFit, slot: int, trend: bool, rng
 
     The scan for them lets the `trend` adjust, if that is true, and draws shapes from `rng`.
     """
+    if family.is_binary(slot):
+        return binary_starts(family, base.parameters, rng)
     planet = family.priors.planets(slot + 1)[slot]
     weightings = [base.weights]
     # What the present model calls outliers may be the periastron of the next planet.
@@ -68,7 +68,7 @@ def with_planet(family: ModelFamily, base: PointFit, slot: int, trend: bool, rng
         if planet.ephemeris is None:
             found = find_candidates(scan, planet, weights * base.residual**2, rng, MAX_MODES // len(weightings))
         else:
-            found = _from_ephemeris(scan, planet, rng)
+            found = from_ephemeris(scan, planet, rng)
         starts.append(_insert(family, base.parameters, slot, found))
     return join(starts)
 
@@ -112,30 +112,3 @@ def _insert(family: ModelFamily, base: Parameters, slot: int, found: Candidates)
     error = family.velocities.data.averaging @ family.velocities.data.variance + 1e-300
     jitter = np.sqrt(np.maximum((many["jitter"] ** 2 + error) * found.noise - error, 0.25 * error))
     return many.set(orbits=orbits, jitter=jitter)
-
-
-def _from_ephemeris(scan: Scanner, planet: Planet, rng: np.random.Generator) -> Candidates:
-    """The best of many draws from the planet's own priors, each with the amplitude that fits."""
-    assert planet.ephemeris is not None
-    count, family = 8192, scan.family
-    frequency = 1 / planet.period.quantile(rng.random(count))
-    low, high = frequency_range(planet)
-    # A wide prior has more peaks than there are draws, so half of them go to the periodogram's best.
-    if (high - low) * scan.baseline > 20:
-        peaks = rng.choice(periodogram_peaks(scan, planet), count // 2)
-        frequency[::2] = np.clip(peaks + rng.normal(0, 0.2 / scan.baseline, len(peaks)), low, high)
-    e = np.minimum(draw_eccentricities(planet, rng.random(count)), 0.95)
-    omega = TURN * rng.random(count) if planet.omega is None else planet.omega.quantile(rng.random(count))
-    if planet.omega is None and planet.e.high == 0:
-        omega[:] = TURN / 4
-    cos, sin = np.cos(omega), np.sin(omega)
-    epoch = planet.ephemeris.quantile(rng.random(count)) - family.priors.reference_time
-    anomaly = (conjunction_anomaly(e, cos, sin) if planet.tc else 0.0) - epoch * frequency
-    t = scan(frequency, anomaly, e)
-    precision = t.cc * cos**2 + 2 * t.cs * cos * sin + t.ss * sin**2
-    pull = (t.cc * t.k_cos + t.cs * t.k_sin) * cos + (t.cs * t.k_cos + t.ss * t.k_sin) * sin
-    k = np.maximum(pull / precision, 0.3 * scan.weight**-0.5)
-    explained = 2 * k * pull - k**2 * precision
-    best = np.concatenate([np.argsort(-explained)[:4], np.argsort(-explained + 1e9 * (e > 0.2))[:2]])
-    orbits = Orbits(*np.stack([frequency, anomaly, e, k * cos, k * sin])[:, None, best])
-    return Candidates(orbits, np.maximum(scan.chi2 - explained[best], 0) / scan.dof)

@@ -12,6 +12,7 @@ from fit.model.star_priors import Planet
 from fit.sample.checked import CheckedDraws
 from fit.settings import StarFacts
 from fit.summary import masses
+from fit.summary.binary import Naming
 from fit.summary.period_modes import period_modes, period_probabilities
 
 
@@ -27,6 +28,8 @@ class Draws:
     known: tuple[bool, ...]  # whether the user described each
     period_probabilities: np.ndarray
     priors: dict[str, Any]  # all of them, as they are stored
+    period_share: float  # of the draws that have the leading periods
+    naming: Naming | None  # of a double-lined binary's stars
 
     @classmethod
     def of(cls, family: ModelFamily, checked: CheckedDraws, facts: StarFacts, p_trend: float) -> "Draws":
@@ -36,7 +39,10 @@ class Draws:
         """
         orbits = checked.parameters.orbits
         cycles = np.asarray(orbits.by_period().frequency).T * family.baseline
-        mode = period_modes(cycles)
+        mode = by_period = period_modes(cycles)
+        naming = Naming.of(family, checked.parameters) if family.double_lined and len(orbits.e) else None
+        if naming:
+            mode = naming.split(mode)
         slots = _commonest(np.argsort(-orbits.frequency, axis=0).T[mode == 0])
         planets = tuple(family.priors.planets(len(slots))[slot] for slot in slots)
         ordered = replace(family, priors=replace(family.priors, known=planets, p_trend=p_trend, padded=False))
@@ -44,15 +50,20 @@ class Draws:
         values = layout.to_named(checked.parameters.set(orbits=orbits.select(slots)), mode == 0)
         values |= {"mode": mode, "log_likelihood": checked.log_likelihood, "delta_lnl": checked.delta}
         values["log_prior"] = np.asarray(layout.log_prior(layout.columns(values)[0]))
+        if naming:
+            values["k2"] = values["k"][:, 0] / values["q"]
         if family.observations.unit == "m/s" and facts.mass is not None:
-            values |= masses.companions(values["period"], values["k"], values["e"], facts.mass, facts.mass_error)
+            elements = values["period"], values["k"], values["e"]
+            values |= masses.companions(*elements, facts.mass, facts.mass_error, values.get("q"))
         return cls(
             values,
             {name: column[mode == 0] for name, column in values.items()},
             planets,
-            tuple(slot < len(family.priors.known) for slot in slots),
+            tuple(slot < len(family.priors.known) and not family.is_binary(slot) for slot in slots),
             period_probabilities(cycles, mode),
             layout.stored() | family.priors.described(),
+            float(np.mean(by_period == by_period[mode.argmin()])),
+            naming,
         )
 
 

@@ -17,6 +17,7 @@ class Flag(Enum):
     PRIOR_EDGE = 4.5, "A value is pressed against a limit of its prior, and the truth may lie beyond. Widen the prior."
     COMPETING_PERIOD = 4.0, "Other periods fit the data too. The values shown hold only if this one is right."
     RESTS_ON_OUTLIER = 4.0, "The answer changes if a discounted point is real. Check that point in outliers.csv."
+    STARS_CONFUSED = 4.0, "So many spectra may be exchanged that star 1 could be star 2. Then q is its inverse."
     ACTIVITY_PERIOD = 4.0, "An activity indicator has the period of a planet, which may be activity too."
     INTERACTING = 4.0, "Massive planets near a resonance pull on each other. Their elements need an N-body fit."
     UNSEEN_PERIASTRON = 3.5, "No data lie near an eccentric orbit's periastron, so K and e may be far larger."
@@ -51,6 +52,8 @@ def add_flag(fit: StarFit, flag: Flag, reason: str, planet: int | None = None) -
         summary["message"] = "; ".join(str(text) for text in (summary.get("message"), reason) if text)
     if summary.get("status") != "failed":
         summary["status"] = "flagged"
+    for row in fit.tables.get("binaries", []):
+        row["flags"] = summary["flags"]
     if planet is not None:
         row = fit.tables["planets"][planet]
         row["flags"] = ";".join(dict.fromkeys([*_codes(row.get("flags")), flag.code]))

@@ -8,6 +8,7 @@ import numpy as np
 GM_SUN = 1.3271244e20
 GM_JUPITER = 1.2668653e17
 AU = 1.495978707e11
+R_SUN = 6.957e8
 DAY = 86400.0
 
 
@@ -30,9 +31,16 @@ def semi_major_axis(period: np.ndarray, total_mass: np.ndarray) -> np.ndarray:
     return np.cbrt(GM_SUN * total_mass * (period * DAY / (2 * math.pi)) ** 2) / AU
 
 
-def companions(period: np.ndarray, k: np.ndarray, e: np.ndarray, mass: float, error: float) -> dict[str, np.ndarray]:
-    """msini_mjup and a_au, for draws (draw, planet) of `period`, `k` and `e` and a star of this `mass` and `error`."""
+def companions(
+    period: np.ndarray, k: np.ndarray, e: np.ndarray, mass: float, error: float, q: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
+    """msini_mjup and a_au, for draws (draw, planet) of `period`, `k` and `e` and a star of this `mass` and `error`.
+
+    Given the draws of a binary's `q`, all orbits but the first go round both of its stars.
+    """
     # A normal error, reflected at zero. The fixed seed keeps the result a function of the draws.
     star = np.abs(np.random.default_rng(0).normal(mass, error, (len(k), 1)))
+    if q is not None:
+        star = star * (1 + q[:, None] * (np.arange(k.shape[1]) > 0))
     companion = minimum_mass(mass_function(period, k, e), star)
     return {"msini_mjup": companion * GM_SUN / GM_JUPITER, "a_au": semi_major_axis(period, star + companion)}

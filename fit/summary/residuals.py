@@ -37,7 +37,7 @@ def typical_fit(inference: Inference, leading: np.ndarray, rng: np.random.Genera
     inlier = 1 - term.noise.outlier_probability(residual, variance, parameters)[:epochs].mean(axis=1)
     middle, noise = np.median(residual[:epochs], axis=1), np.median(variance[:epochs], axis=1)
     nearest = ((inlier / noise) @ (residual[:epochs] - middle[:, None]) ** 2).argmin()
-    of_noise = ("jitter", *(block.name for block in term.noise.blocks(family.priors)))
+    of_noise = (*term.jitters, *(block.name for block in term.noise.blocks(family.priors)))
     medians = {name: np.median(parameters[name], axis=1, keepdims=True) for name in of_noise}
     return PointFit(parameters.take([nearest]).set(**medians), middle, noise, inlier)
 
@@ -52,7 +52,8 @@ def keeping_every_point(
     family = _without_outliers(search.family)
     member = np.asarray(family.velocities.data.member[: len(family.time)])
     scatter = np.sqrt(typical.residual**2 @ member / np.maximum(member.sum(axis=0), 1))[:, None]
-    start = typical.parameters.set(jitter=np.maximum(typical.parameters["jitter"], scatter))
+    jitters = {name: np.maximum(typical.parameters[name], scatter) for name in family.velocities.jitters}
+    start = typical.parameters.set(**jitters)
     variance = np.asarray(family.velocities.variance(start))[: len(member), 0]
     guide = PointFit(start, typical.residual, variance, np.ones_like(variance))
     rests = [starts.without_planet(family, guide, slot) for slot in range(key.planets)]

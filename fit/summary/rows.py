@@ -106,6 +106,37 @@ class PlanetRow(Row):
     k_limit: float | None
     msini_limit_mjup: float | None
     conditional: str | None
+    kind: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinaryRow(Row):
+    period: Estimate
+    e: Estimate
+    k1: Estimate
+    k2: Estimate
+    q: Estimate
+    gamma: Estimate
+    m1_sin3i: Estimate | None
+    m2_sin3i: Estimate | None
+    a_sini_rsun: Estimate | None
+    secondary_offset: Estimate
+    rv_unit: str
+    instrument: str
+    n_exchanged: int
+    mode_weight: float
+    p_names: float
+    flags: str | None = None
+    conditional: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExchangeRow(Row):
+    time: float
+    instrument: str
+    rv1: float | None
+    rv2: float | None
+    p_exchanged: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +158,7 @@ class InstrumentRow(Row):
     jitter: Estimate
     jitter_limit: float
     conditional: str | None
+    secondary_jitter: Estimate | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +180,7 @@ class OutlierRow(Row):
     instrument: str
     residual: float
     p_outlier: float
+    component: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,4 +215,6 @@ TABLES: dict[str, type[Row]] = {
     "limits": LimitRow,
     "noise": NoiseRow,
     "candidates": CandidateRow,
+    "binaries": BinaryRow,
+    "exchanges": ExchangeRow,
 }

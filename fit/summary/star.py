@@ -7,10 +7,12 @@ from fit.result import StarFit, trend_is_doubtful
 from fit.sample.routes import Inference
 from fit.settings import StarFacts
 from fit.summary import tables
+from fit.summary.binary import binary_row, exchange_rows
 from fit.summary.candidates import candidate_rows
 from fit.summary.draws import Draws
 from fit.summary.exact_check import LikelihoodCheck
 from fit.summary.flags import add_flag
+from fit.summary.kinds import orbit_kinds, renamed
 from fit.summary.limits import k_limits
 from fit.summary.residuals import typical_fit
 from fit.summary.rows import TABLES, CountRow, Estimate, Row, StarRow
@@ -42,6 +44,9 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
         *tables.noise_rows(family, draws),
         *(candidates := candidate_rows(inference, draws)),
     ]
+    if draws.naming:
+        rows.append(binary_row(family, draws.values, draws.naming, float(draws.period_probabilities[0])))
+        rows += exchange_rows(family, draws.naming)
     kept = kept_draws(inference)
     fit = StarFit(
         name,
@@ -52,8 +57,13 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
         inference.diagnostics,
         observations,
     )
-    for finding in vet(inference, draws, typical, rng):
-        add_flag(fit, *finding)
+    kinds = orbit_kinds(fit.tables)
+    for row, kind in zip(fit.tables["planets"], kinds, strict=True):
+        row["kind"] = kind
+    for row in fit.tables["candidates"]:
+        row["reason"] = renamed(str(row["reason"]), kinds)
+    for flag, reason, planet in vet(inference, draws, typical, rng):
+        add_flag(fit, flag, renamed(reason, kinds), planet)
     return fit
 
 
@@ -71,7 +81,7 @@ def _star_row(
     p_companion = min(sum((row.probability for row in counts if row.planets), 0.0), 1.0)
     p_trend, nuisance = inference.search.probability_of_trend() if len(family.trends) > 1 else None, family.nuisance
     return StarRow(
-        n_obs=len(family.observations),
+        n_obs=family.observations.epochs,
         n_planets=inference.key.planets,
         sampler=inference.sampler,
         model=family.forward.name,

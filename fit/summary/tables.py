@@ -72,14 +72,16 @@ def mode_rows(draws: Draws, conditional: str | None) -> list[ModeRow]:
 def instrument_rows(observations: Observations, draws: Draws, conditional: str | None) -> list[InstrumentRow]:
     """For each instrument of `observations`, from `draws`. `conditional` says on what they all depend."""
     values = draws.leading if len(draws.leading["mode"]) >= 20 else draws.values
+    by_epoch = observations.instrument_index[observations.pairs.max(axis=0) if draws.naming else slice(None)]
     return [
         InstrumentRow(
             instrument=name,
-            n_obs=int(np.sum(observations.instrument_index == j)),
+            n_obs=int(np.sum(by_epoch == j)),
             offset=Estimate.of(values["offset"][:, j]),
             jitter=Estimate.of(values["jitter"][:, j]),
             jitter_limit=float(np.quantile(values["jitter"][:, j], _LIMIT)),
             conditional=conditional,
+            secondary_jitter=Estimate.of(values["secondary_jitter"][:, j]) if draws.naming else None,
         )
         for j, name in enumerate(observations.instruments)
     ]
@@ -136,6 +138,7 @@ def outlier_rows(observations: Observations, typical: PointFit) -> list[OutlierR
             instrument=str(observations.instrument[i]),
             residual=float(typical.residual[i]),
             p_outlier=float(1 - typical.inlier[i]),
+            component=int(observations.component[i]) if observations.double_lined else None,
         )
         for i in np.flatnonzero(typical.inlier < 0.5)
     ]

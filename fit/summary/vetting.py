@@ -12,6 +12,7 @@ from fit.model.star_priors import Planet
 from fit.model.velocities import PointFit
 from fit.sample.routes import Inference
 from fit.search.record import SearchResult
+from fit.summary.binary import binary_doubts
 from fit.summary.draws import Draws
 from fit.summary.flags import Finding, Flag
 from fit.summary.masses import mass_function
@@ -42,8 +43,10 @@ def vet(inference: Inference, draws: Draws, best: PointFit, rng: np.random.Gener
     yield from _discounting(inference, draws.leading, best, rng)
     yield from _count(search, best, planets)
     yield from _unsampled(search, planets)
+    if draws.naming:
+        yield from binary_doubts(search, draws.values, draws.naming)
     if planets:
-        yield from _competing_periods(draws.period_probabilities, float(np.mean(draws.values["mode"] == 0)))
+        yield from _competing_periods(draws.period_probabilities, draws.period_share)
         yield from _crossing(draws.leading)
         yield from interacting(draws.leading)
         orbits = best.parameters.orbits.by_period()
@@ -53,7 +56,7 @@ def vet(inference: Inference, draws: Draws, best: PointFit, rng: np.random.Gener
             yield from _mass(family, draws.leading, n)
             yield from _coverage(family, draws.leading, n)
             yield from _correlated_noise(family, best, orbits.select([n]), n)
-            if not draws.known[n]:
+            if not draws.known[n] and not family.is_binary(n):
                 yield from _activity(family, float(orbits.frequency[n, 0]), n)
                 yield from resonant_pair(family, best, inference.key.trend, draws.leading, n)
             yield from unseen_periastron(family, draws.leading, n)

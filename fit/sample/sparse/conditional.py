@@ -44,11 +44,7 @@ def _complete_tile(term: Velocities, sizes: Sizes, geometry: bool, rows: jax.Arr
     prior = -0.5 * ((k_cos**2 + k_sin**2) / scale**2 + jnp.log(determinant * scale**4))
     results = [k_cos, k_sin, term.evaluate(others, background + k_cos * c + k_sin * s).log_density + prior]
     if geometry:
-        cos_f, sin_f = c - e, -s
-        by_anomaly, by_e = true_anomaly_slopes(cos_f, sin_f, e)
-        along_f = -best_cos * sin_f - best_sin * cos_f
-        along_anomaly = 2 * jnp.pi * along_f * by_anomaly
-        columns = along_anomaly * data.time, along_f * by_e + best_cos, along_anomaly
+        columns = shape_slopes(data.time, c, s, e, best_cos, best_sin)
         overlaps = [(product(column, c), product(column, s)) for column in columns]
         results += [product(column, y - best_cos * c - best_sin * s) for column in columns]
         for i in range(3):
@@ -57,3 +53,12 @@ def _complete_tile(term: Velocities, sizes: Sizes, geometry: bool, rows: jax.Arr
                 whole = product(columns[min(i, j)], columns[max(i, j)])
                 results.append(whole - follow_cos * overlaps[j][0] - follow_sin * overlaps[j][1])
     return jnp.stack(results)
+
+
+def shape_slopes(time: Array, c: Array, s: Array, e: Array, k_cos: Array, k_sin: Array) -> tuple[Array, Array, Array]:
+    """Of the curve `k_cos`·`c` + `k_sin`·`s` at `time`, by frequency, `e` and anomaly."""
+    cos_f, sin_f = c - e, -s
+    by_anomaly, by_e = true_anomaly_slopes(cos_f, sin_f, e)
+    along_f = -k_cos * sin_f - k_sin * cos_f
+    along_anomaly = 2 * jnp.pi * along_f * by_anomaly
+    return along_anomaly * time, along_f * by_e + k_cos, along_anomaly

@@ -4,7 +4,7 @@ The score is Gaussian, with the linear terms marginalised. It only has to be nea
 Orbits come in families, which share all but frequency and phase, and so share the emulator's network too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import jax
@@ -34,34 +34,63 @@ def members(index: Array, start: Array, anomaly: Array, advance: Array) -> tuple
     return (index + start) / FAMILY, anomaly + index * advance
 
 
-def score(dtype: str, sizes: Sizes, constants: tuple[Velocities, Frequencies], families: jax.Array) -> jax.Array:
+class Series(NamedTuple):
+    """What an orbit is fitted to, under each lane's noise."""
+
+    weights: Array  # (epoch, lane)
+    velocity: Array  # (epoch, lane), less the free means
+    averaging: Array  # (mean, epoch), with or without an axis of lanes
+    centring: Array  # (mean, lane): the weight that each free mean takes away
+    log_base: Array  # (lane,): the score of no orbit
+
+
+Reduction = Callable[[Velocities, Sizes, jax.Array], Series]
+
+
+def single_lined(term: Velocities, sizes: Sizes, rows: jax.Array) -> Series:
+    """The velocities of `term`, given `rows` of blocks of these `sizes`."""
+    data, errors, others = term.data, term.data.mean_errors, unstack(rows, sizes)
+    free, counts = data.offset_priors.free, data.member.sum(axis=0)[:, None]
+    precision = 1 / (errors.stated + errors.share * others["jitter"] ** 2 + (counts == 0))
+    weights = data.averaging.T @ precision
+    y = data.velocity - term.background(others, data) - data.member @ ((1 - free) * data.offset_priors.mean)
+    y -= data.member @ (free * (data.averaging @ y))
+    base = 0.5 * (((counts - free) * jnp.log(precision)).sum(axis=0) - (weights * y * y).sum(axis=0))
+    return Series(weights, y, data.averaging, free * precision, base)
+
+
+def score(
+    reduce: Reduction, dtype: str, sizes: Sizes, constants: tuple[Velocities, Frequencies], families: jax.Array
+) -> jax.Array:
     """(tile, member, lane), in the precision `dtype`, for `families` (tile, row, lane) under the `constants`.
 
-    The rows are the three numbers for `members`, then e, the scale of K's Gaussian prior, and blocks of these `sizes`.
+    The rows are the three numbers for `members`, then e, the scale of K's Gaussian prior, and what `reduce` takes with
+    blocks of these `sizes`.
     """
     term, table = constants
-    data, errors = term.data, term.data.mean_errors
-    free, counts = data.offset_priors.free, data.member.sum(axis=0)[:, None]
 
     def tile(rows: jax.Array) -> jax.Array:
-        scale, others = rows[4], unstack(rows[5:], sizes)
+        scale, series = rows[4], reduce(term, sizes, rows[5:])
         unit, anomaly = members(jnp.arange(FAMILY)[:, None], *rows[:3])
         position = unit * (len(table.frequency) - 1)
         cell = jnp.minimum(position.astype(int), len(table.frequency) - 2)
         low, high = table.frequency[cell], table.frequency[cell + 1]
         frequency, anomaly = stored((low + (position - cell) * (high - low), anomaly))
 
-        precision = 1 / (errors.stated + errors.share * others["jitter"] ** 2 + (counts == 0))
-        weights = data.averaging.T @ precision
-        y = data.velocity - term.background(others, data) - data.member @ ((1 - free) * data.offset_priors.mean)
-        y -= data.member @ (free * (data.averaging @ y))
-        base = (counts - free) * jnp.log(precision)
-        base = 0.5 * (base.sum(axis=0) - (weights * y * y).sum(axis=0)) - 2 * jnp.log(scale)
+        weights, base = series.weights, series.log_base - 2 * jnp.log(scale)
         ridge = scale**-2 + 1e-6 * weights.sum(axis=0)
-        parts = weights, weights * y, free * precision, data.averaging, ridge, base, table.log_ratio[cell]
+        parts = (
+            weights,
+            weights * series.velocity,
+            series.centring,
+            series.averaging,
+            ridge,
+            base,
+            table.log_ratio[cell],
+        )
         weights, pulls, centring, averaging, ridge, base, log_ratio = stored([x.astype(dtype) for x in parts])
 
-        phase = data.time[:, :, None] * frequency + anomaly
+        phase = term.epochs.time[:, :, None] * frequency + anomaly
         cosines, sines = term.keplerians.basis(jnp.asarray(phase), rows[3][None], dtype)
         # Sums over so few epochs are written out, which leaves one loop over the lanes.
         c, s = list(cosines), list(stored(sines))

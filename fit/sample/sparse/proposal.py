@@ -1,0 +1,176 @@
+"""The sparse route's way from the states of `smc` to parameters, and their weights."""
+
+import math
+
+import numpy as np
+
+from fit.model.family import ModelFamily
+from fit.model.key import ModelKey
+from fit.model.offsets import STANDARDISED
+from fit.model.parameters import Orbits, Parameters
+from fit.model.scalars import Scalars
+from fit.model.velocities import PointFit
+from fit.runtime.kernels import Kernel
+from fit.runtime.padding import pad, tiled
+from fit.sample.sparse import screen
+from fit.sample.sparse.conditional import complete
+from fit.sample.sparse.rows import unstack
+from fit.sample.sparse.screen import Reduction
+from fit.sample.sparse.smc import Screened, Weight
+from fit.search.candidates import draw_eccentricities, interpolate, sine_periodogram
+from fit.search.scan import Scanner
+from fit.stats.mixture import log_sum_exp
+
+_LANES, _TILES = 128, 16
+_SCALES = 48
+EDGE = 1e-12
+_TABLE = 32_769  # frequencies, between which the screen interpolates
+
+
+class Proposal:
+    """Maps states to parameters. The cube: frequency, e, anomaly, the conditional's scale, and the other free rows."""
+
+    solved: tuple[str, ...] = ()  # the blocks of scalars that are not drawn from their priors
+
+    def __init__(self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit) -> None:
+        self.family, self.planet = family, family.priors.planets(1)[0]
+        self.likelihood = family.likelihood.near(guide)
+        self.term = self.likelihood.velocities.unpadded() if family.sparse else self.likelihood.velocities
+        self.instruments, self._errors = len(family.priors.jitters), self.term.data.mean_errors
+        blocks = [block for block in family.layout(key) if isinstance(block, Scalars) and block.name not in self.solved]
+        self._priors = [prior for block in blocks for prior in block.padded]
+        self._sizes = tuple((block.name, len(block.padded)) for block in blocks)
+        self._all_sizes = (*self._sizes, (STANDARDISED, len(self.term.data.medians)))
+        self.drawn = [row for row, prior in enumerate(self._priors) if not prior.fixed]
+        self.cube, self.normal = 4 + len(self.drawn), 2 + self.instruments
+        self._kernels = {geometry: self._kernel(geometry) for geometry in (False, True)}
+
+        grid, gain = sine_periodogram(self._scanner(base, key.trend), self.planet)
+        # Cells of the prior's cumulative probability, counted from the longest period.
+        self._edges = np.concatenate([[0.0], 1 - self.planet.period.cdf(1 / grid[1:-1]), [1.0]])
+        self._cell_width = np.diff(grid)
+        self._prior = np.maximum(np.diff(self._edges), 1e-300)
+        gain = np.maximum(gain[1:], gain[:-1])
+        self._periodogram = _normalised(self._prior * _widened(np.exp(0.7 * (gain - gain.max()))))
+
+        # The conditional's prior is a mixture of Gaussians in (K cos ω, K sin ω) that mimics the real one.
+        self._scales = self.planet.k.quantile((np.arange(_SCALES) + 0.5) / _SCALES) / 1.2
+        self._log_k_range = math.log(self._scales[0]) - 8, math.log(self._scales[-1]) + 3
+        squares = np.exp(2 * np.linspace(*self._log_k_range, 2048))[:, None]
+        gaussians = -0.5 * squares / self._scales**2 - np.log(self._scales**2 * _SCALES)
+        self._log_mimic = log_sum_exp(gaussians)
+
+    def favour(self, *groups: np.ndarray) -> None:
+        """Draw more often near each group of frequencies, and near the periodogram's peaks."""
+        mass = self._prior + self._periodogram
+        for frequencies in filter(len, groups):
+            cells = np.searchsorted(self._edges[1:-1], 1 - self.planet.period.cdf(1 / frequencies))
+            mass += _normalised(_widened(np.bincount(cells, minlength=len(mass)).astype(float)))
+        self._mass = _normalised(mass)
+        self._cumulative = np.concatenate([[0.0], np.cumsum(self._mass)])
+
+    def others(self, states: np.ndarray) -> np.ndarray:
+        """(row, particle): the blocks of `states` that are neither orbits nor offsets."""
+        rows = np.array([[prior.low] for prior in self._priors]).repeat(states.shape[1], axis=1)
+        for row, unit in zip(self.drawn, np.clip(states[4 : 4 + len(self.drawn)], EDGE, 1 - EDGE), strict=True):
+            rows[row] = self._priors[row].quantile(unit)
+        return rows
+
+    def noise(self, states: np.ndarray) -> np.ndarray:
+        variance = self._errors.stated + self._errors.share * unstack(self.others(states), self._sizes)["jitter"] ** 2
+        return np.sum(1 / variance[: self.instruments], axis=0) ** -0.5
+
+    def log_weight(self, states: np.ndarray) -> np.ndarray:
+        _, cell, completed = self._evaluate(states, geometry=False)
+        return self._log_weight(states, cell, completed)
+
+    def weight(self, states: np.ndarray) -> Weight:
+        (frequency, _, e, *_), cell, completed = self._evaluate(states, geometry=True)
+        per_frequency = self._cell_width[cell] / self._mass[cell]
+        per_e = (draw_eccentricities(self.planet, states[1] + 1e-3) - e) / 1e-3
+        units = np.stack([per_frequency, per_e, np.ones_like(e)])
+        longest = np.minimum(0.2 / self.family.baseline, 0.3 * frequency) / per_frequency
+        reach = np.stack([np.minimum(longest, 0.2), 0 * e + 0.2, 0 * e + 0.25])
+        slope, curvature = completed[3:6] * units, completed[6:15].reshape(3, 3, -1) * units * units[:, None]
+        return Weight(self._log_weight(states, cell, completed), slope, curvature, reach)
+
+    def parameters(self, states: np.ndarray) -> Parameters:
+        rows, _, (k_cos, k_sin, _) = self._evaluate(states, geometry=False)
+        return unstack(rows[6:], self._all_sizes).set(orbits=Orbits(*np.vstack([rows[:3], k_cos, k_sin])[:, None]))
+
+    def screen(self, count: int, rng: np.random.Generator) -> Screened:
+        frequency, cell = self._frequencies(np.linspace(EDGE, 1 - EDGE, _TABLE))
+        table = screen.Frequencies(frequency, np.log(self._prior[cell] / self._mass[cell]))
+        kernel = Kernel(
+            screen.score, (self.term, table), self._series(), np.dtype(self.family.precision).name, self._sizes
+        )
+        cube = np.clip(rng.random((self.cube, count // screen.FAMILY)), EDGE, 1 - EDGE)
+        advance = rng.uniform(size=len(cube.T))
+        e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
+        rows = np.vstack([cube[0], cube[2], advance, e, scale, self._screened(cube)])
+        blocks = tiled(rows, screen.TILES, screen.LANES)
+
+        def select(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            tile, member, lane = np.unravel_index(index, (count, screen.FAMILY, screen.LANES))
+            family = tile * screen.LANES + lane
+            chosen = cube[:, family]
+            chosen[[0, 2]] = np.mod(screen.members(member, chosen[0], chosen[2], advance[family]), 1)
+            return chosen, family
+
+        return Screened(np.concatenate([kernel(block) for block in blocks], axis=None), select)
+
+    def _kernel(self, geometry: bool) -> Kernel:
+        return Kernel(complete, self.term, geometry, self._all_sizes)
+
+    def _scanner(self, base: PointFit, trend: bool) -> Scanner:
+        return Scanner(self.family, base, trend, base.weights)
+
+    def _series(self) -> Reduction:
+        return screen.single_lined
+
+    def _screened(self, cube: np.ndarray) -> np.ndarray:
+        """The rows that `_series` takes."""
+        return self.others(cube)
+
+    def _further(self, states: np.ndarray) -> np.ndarray:
+        """The rows that the kernel takes after the blocks."""
+        return states[:0]
+
+    def _log_weight(self, states: np.ndarray, cell: np.ndarray, completed: np.ndarray) -> np.ndarray:
+        k_cos, k_sin, value = completed[:3]
+        k = np.sqrt(k_cos**2 + k_sin**2)
+        log_k = np.log(k)
+        amplitude = self.planet.k.log_density(k) - log_k - interpolate(self._log_mimic, *self._log_k_range, log_k)
+        # The normal coordinates' base density is divided out, except where a fixed offset leaves one idle.
+        used = np.concatenate([[1, 1], self.term.data.offset_priors.free[: self.instruments, 0]])
+        used = pad(used, self.normal, 1.0)
+        base = 0.5 * (used @ states[self.cube :] ** 2 + (used.sum() - 2) * math.log(2 * math.pi))
+        total = value + amplitude + base + np.log(self._prior[cell] / self._mass[cell])
+        return np.where(np.isfinite(total), total, -1e100)
+
+    def _frequencies(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """And their cells."""
+        cell = np.minimum(np.searchsorted(self._cumulative, unit) - 1, len(self._mass) - 1)
+        probability = self._edges[cell] + (unit - self._cumulative[cell]) * self._prior[cell] / self._mass[cell]
+        return 1 / self.planet.period.quantile(np.clip(1 - probability, EDGE, 1 - EDGE)), cell
+
+    def _evaluate(self, states: np.ndarray, geometry: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows that `complete` takes, the cell of frequency, and what it gives."""
+        cube, normal = np.clip(states[: self.cube], EDGE, 1 - EDGE), states[self.cube :]
+        (frequency, cell), e = self._frequencies(cube[0]), draw_eccentricities(self.planet, cube[1])
+        scale = self._scales[(cube[3] * _SCALES).astype(int)]
+        offsets = pad(normal[2 : 2 + self.instruments], len(self.term.data.medians))
+        rows = np.vstack(
+            [frequency, cube[2], e, normal[:2], scale, self.others(states), offsets, self._further(states)]
+        )
+        blocks = tiled(rows, _TILES, _LANES)
+        results = np.concatenate([self._kernels[geometry](block) for block in blocks])
+        return rows, cell, results.transpose(1, 0, 2).reshape(-1, states.shape[1])
+
+
+def _normalised(values: np.ndarray) -> np.ndarray:
+    return values / values.sum()
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    return np.convolve(values, [0.2, 0.6, 1.0, 0.6, 0.2], mode="same")
