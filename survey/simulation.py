@@ -4,7 +4,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from fit import InputError, Observations, Prior
 from fit.settings import E_LIMIT, PLANET_LIMIT
 from fit.spec.observations import MAX_EPOCHS, MIN_EPOCHS
+from fit.summary.masses import mass_function
 from survey.cells import text_cell
 from survey.store.files import writing_csv
 
@@ -22,7 +23,42 @@ YEAR = 365.25
 _START = 2_458_000.0
 _SEASON = 240.0  # days of each year on which a star can be observed
 _NIGHT = 0.3  # days
+_CIRCUMBINARY = 4.0  # the least ratio of periods
+_TRUTH = ("star", "n_obs", "n_planets", "planet", "period", "k", "e", "omega_star_deg", "tp")
+_OF_BINARIES = ("k2", "q", "gamma", "n_exchanged")
 _BLOCK = 128  # epochs in one call of the model, so that it compiles once
+
+
+@dataclass(frozen=True)
+class Binaries:
+    """The double-lined stars of a population. Their orbits take its `period`, `e` and `circular_share`.
+
+    Their planets go round both stars, with at least four times the binary's period.
+
+    Args:
+        share: Of the population's stars.
+        exchanged: The share of each one's spectra that have the two stars under each other's names.
+        q: M₂/M₁.
+        k: Star 1's semi-amplitude. By default it follows from `mass`, with the orbit turned at random.
+        mass: Star 1's, in solar masses.
+        secondary_offset: Star 2's zero point less star 1's.
+        noise_scale: Star 1's errors and jitter are so many times those of a single star, and star 2's twice that.
+    """
+
+    share: float = 0.0
+    exchanged: float = 0.0
+    q: Prior = Prior.of("uniform", low=0.3, high=1)
+    k: Prior | None = None
+    mass: Prior = Prior.of("loguniform", low=0.6, high=2)
+    secondary_offset: Prior = Prior.of("normal", mean=0, sd=300)
+    noise_scale: float = 50.0
+
+    def __post_init__(self) -> None:
+        for name in ("share", "exchanged"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise InputError(f"the binaries' {name} must be from 0 to 1, not {getattr(self, name)}")
+        if min(self.q.quantile(1e-9), self.mass.quantile(1e-9), self.noise_scale) <= 0:
+            raise InputError("the binaries' q, mass and noise_scale must be positive")
 
 
 @dataclass(frozen=True)
@@ -44,6 +80,7 @@ class Population:
         baseline: The span of a star's epochs.
         cadences: If given, each star borrows the times, errors and instruments of one of these, in place of
             `epochs`, `baseline` and `error`.
+        binaries: By default there are none.
     """
 
     epochs: tuple[int, int] = (5, 100)
@@ -59,6 +96,7 @@ class Population:
     outlier_scale: float = 10.0
     baseline: float = 1500.0
     cadences: Sequence[Observations] = ()
+    binaries: Binaries = Binaries()
 
     def __post_init__(self) -> None:
         for name, least, most in (("epochs", MIN_EPOCHS, MAX_EPOCHS), ("planets", 0, PLANET_LIMIT)):
@@ -85,6 +123,13 @@ class Orbit(NamedTuple):
     tp: float
 
 
+class SecondStar(NamedTuple):
+    q: float
+    offset: float
+    jitter: np.ndarray
+    exchanged_times: np.ndarray
+
+
 @dataclass(frozen=True)
 class SimulatedStar:
     name: str
@@ -93,6 +138,8 @@ class SimulatedStar:
     offset: np.ndarray  # in the order of observations.instruments
     jitter: np.ndarray
     outlier_times: np.ndarray
+    secondary: SecondStar | None = None  # the first orbit is then the binary's
+    among_binaries: bool = False  # whether its population has any
 
 
 def simulate(stars: int, population: Population | None = None, seed: int = 0) -> Iterator[SimulatedStar]:
@@ -112,38 +159,93 @@ def simulate(stars: int, population: Population | None = None, seed: int = 0) ->
 def write_simulation(stars: Iterable[SimulatedStar], folder: str | os.PathLike[str]) -> None:
     """Write velocities.csv, and truth.csv with a row for each planet, or one empty row for a star without.
 
+    A population with binaries has further columns in both, and a binary's own orbit is its first row.
+
     Args:
         stars: What `simulate` yields.
         folder: Where to write. It is made if need be.
     """
     Path(folder).mkdir(parents=True, exist_ok=True)
     with writing_csv(Path(folder, TRUTH_FILE)) as truth, writing_csv(Path(folder, VELOCITIES_FILE)) as velocities:
-        truth.writerow(["star", "n_obs", "n_planets", "planet", "period", "k", "e", "omega_star_deg", "tp"])
-        velocities.writerow(["star", "time", "rv [m/s]", "err [m/s]", "instrument"])
-        for star in stars:
+        for done, star in enumerate(stars):
+            if not done:
+                truth_width, width = (None, None) if star.among_binaries else (-len(_OF_BINARIES), -1)
+                truth.writerow([*_TRUTH, *_OF_BINARIES][:truth_width])
+                velocities.writerow(["star", "time", "rv [m/s]", "err [m/s]", "instrument", "component"][:width])
+            if star.secondary and width:
+                raise InputError(f"{star.name} is a binary, and the first star is from a population with none")
             name, data = text_cell(star.name), star.observations
-            rows = zip(data.time.tolist(), data.rv.tolist(), data.error.tolist(), data.instrument.tolist(), strict=True)
-            velocities.writerows((name, time, rv, error, text_cell(label)) for time, rv, error, label in rows)
-            planets: list[tuple] = [
-                (number, orbit.period, orbit.k, orbit.e, math.degrees(orbit.omega), orbit.tp)
-                for number, orbit in enumerate(star.orbits, 1)
-            ]
-            truth.writerows((name, len(data), len(planets), *planet) for planet in planets or [("",) * 6])
+            columns = data.time, data.rv, data.error, data.instrument, data.component
+            for time, rv, error, label, component in zip(*(column.tolist() for column in columns), strict=True):
+                velocities.writerow((name, time, rv, error, text_cell(label), component)[:width])
+            truth.writerows((name, data.epochs, len(star.orbits), *row)[:truth_width] for row in _true_orbits(star))
+
+
+def _true_orbits(star: SimulatedStar) -> Iterator[tuple]:
+    blank = ("",) * len(_OF_BINARIES)
+    for number, orbit in enumerate(star.orbits, 1):
+        own = star.secondary if number == 1 else None
+        gamma = float(star.offset[np.bincount(star.observations.instrument_index).argmax()])
+        both = (orbit.k / own.q, own.q, gamma, len(own.exchanged_times)) if own else blank
+        yield number, orbit.period, orbit.k, orbit.e, math.degrees(orbit.omega), orbit.tp, *both
+    if not star.orbits:
+        yield ("",) * 6 + blank
 
 
 def _draw_star(name: str, population: Population, rng: np.random.Generator) -> SimulatedStar:
-    cadences = population.cadences
+    cadences, share = population.cadences, population.binaries.share
     cadence = cadences[int(rng.integers(len(cadences)))] if cadences else _seasonal_cadence(population, rng)
+    cadence = cadence.take(cadence.component == 1) if cadence.double_lined else cadence
+    if share and rng.random() < share:
+        return _draw_binary(name, population, cadence, rng)
     time, index = cadence.time, cadence.instrument_index
     count = rng.integers(*population.planets, endpoint=True)
     orbits = sorted(_draw_orbit(population, time[0], rng) for _ in range(count))
     offset = population.offset.quantile(rng.random(index.max() + 1))
-    jitter = population.jitter.quantile(rng.random(index.max() + 1))
-    wild = rng.random(time.size) < population.outlier_share
-    scatter = np.hypot(cadence.error, jitter[index]) * np.where(wild, population.outlier_scale, 1.0)
-    rv = offset[index] + rng.normal(0.0, scatter) + sum(_velocity(time, orbit) for orbit in orbits)
+    noise, jitter, wild = _draw_noise(population, cadence, rng)
+    rv = offset[index] + noise + sum(_velocity(time, orbit) for orbit in orbits)
     observations = Observations(time, rv, cadence.error, cadence.instrument, "m/s")
-    return SimulatedStar(name, observations, tuple(orbits), offset, jitter, time[wild])
+    return SimulatedStar(name, observations, tuple(orbits), offset, jitter, time[wild], among_binaries=share > 0)
+
+
+def _draw_binary(name: str, population: Population, cadence: Observations, rng: np.random.Generator) -> SimulatedStar:
+    binaries, time, index = population.binaries, cadence.time, cadence.instrument_index
+    q, between = (float(prior.quantile(rng.random())) for prior in (binaries.q, binaries.secondary_offset))
+    orbit = _draw_orbit(population, time[0], rng)
+    orbit = orbit._replace(k=_binary_amplitude(binaries, orbit, q, rng))
+    planets = []
+    if _CIRCUMBINARY * orbit.period < population.period.high:
+        outer = replace(population, period=population.period.within(_CIRCUMBINARY * orbit.period, math.inf))
+        count = rng.integers(*population.planets, endpoint=True)
+        planets = sorted(_draw_orbit(outer, time[0], rng) for _ in range(count))
+    offset = population.offset.quantile(rng.random(index.max() + 1))
+    common, own = offset[index] + sum(_velocity(time, planet) for planet in planets), _velocity(time, orbit)
+    scales = binaries.noise_scale * np.array([[1], [2]])
+    noise, jitter, wild = map(np.array, zip(*(_draw_noise(population, cadence, rng) for _ in scales), strict=True))
+    rv = np.stack([common + own, common - own / q + between]) + scales * noise
+    exchanged = rng.permutation(len(time)) < round(binaries.exchanged * len(time))
+    component = np.concatenate([1 + exchanged, 2 - exchanged])
+    columns = np.tile(time, 2), rv.ravel(), (scales * cadence.error).ravel(), np.tile(cadence.instrument, 2)
+    observations, (first, second) = Observations(*columns, "m/s", component=component), scales * jitter
+    secondary = SecondStar(q, between, second, time[exchanged])
+    return SimulatedStar(name, observations, (orbit, *planets), offset, first, time[wild.any(axis=0)], secondary, True)
+
+
+def _binary_amplitude(binaries: Binaries, orbit: Orbit, q: float, rng: np.random.Generator) -> float:
+    if binaries.k is not None:
+        return float(binaries.k.quantile(rng.random()))
+    function = binaries.mass.quantile(rng.random()) * q**3 / (1 + q) ** 2 * (1 - rng.random() ** 2) ** 1.5
+    return float(np.cbrt(function / mass_function(np.array(orbit.period), np.ones(()), np.array(orbit.e))))
+
+
+def _draw_noise(
+    population: Population, cadence: Observations, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """At each epoch; with each instrument's jitter, and the epochs that are outliers."""
+    jitter = population.jitter.quantile(rng.random(len(cadence.instruments)))
+    wild = rng.random(len(cadence)) < population.outlier_share
+    scatter = np.hypot(cadence.error, jitter[cadence.instrument_index]) * np.where(wild, population.outlier_scale, 1.0)
+    return rng.normal(0.0, scatter), jitter, wild
 
 
 def _seasonal_cadence(population: Population, rng: np.random.Generator) -> Observations:

@@ -36,11 +36,10 @@ from fit.spec.priors import Prior
 _PATTERNS = 256
 _DOUBTFUL = 7.0  # in log probability
 _WORTH_A_SCAN = 0.02  # the share of the curve's power in spectra of doubtful sign
-_FEWEST_PAIRS = 3  # for a line
 
 
 class OneCurve(NamedTuple):
-    """Star 1's orbital velocity, as each spectrum gives it under the likeliest pattern."""
+    """Star 1's orbital velocity, as each spectrum gives it under some pattern."""
 
     time: np.ndarray
     velocity: np.ndarray
@@ -48,15 +47,15 @@ class OneCurve(NamedTuple):
     group: np.ndarray  # 0, or the number of a zero point that is not known
 
     @classmethod
-    def of(cls, family: ModelFamily, patterns: Patterns) -> "OneCurve":
-        """For the binary of `family`, under the first of `patterns`."""
-        halves, rows, ratio = Halves.of(family), family.observations.pairs.max(axis=0), patterns.ratio[0]
-        exchanged, instrument = patterns.exchanged[0], halves.instrument
+    def of(cls, family: ModelFamily, patterns: Patterns, index: np.ndarray | int = 0) -> "OneCurve":
+        """For the binary of `family`, under the one of `patterns` at `index`. More of them make a first axis."""
+        halves, rows = Halves.of(family), family.observations.pairs.max(axis=0)
+        exchanged, ratio, instrument = patterns.exchanged[index], patterns.ratio[index, None], halves.instrument
         second = (family.observations.component[rows] == 2) != exchanged
-        alone = np.asarray(family.velocities.data.velocity)[rows, 0] - patterns.gamma[0, instrument]
+        alone = np.asarray(family.velocities.data.velocity)[rows, 0] - patterns.gamma[index][..., instrument]
         scale = np.where(halves.paired, np.where(exchanged, -2, 2) / (1 + ratio), np.where(second, -1 / ratio, 1))
         error = np.where(halves.paired, np.sqrt(halves.variance), family.observations.error[rows]) * np.abs(scale)
-        lined = (halves.paired.sum() >= _FEWEST_PAIRS) & np.isin(instrument, instrument[halves.paired])
+        lined = halves.make_a_line & np.isin(instrument, instrument[halves.paired])
         group = np.where(halves.paired | lined, 0, 1 + 2 * instrument + second)
         velocity = np.where(halves.paired, halves.difference, alone) * scale
         time = family.observations.time[rows] + 1e-8 * np.arange(len(rows))  # no ties, so sorting keeps the order

@@ -19,7 +19,7 @@ _STEEPEST = 0.96
 
 
 class Patterns(NamedTuple):
-    """Each is one answer for every spectrum. The likeliest comes first, and all fields have an axis of them."""
+    """Each is one answer for every spectrum. The likeliest comes first, and the fields have an axis of them."""
 
     exchanged: np.ndarray  # (pattern, epoch)
     log_prior: np.ndarray
@@ -28,6 +28,8 @@ class Patterns(NamedTuple):
     gamma: np.ndarray  # (pattern, instrument), from each one's median velocity
     gamma_variance: np.ndarray  # likewise
     scatter: np.ndarray  # of S about the line, beyond its errors
+    levels: np.ndarray  # (level,): the scatters that were tried
+    log_by_level: np.ndarray  # (level,): the likelihood of each, over all patterns
 
 
 class Halves(NamedTuple):
@@ -48,6 +50,10 @@ class Halves(NamedTuple):
         instrument = family.observations.instrument_index[pairs.max(axis=0)]
         return cls((first + second) / 2, (first - second) / 2, variance.sum(axis=0) / 4, paired, instrument)
 
+    @property
+    def make_a_line(self) -> bool:
+        return bool(self.paired.sum() >= 3)
+
 
 def exchange_patterns(family: ModelFamily, most: int) -> Patterns:
     """The `most` probable ones for the binary of `family`. Spectra are added in turn, the widest apart first."""
@@ -62,15 +68,16 @@ def exchange_patterns(family: ModelFamily, most: int) -> Patterns:
         counts, index = np.unique(exchanged.sum(axis=1), return_inverse=True)
         log_prior = (log_sum_exp(_log_pattern_given(shares, counts, seen)) - np.log(_NODES))[index]
         by_level, kappa = line.fit(sums)
-        score = log_prior + log_sum_exp(by_level)
+        score = log_prior + log_sum_exp(by_level + line.log_prior)
         kept = np.argsort(-score, kind="stable")[: min(most, np.sum(score > score.max() - _HOPELESS))]
         exchanged, sums = exchanged[kept], sums[kept]
-    level, each = by_level[kept].argmax(axis=1), np.arange(len(kept))
+    level, each = (by_level[kept] + line.log_prior).argmax(axis=1), np.arange(len(kept))
     kappa = np.clip(kappa[kept, level], -_STEEPEST, _STEEPEST)
     weight, moments = line.weight[level], sums[each, level, 1:]
     gamma = (line.pull[level] + kappa[:, None] * moments) / weight
     described = (1 + kappa) / (1 - kappa), gamma, 1 / weight, line.levels[level]
-    return Patterns(exchanged, log_prior[kept], (score - log_prior)[kept], *described)
+    overall = log_sum_exp(by_level + log_prior[:, None], axis=0)
+    return Patterns(exchanged, log_prior[kept], (score - log_prior)[kept], *described, line.levels, overall)
 
 
 def draw_shares(prior: Prior, counts: np.ndarray, epochs: int, uniform: np.ndarray) -> np.ndarray:
@@ -101,7 +108,8 @@ class _Line:
         self._halves, self.instruments, spread = halves, len(family.priors.offsets), family.priors.spread
         error = float(np.sqrt(np.median(halves.variance)))
         self.levels = np.geomspace(error / 3, max(spread / 4, 3 * error), _LEVELS)
-        self._log_base = np.log(self.levels / (self.levels + error) ** 2)  # as the jitters' priors are
+        self.log_prior = np.log(self.levels / (self.levels + error) ** 2)  # as the jitters' are
+        self._log_base = np.zeros(_LEVELS)
         low, middle, high = -np.tanh(np.log(family.priors.secondary.q.quantile(np.array([0.84, 0.5, 0.16]))) / 2)
         self._kappa, self._firmness = middle, (0.5 * (high - low) + 1e-6) ** -2
         self.weight = np.full((_LEVELS, self.instruments), (spread / 4) ** -2)

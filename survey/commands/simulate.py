@@ -10,7 +10,15 @@ from fit.spec.observations import MIN_EPOCHS
 from survey.commands.options import share
 from survey.commands.progress import showing_progress
 from survey.reading import ReadOptions, read_survey
-from survey.simulation import TRUTH_FILE, VELOCITIES_FILE, Population, SimulatedStar, simulate, write_simulation
+from survey.simulation import (
+    TRUTH_FILE,
+    VELOCITIES_FILE,
+    Binaries,
+    Population,
+    SimulatedStar,
+    simulate,
+    write_simulation,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         explanation = f"{purpose} (default: {low:g} {high:g})"
         ranges.add_argument(f"--{name}", type=kind, nargs="+", metavar="X", help=explanation)
     parser.add_argument("--outliers", type=share, default=0.0, metavar="SHARE", help="points with ten times the noise")
+    parser.add_argument("--binaries", type=share, default=0.0, metavar="SHARE", help="stars that are double-lined")
+    parser.add_argument(
+        "--exchanged", type=share, default=0.0, metavar="SHARE", help="of a binary's spectra, with its stars exchanged"
+    )
     when = parser.add_mutually_exclusive_group()
     when.add_argument(
         "--baseline", type=float, default=usual.baseline, metavar="DAYS", help="the span (default: %(default)g)"
@@ -45,6 +57,9 @@ def run(args: argparse.Namespace) -> int:
     chosen |= {name: _prior(name, values) for name in ("period", "k", "jitter") if (values := getattr(args, name))}
     if args.cadences:
         chosen["cadences"] = _cadences(args.cadences, chosen.get("epochs"))
+    if args.exchanged and not args.binaries:
+        raise InputError("--exchanged is for double-lined stars: pass --binaries too")
+    chosen["binaries"] = Binaries(args.binaries, args.exchanged)
     stars = simulate(args.stars, Population(**chosen, outlier_share=args.outliers, baseline=args.baseline), args.seed)
     for path in (args.out / VELOCITIES_FILE, args.out / TRUTH_FILE):
         if path.exists() and not args.overwrite:
@@ -78,7 +93,7 @@ def _prior(name: str, values: list[float]) -> Prior:
 def _cadences(path: Path, epochs: tuple[int, int] | None) -> list[Observations]:
     low, high = epochs or (MIN_EPOCHS, float("inf"))
     stars = read_survey(path, ReadOptions())
-    cadences = [star.observations for star in stars if star.observations and low <= len(star.observations) <= high]
+    cadences = [star.observations for star in stars if star.observations and low <= star.observations.epochs <= high]
     if not cadences:
         raise InputError(f"{path} has no readable star with a suitable number of epochs")
     return cadences

@@ -2,7 +2,13 @@
 
 A state also names a pattern of exchanged spectra, drawn by how well it fits Wilson's line. Given that and an orbit's
 shape, both amplitudes and both zero points come from their conditional.
+
+Two stars fix the noise before any orbit is known, and tempering must not lose that: it would seek large jitters and
+outliers, and then never find the narrow peaks. So jitters are drawn as the line allows, and outliers come in last.
 """
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,22 +16,43 @@ from fit.model.double_lined import DoubleLined
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.parameters import Orbits, Parameters
+from fit.model.star_priors import Planet
 from fit.model.velocities import PointFit
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad
 from fit.sample.sparse import binary_conditional
 from fit.sample.sparse.binary_conditional import GaussianPriors
+from fit.sample.sparse.peaks import Climbed, Climber
 from fit.sample.sparse.proposal import EDGE, Proposal
 from fit.sample.sparse.rows import unstack
-from fit.sample.sparse.screen import Reduction
+from fit.sample.sparse.screen import Reduction, as_given
+from fit.sample.sparse.smc import Population
 from fit.search.binary import OneCurve
+from fit.search.candidates import draw_eccentricities
 from fit.search.scan import Scanner
 from fit.search.wilson import Halves, draw_shares, exchange_patterns
+from fit.spec.priors import Prior
+from fit.stats.importance import Evidence
 from fit.stats.mixture import log_sum_exp
+from fit.stats.psis import resample
 
 _PATTERNS = 4096  # all of them, up to twelve spectra
 _BY_PRIOR = 0.03  # the share of draws that ignore the line, which an outlier would bend
-_FEWEST_PAIRS = 3
+_FAMILIES = 32_768  # that are screened for starts
+_REPEATED = 30.0  # what a start loses in log probability, if a better one has reached its tooth
+_FLATTER = 0.8
+_CLIMBS = ((49_152, 3), (12_288, 4), (2048, 8))  # how many of the best go on, and for how many steps
+
+
+class _JitterDraws(NamedTuple):
+    """The cumulative probabilities of some jitters, as they are `drawn` and under their `prior`."""
+
+    drawn: np.ndarray
+    prior: np.ndarray
+
+    def log_ratio(self, unit: np.ndarray) -> np.ndarray:
+        cell = np.searchsorted(self.drawn[1:-1], np.clip(unit, EDGE, 1 - EDGE))
+        return np.log(np.diff(self.prior)[cell] / np.diff(self.drawn)[cell])
 
 
 class BinaryProposal(Proposal):
@@ -33,7 +60,9 @@ class BinaryProposal(Proposal):
 
     solved = ("q", "secondary_offset", "exchange_share")
 
-    def __init__(self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit) -> None:
+    def __init__(
+        self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit, rng: np.random.Generator
+    ) -> None:
         assert family.priors.secondary is not None
         self._secondary, self._patterns = family.priors.secondary, exchange_patterns(family, _PATTERNS)
         prior, line = self._patterns.log_prior, self._patterns.log_prior + self._patterns.log_likelihood
@@ -42,6 +71,22 @@ class BinaryProposal(Proposal):
         super().__init__(family, key, base, guide)
         self.cube, self.normal = self.cube + 2, self.normal + 2
         self._exchanged = pad(self._patterns.exchanged.T, len(self.term.epochs.time))
+        self._jitters = dict(self._jitter_draws())
+        if Halves.of(family).make_a_line:
+            self._promising = 0.5 * self._promising + self._teeth(rng)
+
+    def others(self, states: np.ndarray) -> np.ndarray:
+        warped = states[: 4 + len(self.drawn)].copy()
+        for row, draws in self._jitters.items():
+            warped[row] = np.interp(states[row], draws.drawn, draws.prior)
+        return super().others(warped)
+
+    def corrected(self, population: Population, rng: np.random.Generator) -> Population:
+        gains = self._evaluate(population.states, geometry=False)[2][3]
+        total = float(log_sum_exp(gains))
+        chosen, (log_z, error) = resample(np.exp(gains - total), len(gains), rng), population.evidence
+        evidence = Evidence(log_z + total - np.log(len(gains)), error)
+        return Population(population.states[:, chosen], population.ancestors[chosen], evidence, population.prior_draws)
 
     def noise(self, states: np.ndarray) -> np.ndarray:
         others, observations = unstack(self.others(states), self._sizes), self.family.observations
@@ -60,6 +105,60 @@ class BinaryProposal(Proposal):
         drawn = unstack(self.others(states), self._sizes).set(orbits=orbits, exchange_share=shares[None])
         return self.term.standardised(drawn.set(**self._solution(completed)))
 
+    def _teeth(self, rng: np.random.Generator) -> np.ndarray:
+        """How often to draw from each cell of frequency, for tempering to set out with its share of each tooth."""
+        family, patterns, epochs = self.family, self._patterns, len(self.term.epochs.time)
+        curves = OneCurve.of(family, patterns, np.arange(len(patterns.ratio)))
+        between = GaussianPriors.of(self._secondary).offset_precision ** -0.5 / (1 + patterns.ratio[:, None])
+        variance = curves.error**2 + patterns.scatter[:, None] ** 2 + between**2
+        velocity, weights = pad(curves.velocity.T, epochs), pad(1 / variance.T, epochs)
+        log_pattern = patterns.log_prior + patterns.log_likelihood - 0.5 * np.log(variance).sum(axis=1)
+
+        # Every tooth needs a start, however little of the prior it has. Circular ones need few.
+        self._draw_by(self._prior + self._promising + 2 * self._cell_width / self._cell_width.sum())
+        cube = np.clip(rng.random((self.cube, _FAMILIES)), EDGE, 1 - EDGE)
+        cube[1], cube[3] = cube[1] ** 0.3, 1 - EDGE
+        index = self._pattern(cube)
+        alike = weights / (weights * velocity**2).sum(axis=0) * 1000  # every pattern counts alike, and the prior little
+        screened = self._screen(as_given, cube, np.vstack([velocity[:, index], alike[:, index]]), rng)
+        score, cube = screened.scores, screened.select(_best(screened.scores, _CLIMBS[0][0]))[0]
+        index, (frequency, _) = self._pattern(cube), self._frequencies(np.clip(cube[0], EDGE, 1 - EDGE))
+        shapes = np.stack([frequency, draw_eccentricities(self.planet, cube[1]), cube[2]])
+        climb = Climber(self.term.keplerians, self.term.epochs.time, family.baseline, family.priors.widest)
+        for count, steps in _CLIMBS:
+            if count < len(index):
+                shapes, index = shapes[:, kept := _best(score, count)], index[kept]
+            peaks = climb(shapes, velocity[:, index], weights[:, index], steps)
+            cells, score = self._cells(peaks.frequency), log_pattern[index] + _log_mass(self.planet, peaks)
+            order = np.argsort(-score)
+            repeated = np.ones(len(score), dtype=bool)
+            repeated[order[np.unique((2 * cells + (peaks.e > 0))[order], return_index=True)[1]]] = False
+            shapes, score = np.stack(peaks[:3]), score - _REPEATED * repeated
+        wanted = (score - peaks.log_basin * power for power in (0, 1))
+        return sum(self._about(cells, np.exp(_FLATTER * (each - each.max()))) for each in wanted)
+
+    def _jitter_draws(self) -> Iterator[tuple[int, _JitterDraws]]:
+        """By their row of the cube."""
+        patterns, names = self._patterns, [name for name, size in self._sizes for _ in range(size)]
+        # Either star may have none of the scatter, and neither more than all of it.
+        allowed = np.maximum.accumulate(patterns.log_by_level[::-1])[::-1] - patterns.log_by_level.max()
+        shares = dict(zip(self.term.jitters, np.array([patterns.ratio[0], 1]) / (1 + patterns.ratio[0]), strict=True))
+        for place, row in enumerate(self.drawn):
+            if names[row] in shares:
+                prior = np.unique([0, *self._priors[row].cdf(patterns.levels / shares[names[row]]), 1])
+                lowest = self._priors[row].quantile(prior[:-1]) * shares[names[row]]
+                drawn = np.append(0, np.cumsum(np.diff(prior) * np.exp(np.interp(lowest, patterns.levels, allowed))))
+                yield 4 + place, _JitterDraws(drawn / drawn[-1], prior)
+
+    def _log_draw_ratio(self, states: np.ndarray) -> np.ndarray:
+        """Of the prior to the density of the draws, for the pattern and the jitters."""
+        jitters = (draws.log_ratio(states[row]) for row, draws in self._jitters.items())
+        return sum(jitters, self._log_pattern_ratio[self._pattern(states)])
+
+    def _amplitudes(self) -> Prior:
+        least = float(np.sqrt(np.mean(OneCurve.of(self.family, self._patterns).velocity ** 2)))
+        return self.planet.k.within(min(least, self.planet.k.quantile(0.9)), np.inf)
+
     def _solution(self, completed: np.ndarray) -> dict[str, np.ndarray]:
         medians = np.asarray(self.term.data.medians)
         q, between, offset = np.split(completed[-2 - len(medians) :], [1, 2])
@@ -70,7 +169,7 @@ class BinaryProposal(Proposal):
 
     def _kernel(self, geometry: bool) -> Kernel:
         # Without a line, the ratio of the amplitudes is known only once there is an orbit.
-        steps = 1 if Halves.of(self.family).paired.sum() >= _FEWEST_PAIRS else 3
+        steps = 1 if Halves.of(self.family).make_a_line else 3
         constants = self.term, GaussianPriors.of(self._secondary)
         return Kernel(binary_conditional.complete, constants, geometry, steps, self._all_sizes)
 
@@ -84,7 +183,7 @@ class BinaryProposal(Proposal):
         patterns, index, size = self._patterns, self._pattern(cube), len(self.term.data.medians)
         between = np.full(len(index), GaussianPriors.of(self._secondary).offset_precision)
         gamma = (pad(values.T, size)[:, index] for values in (patterns.gamma, patterns.gamma_variance))
-        ratios = self._log_pattern_ratio[index], patterns.ratio[index]
+        ratios = self._log_draw_ratio(cube), patterns.ratio[index]
         return np.vstack([self.others(cube), *gamma, between, *ratios, self._exchanged[:, index]])
 
     def _further(self, states: np.ndarray) -> np.ndarray:
@@ -98,5 +197,19 @@ class BinaryProposal(Proposal):
         with np.errstate(all="ignore"):
             total = completed[2] + own.q.log_density(q) + np.log(q) + own.offset.log_density(between)
         total += sum(prior.log_density(values) for prior, values in offsets if not prior.fixed)
-        total += self._log_pattern_ratio[self._pattern(states)]
+        total += self._log_draw_ratio(states)
         return super()._log_weight(states, cell, np.vstack([completed[:2], total]))
+
+
+def _best(scores: np.ndarray, count: int) -> np.ndarray:
+    return np.argpartition(-scores, count)[:count]
+
+
+def _log_mass(planet: Planet, peaks: Climbed) -> np.ndarray:
+    """Laplace's, up to a constant, under the priors of `planet`."""
+    with np.errstate(all="ignore"):
+        eccentric = np.log(2 * np.pi * planet.p_eccentric) + planet.e.log_density(peaks.e)
+        shape = np.where(peaks.e > 0, eccentric, np.log(1 - planet.p_eccentric + (planet.e.high == 0)))
+        period = planet.period.log_density(1 / peaks.frequency) - 2 * np.log(peaks.frequency)
+        total = peaks.log_height + peaks.log_volume + shape + period + planet.k.log_density(peaks.k) - np.log(peaks.k)
+    return np.where(np.isfinite(total), total, -1e100)

@@ -1,6 +1,7 @@
 """The sparse route's kernels for a double-lined binary. A curve is a `Pair`, with a part for each star."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ import numpy as np
 
 from emulate.compiling import stored
 from fit.model.double_lined import DoubleLined, Pair
+from fit.model.noise.gaussian import Gaussian
 from fit.model.offsets import STANDARDISED
 from fit.model.parameters import Parameters
 from fit.model.star_priors import Secondary
 from fit.model.velocities import Velocities
 from fit.runtime.arrays import Array
 from fit.sample.sparse.conditional import shape_slopes
+from fit.sample.sparse.normal_equations import Cholesky, dot
 from fit.sample.sparse.rows import Sizes, unstack
 from fit.sample.sparse.screen import Series
 
@@ -76,34 +79,21 @@ class _Products:
         return stored(whole - jnp.sum(self.moments(a) * self.moments(b) * self.offset_variance, axis=0))
 
 
-class _Normal:
-    """The normal equations for K₁ cos ω, K₁ sin ω and star 2's offset, written out since lanes are the long axis."""
+class _Normal(Cholesky):
+    """The normal equations for K₁ cos ω, K₁ sin ω and star 2's offset."""
 
     def __init__(self, product: _Products, c: Array, s: Array, ratio: Array, ridges: Sequence[Array]) -> None:
-        self._product, self.root = product, [[jnp.zeros(())] * 3 for _ in range(3)]
         self.columns = [(c, -ratio * c), (s, -ratio * s), (jnp.zeros_like(c), jnp.ones_like(c))]
-        for i in range(3):
-            for j in range(i + 1):
-                rest = product(self.columns[i], self.columns[j]) - _dot(self.root[i][:j], self.root[j][:j])
-                self.root[i][j] = rest / self.root[j][j] if j < i else jnp.sqrt(jnp.maximum(rest, 0) + ridges[i])
+        self._product = product
+        super().__init__(lambda i, j: product(self.columns[i], self.columns[j]), ridges)
 
-    def whitened(self, curve: Pair) -> list[jax.Array]:
-        """The part of `curve` that the columns explain."""
-        white: list[jax.Array] = []
-        for i, column in enumerate(self.columns):
-            white.append((self._product(column, curve) - _dot(self.root[i][:i], white)) / self.root[i][i])
-        return white
-
-    def coefficients(self, white: Sequence[Array]) -> list[jax.Array]:
-        """Those that `white` stands for."""
-        later: list[jax.Array] = []
-        for i in (2, 1, 0):
-            later.insert(0, (white[i] - _dot([row[i] for row in self.root[i + 1 :]], later)) / self.root[i][i])
-        return stored(later)
+    def explained(self, curve: Pair) -> list[jax.Array]:
+        """The whitened part of `curve` that the columns account for."""
+        return self.whitened([self._product(column, curve) for column in self.columns])
 
     def left(self, curve: Pair, coefficients: Sequence[Array]) -> Pair:
         """What these `coefficients` leave of `curve`."""
-        first, second = (curve[star] - _dot(coefficients, [each[star] for each in self.columns]) for star in (0, 1))
+        first, second = (curve[star] - dot(coefficients, [each[star] for each in self.columns]) for star in (0, 1))
         return first, second
 
 
@@ -113,8 +103,9 @@ def complete(
     """As `conditional.complete`, for these `geometry` and `sizes`, and the term and priors that are the `constants`.
 
     `packed` goes on with two more deviates, a guess of K₂/K₁, and a row for each spectrum that is 1 if it is exchanged.
-    The guess is bettered in so many `steps`. The rows returned end with q, star 2's offset and the instruments'; the
-    priors of those are left out.
+    The guess is bettered in so many `steps`. The likelihood is Gaussian, and without `geometry` a fourth row has what the
+    term's own adds to its logarithm. The last rows are q, star 2's offset and the instruments', whose priors are left
+    out.
     """
     return jax.lax.map(partial(_complete_tile, *constants, sizes, geometry, steps), packed)
 
@@ -132,36 +123,40 @@ def _complete_tile(
 
     for _ in range(steps):  # of Gauss–Newton, in the logarithm of the ratio
         normal = _Normal(product, c, s, ratio, ridges)
-        white = normal.whitened(y)
-        k_cos, k_sin, _ = normal.coefficients(white)
+        white = normal.explained(y)
+        k_cos, k_sin, _ = normal.solved(white)
         larger = jnp.zeros_like(c), -ratio * (k_cos * c + k_sin * s)
-        overlap = normal.whitened(larger)
-        precision = jnp.maximum(product(larger, larger) - _dot(overlap, overlap), 0) + priors.log_ratio_precision
+        overlap = normal.explained(larger)
+        precision = jnp.maximum(product(larger, larger) - dot(overlap, overlap), 0) + priors.log_ratio_precision
         pull = (
-            product(larger, y) - _dot(overlap, white) + priors.log_ratio_precision * (priors.log_ratio - jnp.log(ratio))
+            product(larger, y) - dot(overlap, white) + priors.log_ratio_precision * (priors.log_ratio - jnp.log(ratio))
         )
         ratio = ratio * jnp.clip(1 + pull / precision, 0.3, 3.0)
     width = _WIDER / jnp.sqrt(precision)
     ratio = stored(ratio * jnp.exp(width * fourth))
 
     normal = _Normal(product, c, s, ratio, ridges)
-    white = normal.whitened(y)
-    drawn = normal.coefficients([a + b for a, b in zip(white, (first, second, third), strict=True)])
+    white = normal.explained(y)
+    drawn = normal.solved([a + b for a, b in zip(white, (first, second, third), strict=True)])
     k_cos, k_sin, between = drawn[0], drawn[1], drawn[2] + priors.offset
     variance = product.offset_variance
     shift = product.moments(normal.left(y, drawn)) * variance + others[STANDARDISED] * jnp.sqrt(variance)
     zero, own = stars.zero + spectra.member @ shift, k_cos * c + k_sin * s
-    value = term.log_likelihood_given(exchanged, stored((zero + own, zero - ratio * own + between)), others)
-    value += jnp.log(width / (scale**2 * normal.root[0][0] * normal.root[1][1] * normal.root[2][2]))
+    expected = stored((zero + own, zero - ratio * own + between))
+    gaussian = replace(term, noise=Gaussian(term.spectra.present[0]))
+    log_likelihood = gaussian.log_likelihood_given(exchanged, expected, others)
+    value = log_likelihood + jnp.log(width / (scale**2 * normal.determinant))
     value += 0.5 * (jnp.log(variance + (variance == 0)).sum(axis=0) - (k_cos**2 + k_sin**2) / scale**2)
     results = [k_cos, k_sin, value]
     if geometry:
-        best = normal.coefficients(white)
+        best = normal.solved(white)
         columns = [(each, -ratio * each) for each in stored(shape_slopes(spectra.time, c, s, e, *best[:2]))]
-        left, overlaps = stored(normal.left(y, best)), [normal.whitened(column) for column in columns]
+        left, overlaps = stored(normal.left(y, best)), [normal.explained(column) for column in columns]
         results += [product(column, left) for column in columns]
         for i, j in (sorted(pair) for pair in np.ndindex(3, 3)):
-            results.append(product(columns[i], columns[j]) - _dot(overlaps[i], overlaps[j]))
+            results.append(product(columns[i], columns[j]) - dot(overlaps[i], overlaps[j]))
+    else:
+        results.append(term.log_likelihood_given(exchanged, expected, others) - log_likelihood)
     return jnp.vstack([*results, 1 / ratio, between, shift + spectra.mean_errors.prior.mean])
 
 
@@ -200,7 +195,3 @@ def relative_velocity(term: Velocities, sizes: Sizes, rows: jax.Array) -> Series
     return Series(
         weights, y - paired * share * mean, averaging[None], (share * total)[None], log_weight - (chi2 + logs) / 2
     )
-
-
-def _dot(first: Sequence[Array], second: Sequence[Array]) -> jax.Array:
-    return sum((a * b for a, b in zip(first, second, strict=True)), jnp.zeros(()))

@@ -16,9 +16,10 @@ from fit.sample.sparse import screen
 from fit.sample.sparse.conditional import complete
 from fit.sample.sparse.rows import unstack
 from fit.sample.sparse.screen import Reduction
-from fit.sample.sparse.smc import Screened, Weight
+from fit.sample.sparse.smc import Population, Screened, Weight
 from fit.search.candidates import draw_eccentricities, interpolate, sine_periodogram
 from fit.search.scan import Scanner
+from fit.spec.priors import Prior
 from fit.stats.mixture import log_sum_exp
 
 _LANES, _TILES = 128, 16
@@ -51,23 +52,21 @@ class Proposal:
         self._cell_width = np.diff(grid)
         self._prior = np.maximum(np.diff(self._edges), 1e-300)
         gain = np.maximum(gain[1:], gain[:-1])
-        self._periodogram = _normalised(self._prior * _widened(np.exp(0.7 * (gain - gain.max()))))
+        self._promising = _normalised(self._prior * _widened(np.exp(0.7 * (gain - gain.max()))))
 
         # The conditional's prior is a mixture of Gaussians in (K cos ω, K sin ω) that mimics the real one.
-        self._scales = self.planet.k.quantile((np.arange(_SCALES) + 0.5) / _SCALES) / 1.2
-        self._log_k_range = math.log(self._scales[0]) - 8, math.log(self._scales[-1]) + 3
+        self._scales = self._amplitudes().quantile((np.arange(_SCALES) + 0.5) / _SCALES) / 1.2
+        self._log_k_range = math.log(self.planet.k.quantile(0.5 / _SCALES) / 1.2) - 8, math.log(self._scales[-1]) + 3
         squares = np.exp(2 * np.linspace(*self._log_k_range, 2048))[:, None]
         gaussians = -0.5 * squares / self._scales**2 - np.log(self._scales**2 * _SCALES)
         self._log_mimic = log_sum_exp(gaussians)
 
     def favour(self, *groups: np.ndarray) -> None:
         """Draw more often near each group of frequencies, and near the periodogram's peaks."""
-        mass = self._prior + self._periodogram
+        mass = self._prior + self._promising
         for frequencies in filter(len, groups):
-            cells = np.searchsorted(self._edges[1:-1], 1 - self.planet.period.cdf(1 / frequencies))
-            mass += _normalised(_widened(np.bincount(cells, minlength=len(mass)).astype(float)))
-        self._mass = _normalised(mass)
-        self._cumulative = np.concatenate([[0.0], np.cumsum(self._mass)])
+            mass += self._about(self._cells(frequencies))
+        self._draw_by(mass)
 
     def others(self, states: np.ndarray) -> np.ndarray:
         """(row, particle): the blocks of `states` that are neither orbits nor offsets."""
@@ -99,16 +98,17 @@ class Proposal:
         return unstack(rows[6:], self._all_sizes).set(orbits=Orbits(*np.vstack([rows[:3], k_cos, k_sin])[:, None]))
 
     def screen(self, count: int, rng: np.random.Generator) -> Screened:
+        cube = np.clip(rng.random((self.cube, count // screen.FAMILY)), EDGE, 1 - EDGE)
+        return self._screen(self._series(), cube, self._screened(cube), rng)
+
+    def _screen(self, reduce: Reduction, cube: np.ndarray, further: np.ndarray, rng: np.random.Generator) -> Screened:
+        """A family for each column of `cube`, with the `further` rows that `reduce` takes."""
         frequency, cell = self._frequencies(np.linspace(EDGE, 1 - EDGE, _TABLE))
         table = screen.Frequencies(frequency, np.log(self._prior[cell] / self._mass[cell]))
-        kernel = Kernel(
-            screen.score, (self.term, table), self._series(), np.dtype(self.family.precision).name, self._sizes
-        )
-        cube = np.clip(rng.random((self.cube, count // screen.FAMILY)), EDGE, 1 - EDGE)
-        advance = rng.uniform(size=len(cube.T))
+        kernel = Kernel(screen.score, (self.term, table), reduce, np.dtype(self.family.precision).name, self._sizes)
+        advance, count = rng.uniform(size=len(cube.T)), len(cube.T) * screen.FAMILY
         e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
-        rows = np.vstack([cube[0], cube[2], advance, e, scale, self._screened(cube)])
-        blocks = tiled(rows, screen.TILES, screen.LANES)
+        blocks = tiled(np.vstack([cube[0], cube[2], advance, e, scale, further]), screen.TILES, screen.LANES)
 
         def select(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             tile, member, lane = np.unravel_index(index, (count, screen.FAMILY, screen.LANES))
@@ -118,6 +118,25 @@ class Proposal:
             return chosen, family
 
         return Screened(np.concatenate([kernel(block) for block in blocks], axis=None), select)
+
+    def _draw_by(self, mass: np.ndarray) -> None:
+        self._mass = _normalised(mass)
+        self._cumulative = np.concatenate([[0.0], np.cumsum(self._mass)])
+
+    def _cells(self, frequencies: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._edges[1:-1], 1 - self.planet.period.cdf(1 / frequencies))
+
+    def _about(self, cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """A distribution over all cells, from some `cells` and their neighbours."""
+        return _normalised(_widened(np.bincount(cells, weights, len(self._prior)).astype(float)))
+
+    def corrected(self, population: Population, rng: np.random.Generator) -> Population:
+        """`population`, which was tempered under `weight`, as draws of the posterior. `rng` serves any resampling."""
+        return population
+
+    def _amplitudes(self) -> Prior:
+        """What the conditional's prior mimics."""
+        return self.planet.k
 
     def _kernel(self, geometry: bool) -> Kernel:
         return Kernel(complete, self.term, geometry, self._all_sizes)

@@ -45,11 +45,13 @@ def attempts(
 
     `base` is the fit with no planet, `guide` the best one known, and `hints` are promising frequencies.
     """
-    proposal, found = (BinaryProposal if family.double_lined else Proposal)(family, key, base, guide), hints[:0]
+    described, found = (family, key, base, guide), hints[:0]
+    proposal = BinaryProposal(*described, rng) if family.double_lined else Proposal(*described)
     screened = family.sparse and not family.velocities.noise.correlated
     for particles, sweeps in _ROUNDS:
         proposal.favour(hints, found)
-        population = temper(proposal, particles, sweeps, rng, proposal.screen if screened else None)
+        tempered = temper(proposal, particles, sweeps, rng, proposal.screen if screened else None)
+        population = proposal.corrected(tempered, rng)
         parameters = proposal.parameters(population.states)
         orbits = parameters.orbits
         others = [proposal.others(population.states)[proposal.drawn], *(parameters[name] for name in proposal.solved)]

@@ -4,7 +4,7 @@ The score is Gaussian, with the linear terms marginalised. It only has to be nea
 Orbits come in families, which share all but frequency and phase, and so share the emulator's network too.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from emulate.compiling import stored
 from fit.model.velocities import Velocities
 from fit.runtime.arrays import Array
+from fit.sample.sparse.normal_equations import dot
 from fit.sample.sparse.rows import Sizes, unstack
 
 FAMILY = 32
@@ -94,14 +95,14 @@ def score(
         cosines, sines = term.keplerians.basis(jnp.asarray(phase), rows[3][None], dtype)
         # Sums over so few epochs are written out, which leaves one loop over the lanes.
         c, s = list(cosines), list(stored(sines))
-        means = [(_dot(row, c), _dot(row, s)) for row in averaging]
+        means = [(dot(row, c), dot(row, s)) for row in averaging]
 
         def product(first: int, second: int) -> jax.Array:
-            whole = _dot(weights, [a * b for a, b in zip((c, s)[first], (c, s)[second], strict=True)])
-            return whole - _dot(centring, [mean[first] * mean[second] for mean in means])
+            whole = dot(weights, [a * b for a, b in zip((c, s)[first], (c, s)[second], strict=True)])
+            return whole - dot(centring, [mean[first] * mean[second] for mean in means])
 
         cc, cs, ss = product(0, 0) + ridge, product(0, 1), product(1, 1) + ridge
-        by_c, by_s = _dot(pulls, c), _dot(pulls, s)
+        by_c, by_s = dot(pulls, c), dot(pulls, s)
         determinant = cc * ss - cs * cs
         explained = (ss * by_c * by_c - 2 * cs * by_c * by_s + cc * by_s * by_s) / determinant
         total = base + log_ratio + 0.5 * (explained - jnp.log(determinant))
@@ -110,6 +111,7 @@ def score(
     return jax.lax.map(tile, families)
 
 
-def _dot(factors: Iterable[Array], terms: list[jax.Array]) -> jax.Array:
-    first, *rest = (factor * term for factor, term in zip(factors, terms, strict=True))
-    return jnp.asarray(sum(rest, first))
+def as_given(term: Velocities, sizes: Sizes, rows: jax.Array) -> Series:
+    """`rows` are velocities with no offset and then their weights. Nothing else of `term` or `sizes` matters."""
+    velocity, weights = jnp.split(rows, 2)
+    return Series(weights, velocity, weights[None][:0], weights[:0], -0.5 * (weights * velocity**2).sum(axis=0))
