@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a survey folder, or one star's files")
     parser.add_argument("--one-star", action="store_true", help="read a folder as one star, as `rvemu fit` does")
-    parser.add_argument("--csv", action="store_true", help="print the observations as star,time,rv,err,instrument")
+    parser.add_argument(
+        "--csv",
+        action="store_true",
+        help="print the observations as star,time,rv,err,instrument, and component if a star is double-lined",
+    )
     add_read_arguments(parser)
 
 
@@ -30,19 +34,21 @@ def run(args: argparse.Namespace) -> int:
     options = read_options(args)
     stars: Iterable[Star]
     if args.one_star or len(args.paths) > 1:
-        stars, skipped = [describe_star(args.paths, options)], []
+        star = describe_star(args.paths, options)
+        stars, skipped, has_components = [star], [], bool(star.kept and star.kept.double_lined)
     else:
         stars = survey = read_survey(args.paths[0], options)
-        skipped = survey.skipped
+        # The header comes before any star is read, and single-lined input keeps its five columns.
+        skipped, has_components = survey.skipped, args.csv and survey.has_double_lined()
 
     report = sys.stderr if args.csv else sys.stdout
     writer = csv.writer(sys.stdout, lineterminator="\n")
     if args.csv:
-        writer.writerow(["star", "time", "rv", "err", "instrument"])
+        writer.writerow(["star", "time", "rv", "err", "instrument", *["component"] * has_components])
     totals: Counter[str] = Counter()
     for star in stars:
         if args.csv:
-            writer.writerows(_rows(star))
+            writer.writerows(_rows(star, has_components))
             lines = [f"{star.name}: {line}" for line in _faults(star)]
         else:
             lines = [_headline(star), *(f"  {line}" for line in [*_details(star), *_faults(star)])]
@@ -61,17 +67,21 @@ def run(args: argparse.Namespace) -> int:
     return 0 if totals["fittable"] else 1
 
 
-def _rows(star: "Star") -> Iterable[tuple[str, float, float, float, str]]:
+def _rows(star: "Star", has_components: bool) -> Iterable[list[str | float]]:
     if data := star.kept:
         columns = (data.time.tolist(), data.rv.tolist(), data.error.tolist(), data.instrument.tolist())
-        for time, rv, error, instrument in zip(*columns, strict=True):
-            yield text_cell(star.name), time, rv, error, text_cell(instrument)
+        for time, rv, error, instrument, component in zip(*columns, data.component.tolist(), strict=True):
+            yield [text_cell(star.name), time, rv, error, text_cell(instrument), *[component] * has_components]
 
 
 def _headline(star: "Star") -> str:
     if not (data := star.kept):
         return f"{star.name}:"
     span = f"{data.baseline:,.1f} d ({data.time[0]:.5f} to {data.time[-1]:.5f})"
+    if data.double_lined:
+        return (
+            f"{star.name}: double-lined, {data.epochs:,} epoch{'s' * (data.epochs > 1)} over {span}, unit {data.unit}"
+        )
     return f"{star.name}: {len(data):,} row{'s' * (len(data) > 1)} kept over {span}, unit {data.unit}"
 
 
@@ -79,10 +89,16 @@ def _details(star: "Star") -> list[str]:
     notes = [f"note: {note}" for note in star.notes]
     if not (data := star.kept):
         return notes
-    counts = Counter(data.instrument.tolist())
+    counts = Counter(data.instrument[data.pairs.max(axis=0) if data.double_lined else slice(None)].tolist())
     instruments = ", ".join(f"{label} ({count:,})" for label, count in sorted(counts.items()))
     unit = " m/s" * (data.unit == "m/s")  # shows that km/s were converted
     lines = [f"instruments: {instruments}", f"median error: {float(f'{median(data.error.tolist()):.3g}'):g}{unit}"]
+    if data.double_lined:
+        first, second = (data.pairs >= 0).sum(axis=1)
+        both = first + second - data.epochs
+        lines.insert(
+            0, f"velocities: {first:,} of the first star and {second:,} of the second; {both:,} epochs have both"
+        )
     lines.append(f"time system: {data.time_system}")
     indicators = [
         f"{name} ({len(data) - sum(map(isnan, values.tolist())):,}{', with errors' * (name in data.activity_error)})"

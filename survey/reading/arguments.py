@@ -11,7 +11,8 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
         "--columns",
         metavar="ROLE=NAME,...",
         help="the columns, by name or number, where their names do not say: "
-        "star=APOGEE_ID,time=JD,rv=VHELIO,err=VRELERR,instrument=TELESCOPE",
+        "star=APOGEE_ID,time=JD,rv=VHELIO,err=VRELERR,instrument=TELESCOPE; "
+        "for a double-lined binary also rv2 and err2, or component",
     )
     parser.add_argument("--rv-unit", metavar="UNIT", help="m/s, km/s or cm/s, for files that do not state their unit")
     parser.add_argument("--table", metavar="NAME", help="the table or sheet to read, in files that hold several")

@@ -12,7 +12,7 @@ _SMALLEST_ERROR = 0.03  # m/s
 
 
 class Summary(NamedTuple):
-    """One instrument in one file."""
+    """One instrument in one file, and of a binary one star."""
 
     origin: Origin
     title: str
@@ -22,6 +22,7 @@ class Summary(NamedTuple):
     start: float
     end: float
     rows: int
+    is_second: bool  # a faint star may have any errors, and a light one any amplitude
 
 
 def summarise(sets: Sequence[DataSet]) -> list[Summary]:
@@ -29,12 +30,13 @@ def summarise(sets: Sequence[DataSet]) -> list[Summary]:
     summaries = []
     for origin, records, instruments in sets:
         codes = sorted(set(records["instrument"].tolist()))
-        for code in codes:
-            own = records["instrument"] == code
+        second = records["component"] == 2
+        for code, is_second in sorted({*zip(records["instrument"].tolist(), second.tolist(), strict=True)}):
+            own = (records["instrument"] == code) & (second == is_second)
             time, rv, error = records["time"][own], records["rv"][own], median(records["err"][own].tolist())
             title = origin.title + (f" ({instruments[code]})" if len(codes) > 1 else "")
             scatter, extent = max(float(rv.std()), error), max(float(rv.max() - rv.min()), error)
-            summaries.append(Summary(origin, title, error, scatter, extent, time[0], time[-1], len(rv)))
+            summaries.append(Summary(origin, title, error, scatter, extent, time[0], time[-1], len(rv), is_second))
     return summaries
 
 
@@ -47,7 +49,7 @@ def check_units(summaries: Sequence[Summary]) -> list[str]:
     warnings = []
     for a, b in permutations(summaries, 2):
         errors, scatters = a.error / b.error, a.scatter / b.scatter
-        if min(errors, scatters) > 10 and errors * scatters > 150**2:
+        if a.is_second == b.is_second and min(errors, scatters) > 10 and errors * scatters > 150**2:
             finding = f"{a.title} has {errors:,.0f} times the errors and {scatters:,.0f} times the scatter of {b.title}"
             if a.origin is not b.origin and not a.origin.unit_from == b.origin.unit_from == "file":
                 raise InputError(f"{finding}, so their units differ; state each file's unit, as in 'rv (km/s)'")
@@ -68,6 +70,7 @@ def oddities(summaries: Sequence[Summary]) -> list[str]:
         peers = [
             b for b in summaries if b is not a and b.rows >= 20 and min(a.end, b.end) - max(a.start, b.start) > 365
         ]
+        peers = [b for b in peers if b.is_second == a.is_second]
         if peers and a.scatter > 5 * a.error and (ratio := a.extent / max(b.extent for b in peers)) > 5:
             notes.append(f"{a.title}: its velocities span {ratio:.0f} times the range of others from the same years")
-    return notes
+    return list(dict.fromkeys(notes))

@@ -24,6 +24,7 @@ def clean(records: np.ndarray, flag: str, dropped: Counter[str]) -> np.ndarray:
         "missing value": lambda rows: np.isnan(_measurements(rows)).any(axis=0),
         "placeholder value": _placeholders,
         "error not positive": lambda rows: rows["err"] <= 0,
+        "filler for an unseen star": _fillers,
     }
     records = records[np.lexsort([records[name] for name in ("instrument", "err", "rv", "time")])]
     for reason, test in tests.items():
@@ -46,6 +47,15 @@ def _placeholders(rows: np.ndarray) -> np.ndarray:
     return absurd | undated | are_placeholders(rv) | are_placeholders(err)
 
 
+def _fillers(rows: np.ndarray) -> np.ndarray:
+    """A 0 or 99.9 lies among a binary's velocities, but gives itself away by recurring, even with a shared error."""
+    suspect = rows["component"] == 2
+    if suspect.any():
+        _, which, counts = np.unique(rows["rv"], return_inverse=True, return_counts=True)
+        suspect &= (_is_nines(rows["rv"]) | (rows["rv"] == 0)) & (counts[which] >= max(2, len(rows) / 10))
+    return suspect
+
+
 def are_placeholders(values: np.ndarray) -> np.ndarray:
     """Which `values` are 9999, 99999.9 or the like. Shorter runs of nines count when far from the rest."""
     nines = _is_nines(values)
@@ -65,6 +75,12 @@ def far_from_the_rest(values: np.ndarray, suspect: np.ndarray) -> np.ndarray:
     if not len(rest) or not suspect.any():
         return np.zeros_like(suspect)
     return suspect & ((values < rest.min() - np.ptp(rest)) | (values > rest.max() + np.ptp(rest)))
+
+
+def by_component(records: np.ndarray) -> list[np.ndarray]:
+    """The `records` of each star of a binary, or all of a single star's."""
+    second = records["component"] == 2
+    return [records[~second], records[second]] if second.any() and not second.all() else [records]
 
 
 def without_copies(rows: np.ndarray) -> np.ndarray:

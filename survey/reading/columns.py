@@ -25,19 +25,21 @@ _NAMES_LISTED = 40
 _NOT_AN_ERROR = "v?sini|vrot|vbroad|berv|bc|oc|.*(?:res|model|fit|drift|width|offset).*"
 
 
-def find_columns(table: RawTable, sample: Chunk, given: Mapping[str, str]) -> dict[str, int]:
+def find_columns(
+    table: RawTable, sample: Chunk, given: Mapping[str, str], settled: Mapping[str, int]
+) -> dict[str, int]:
     """Each role's position in `table`, whose first chunk is `sample`. Star and instrument may be absent.
 
-    `given` has the columns that the user named.
+    `given` has the columns that the user named, and `settled` those that are known to be a binary's.
     """
     names = table.names
-    if "rv" not in given:
+    if "rv" not in {*given, *settled}:
         other_data.refuse_by_names(table)
     by_number = any(name.isdecimal() for name in given.values())
     is_known = known_roles(names, given, REQUIRED) or usual.reductions(names) or _described("rv", table, ())
-    if table.header == "plain" and not by_number and not is_known:
+    if table.header == "plain" and not (by_number or is_known or "rv" in settled):
         raise NotVelocitiesError(_unsettled("it does not look like a table of velocities", names, REQUIRED))
-    found = {role: position_of(name, names) for role, name in given.items() if name and role in ROLES}
+    found = {role: position_of(name, names) for role, name in given.items() if name and role in ROLES} | {**settled}
     if "rv" not in found:
         found |= _reduction(names, sample, found)
     for role in (role for role in ROLES if role not in {*given, *found}):
@@ -74,7 +76,10 @@ def _reduction(names: Sequence[str], sample: Chunk, found: Mapping[str, int]) ->
         options = "; ".join(f"rv={names[rv]},err={names[err]}" for rv, err in pairs.items())
         first = options.partition(";")[0]
         first = f"'{first}'" if re.search(r"[^\w=,.-]", first) else first
-        raise InputError(f"it holds {len(pairs)} sets of velocities: {options}. Choose one, as in --columns {first}")
+        both = " (of a binary, name the second star's as rv2)" * (len(pairs) == 2)
+        raise InputError(
+            f"it holds {len(pairs)} sets of velocities: {options}{both}. Choose one, as in --columns {first}"
+        )
     return {"rv": rivals[0]} if rivals and not plain else {}
 
 
@@ -221,7 +226,7 @@ def _by_position(
         cause = "the first three columns do not look like time, velocity and error"
         raise InputError(f"{cause}; give their numbers, as in --columns time=2,rv=3,err=4")
 
-    for n in filled[3:]:
+    for n in (n for n in filled[3:] if n not in found.values() or n == found.get("instrument")):
         distinct = set(cells[n]) - {""}
         words = is_text[n] and not all(cell.lower().strip("-.") in ("nan", "", "\\nodata") for cell in distinct)
         # Instruments may be numbered, in the fourth column.

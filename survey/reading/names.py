@@ -7,8 +7,8 @@ from functools import lru_cache
 from fit.spec.time_systems import WRITTEN_ZERO
 from survey.reading.units import is_velocity
 
-_RV = "(?:rvs?|vrad|radvel|(?:radial)?velocit(?:y|ies)|vels?|mnvel|vhelio|vheliobary|vbary|hrv|rvel|rvc|rvcorr?|avc)"
-_ERR = "(?:e|err|errs|error|errors|sig|sigma|unc|uncert|uncertainty|std)"
+RV = "(?:rvs?|vrad|radvel|(?:radial)?velocit(?:y|ies)|vels?|mnvel|vhelio|vheliobary|vbary|hrv|rvel|rvc|rvcorr?|avc)"
+ERR = "(?:e|err|errs|error|errors|sig|sigma|unc|uncert|uncertainty|std)"
 
 # For each role, patterns from the most telling to the least. A match hides the matches of later patterns.
 _PATTERNS = {
@@ -30,9 +30,9 @@ _PATTERNS = {
         "(?!(?:e|sig|sigma)[bhm]?jd|.*err).*(?:jd|julian).*",
         "epoch|date|dateobs|obsdate|datetime|timestamp",
     ),
-    "rv": (_RV, "v|vr|vlos"),
+    "rv": (RV, "v|vr|vlos"),
     "err": (
-        f"(?:s|{_ERR})(?:{_RV}|v|vr|vlos)|(?:{_RV}|v|vr|vlos){_ERR}",
+        f"(?:s|{ERR})(?:{RV}|v|vr|vlos)|(?:{RV}|v|vr|vlos){ERR}",
         "err|errs|errors?|sig|1?sigma|unc|uncertainty|uncertainties",
         "vrelerr|evrel",
     ),
@@ -43,6 +43,7 @@ _PATTERNS = {
 }
 # These count only if the cells bear them out: `Obs` may number the observations.
 MAYBE_INSTRUMENT = "(?:obs|observ|observat|set|dset|spec|spectro|site|ccd|dewar|detector)(?:code|id|name)?|i?code|rrv"
+COMPONENT = "(?:binary|stellar|star)?(?:component|comp|cmp|cpt)(?:id|name|no|number)?"
 SECTION = "section"  # the column that is made of the headings between rows
 # What the description of a column says, where its name says nothing.
 DESCRIPTIONS = {
@@ -111,14 +112,14 @@ def known_roles(names: Sequence[str], given: Mapping[str, str], roles: Iterable[
 
 def errors_of(pattern: str, names: Sequence[str]) -> list[int]:
     """Positions of the `names` that mean the error of a column whose name fits `pattern`."""
-    return matching(f"(?:s|d|{_ERR})(?:{pattern})|(?:{pattern}){_ERR}", names)
+    return matching(f"(?:s|d|{ERR})(?:{pattern})|(?:{pattern}){ERR}", names)
 
 
 def velocity_errors(position: int, names: Sequence[str]) -> list[int]:
     """Positions of the `names` that mean the error of the velocity at `position`: e_RV_drs or rv_err_drs for RV_drs."""
     name = simplified(names[position])
     kind, variant = re.findall("(rv|vrad|radialvelocity|)(.*)", name)[0]
-    return matching(f"(?:s|{_ERR}){name}|{name}{_ERR}|{kind}{_ERR}{variant}", names) if name else []
+    return matching(f"(?:s|{ERR}){name}|{name}{ERR}|{kind}{ERR}{variant}", names) if name else []
 
 
 def reductions(names: Sequence[str]) -> dict[int, int]:

@@ -12,6 +12,8 @@ from survey.reading.units import is_velocity
 
 REQUIRED = ("time", "rv", "err")
 ROLES = ("star", *REQUIRED, "instrument")
+_FURTHER_ROLES = ("quality", "rv2", "err2", "component")
+BY_FILE = "files"  # as the component: each star has a file of its own
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class ReadOptions:
     """How to read the input.
 
     - `columns` maps a role to a column's name or number (from 1). An empty name turns star, instrument or quality off.
+      `rv2` and `err2`, or `component`, make a star double-lined, and empty they keep it single-lined.
     - `rv_unit` is the unit of files that state none.
     - `activity` names numeric columns to carry along, besides the indicators that are known by their names.
     - `table` is the name or number of the table to read from files that hold several.
@@ -71,11 +74,13 @@ class ReadOptions:
             raise InputError("columns must map roles to column names, as in {'time': 'JD'}")
         columns = {role: str(name).strip() for role, name in self.columns.items()}
         for role, name in columns.items():
-            if role not in (*ROLES, "quality"):
-                raise InputError(f"--columns: unknown role {role!r}; the roles are {', '.join(ROLES)} and quality")
+            if role not in (roles := (*ROLES, *_FURTHER_ROLES)):
+                raise InputError(f"--columns: unknown role {role!r}; the roles are {', '.join(roles)}")
             if not name and role in REQUIRED:
                 raise InputError(f"--columns: {role} needs a column name")
-            if name and list(columns.values()).count(name) > 1:
+            # The two stars may share their errors.
+            others = [other for own, other in columns.items() if own != role and {own, role} != {"err", "err2"}]
+            if name and name in others:
                 raise InputError(f"--columns: {name!r} is given for two roles")
         if self.rv_unit is not None and not is_velocity(str(self.rv_unit)):
             raise InputError(f"--rv-unit must be m/s, km/s or cm/s, not {self.rv_unit!r}")

@@ -8,6 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from survey.reading.archives import Archive
+from survey.reading.options import REQUIRED
+
+BLEND = 0  # the component of a velocity column that stands beside those of two stars
 
 
 class Indicator(NamedTuple):
@@ -29,6 +32,16 @@ class Grouping(NamedTuple):
     labels: dict[str, int]
 
 
+class Line(NamedTuple):
+    """The columns of one star, in a table that has those of several side by side."""
+
+    component: int
+    rv: int
+    err: int
+    heading: str = ""
+    scales: tuple[float, float] = (1.0, 1.0)  # of velocity and error to m/s
+
+
 @dataclass
 class Origin:
     """A file, or a table in memory. Records refer to `stars`, `instruments` and the labels of `groupings` by code."""
@@ -46,6 +59,10 @@ class Origin:
     flag: str = ""  # the heading of the quality flag
     indicators: list[Indicator] = field(default_factory=list)
     groupings: list[Grouping] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)  # the first is what a single-lined star is read from
+    is_binary: bool = False  # its headings, or the user, say that the `lines` are two stars'
+    component: int | None = None  # the position of the grouping that is said to tell two stars apart
+    pair: tuple[str, str] | None = None  # if it is one of a binary's two files, the title and stem that they share
     published: int | None = None
     unreadable: str = ""  # the first cell that was no number
     notes: list[str] = field(default_factory=list)
@@ -54,6 +71,16 @@ class Origin:
     @cached_property
     def stem(self) -> str:
         return Path(printable(self.path.name).removesuffix(".gz")).stem if self.path else "default"
+
+    def converted(self, records: np.ndarray) -> np.ndarray:
+        """Its `records` of one component, changed in place to days and, if the unit is known, m/s."""
+        own = (line.scales for line in self.lines if line.component in records["component"][:1] and not self.pair)
+        for role, scale in zip(REQUIRED, (self.scales[0], *next(own, self.scales[1:])), strict=True):
+            records[role] *= scale
+        return records
+
+
+Part = tuple[Origin, np.ndarray]  # one star's raw records from one file
 
 
 class DataSet(NamedTuple):

@@ -11,14 +11,15 @@ from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
 from survey.reading import names, quality, values
 from survey.reading.archives import archive_of
+from survey.reading.binaries.columns import describe_lines, find_component, find_lines, has_two_stars
 from survey.reading.columns import find_columns
 from survey.reading.designations import require_intact
 from survey.reading.formats import open_table
 from survey.reading.groups import find_groupings
 from survey.reading.headings import describe
 from survey.reading.indicators import find_indicators
-from survey.reading.options import REQUIRED, ReadOptions
-from survey.reading.origin import Origin
+from survey.reading.options import REQUIRED, ROLES, ReadOptions
+from survey.reading.origin import Grouping, Origin
 from survey.reading.sections import label_every_row
 from survey.reading.table import Chunk, RawTable, Wanted
 
@@ -29,11 +30,14 @@ ROW_LIMIT = 4 * MAX_EPOCHS
 def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[np.ndarray]:
     """The rows of `source`, a path or a table, in chunks and in its own units. `origin` is filled in on the way."""
 
+    def known_roles(header: Sequence[str]) -> set[str]:
+        return {*names.known_roles(header, options.columns), *["rv"] * has_two_stars(header)}
+
     def holds_velocities(header: Sequence[str]) -> bool:
-        roles = names.known_roles(header, options.columns)
+        roles = known_roles(header)
         return "time" in roles and ("rv" in roles or bool(names.reductions(header)))
 
-    wanted = Wanted(lambda header: len(names.known_roles(header, options.columns)), holds_velocities, 3, options.table)
+    wanted = Wanted(lambda header: len(known_roles(header)), holds_velocities, 3, options.table)
     try:
         with open_table(source, wanted) as table:
             first = label_every_row(table, next(table.chunks))
@@ -44,7 +48,7 @@ def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[
                 count += len(records)
                 if count > ROW_LIMIT and not origin.has_stars:
                     raise InputError(f"over {ROW_LIMIT:,} rows, and the limit for one star is {MAX_EPOCHS:,} epochs")
-                yield records
+                yield _with_other_stars(records, chunk, columns, origin) if origin.lines else records
             require_intact(origin.stars)
             if count < (table.promised_rows or 0):
                 origin.warnings.append(f"{count} rows where its header says {table.promised_rows}; is it truncated?")
@@ -53,23 +57,40 @@ def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[
 
 
 def _assign_columns(origin: Origin, table: RawTable, sample: Chunk, options: ReadOptions) -> dict[str, int]:
-    columns = find_columns(table, sample, options.columns)
+    lines, origin.is_binary = find_lines(table, options.columns)
+    origin.component = find_component(table, sample, options.columns)
+    settled = {"rv": lines[0].rv, "err": lines[0].err} if origin.is_binary else {}
+    settled |= {"rv2": lines[1].rv, "err2": lines[1].err} if origin.is_binary else {}
+    if origin.component is not None:
+        settled["component"] = origin.component
+    columns = {role: n for role, n in find_columns(table, sample, options.columns, settled).items() if role in ROLES}
     origin.archive = archive_of(table.names)
     describe(origin, table, columns, sample, options)
+    if lines and options.columns.get("rv2") != "":
+        describe_lines(origin, table, lines, columns)
+    taken = {*columns.values(), *(n for line in lines for n in (line.rv, line.err) if origin.is_binary)}
     flag = quality.find_flag(table, sample, origin.archive, options.columns)
     if flag is not None and ("quality" in options.columns or flag not in columns.values()):
         columns["quality"], origin.flag = flag, table.names[flag]
-    origin.indicators = find_indicators(table, columns.values(), options.activity)
+    origin.indicators = find_indicators(table, {*taken, *columns.values()}, options.activity)
     if not options.columns.keys() >= {"star", "instrument"}:
-        used = {*columns.values(), *(n for own in origin.indicators for n in (own.position, own.error_position))}
+        used = {
+            *taken,
+            *columns.values(),
+            *(n for own in origin.indicators for n in (own.position, own.error_position)),
+        }
         origin.groupings = find_groupings(table, sample, {n for n in used if n is not None}, origin.has_stars)
+    if origin.component is not None and all(own.position != origin.component for own in origin.groupings):
+        origin.groupings.append(Grouping(table.names[origin.component], origin.component, {}))
     return columns
 
 
 def _record_type(origin: Origin) -> np.dtype:
     labels = [("star", "i4"), ("instrument", "i4"), ("groups", "i4", (len(origin.groupings),))]
     activity = ("activity", float, (len(origin.indicators), 2))  # a value and its error
-    return np.dtype([*((role, float) for role in REQUIRED), *labels, activity, ("failed", bool)], align=True)
+    return np.dtype(
+        [*((role, float) for role in REQUIRED), *labels, activity, ("failed", bool), ("component", "i1")], align=True
+    )
 
 
 def _records(chunk: Chunk, columns: dict[str, int], origin: Origin) -> np.ndarray:
@@ -79,6 +100,7 @@ def _records(chunk: Chunk, columns: dict[str, int], origin: Origin) -> np.ndarra
     else:
         numbers = [dates, *values.numbers(cells[1:])]
     records = np.zeros(len(cells[0]), _record_type(origin))
+    records["component"] = origin.lines[0].component if origin.lines else 1
     # A footer or a second header has no number in any of the columns, and is no fault.
     is_row = np.logical_or.reduce(np.isfinite(numbers))
     for role, column, text in zip(REQUIRED, numbers, cells, strict=True):
@@ -108,6 +130,20 @@ def _records(chunk: Chunk, columns: dict[str, int], origin: Origin) -> np.ndarra
     for n, grouping in enumerate(origin.groupings):
         records["groups"][:, n] = _coded(*values.labels(chunk(grouping.position)), is_row, grouping.labels)
     return records
+
+
+def _with_other_stars(records: np.ndarray, chunk: Chunk, columns: dict[str, int], origin: Origin) -> np.ndarray:
+    """The `records` of a `chunk`, and one more for each velocity in the columns of a further star."""
+    parts, is_row = [records], np.isfinite([records[role] for role in REQUIRED]).any(axis=0)
+    known = [chunk(columns[role])[:100] for role in REQUIRED]  # which show the decimal mark
+    for line in origin.lines[1:]:
+        own, cells = records.copy(), [chunk(line.rv), chunk(line.err)]
+        own["component"] = line.component
+        own["rv"], own["err"] = values.numbers([*cells, *(text for text in known if text.dtype.kind != "M")])[:2]
+        for role, text in zip(("rv", "err"), cells, strict=True):
+            origin.unreadable = origin.unreadable or next(map(str, text[is_row & np.isinf(own[role])]), "")
+        parts.append(own[is_row & ~np.isnan(own["rv"])])
+    return np.concatenate(parts)
 
 
 def _coded(texts: list[str], codes: np.ndarray, is_row: np.ndarray, known: dict[str, int]) -> np.ndarray:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from survey.reading.designations import names_a_spectrograph
-from survey.reading.names import SECTION, candidates
+from survey.reading.names import COMPONENT, SECTION, candidates, matching
 from survey.reading.table import CHUNK_ROWS, Chunk, RawTable
 
 _HEADING = re.compile(r"(?!#|nan?$|\d{4}-\d\d).*[a-z]{2}", re.IGNORECASE)
@@ -17,7 +17,7 @@ def label_every_row(table: RawTable, rows: Chunk) -> Chunk:
         return rows
     columns = [rows(n) for n in range(len(table.names))]
     stars, instruments = candidates("star", table.names), candidates("instrument", table.names)
-    for n in (*stars, *instruments):
+    for n in (*stars, *instruments, *matching(COMPONENT, table.names)):
         labels = columns[n][columns[n] != ""]
         if columns[n][0] and len(set(labels)) == len(labels) <= len(columns[n]) / 2:
             columns[n] = _filled_down(columns[n])

@@ -10,15 +10,15 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
+from survey.reading.binaries.files import paired_by_name
+from survey.reading.binaries.marks import mark_in, pair_among
 from survey.reading.designations import catalogue_number
 from survey.reading.folders import is_stray, list_folder
 from survey.reading.options import DEFAULTS, REQUIRED, ReadOptions
-from survey.reading.origin import Origin, printable
+from survey.reading.origin import Origin, Part, printable
 from survey.reading.rows import ROW_LIMIT, read_records
 from survey.reading.star import Star, assemble, check_new_zero_points
 from survey.reading.table import NotVelocitiesError, OtherDataError
-
-Part = tuple[Origin, np.ndarray]
 
 
 class SeveralStarsError(InputError):
@@ -129,7 +129,11 @@ def _star_name(folders: list[Path], named: list[str], origins: list[Origin]) -> 
     # HD1_HARPS and HD1_HIRES are HD1.
     prefixes = [stems[0][: mark.start()] for mark in re.finditer("[-_. ]", stems[0] + " ")]
     shared = [text for text in prefixes if all(re.match(re.escape(text) + "([-_. ]|$)", stem) for stem in stems)]
-    return shared[-1] if any(shared) else "star"
+    if any(shared):
+        return shared[-1]
+    return next(
+        (pair.stem for pair in paired_by_name(origins) if pair.stem and pair.marks and len(origins) == 2), "star"
+    )
 
 
 def resolved(source: Any) -> Any:
@@ -156,9 +160,12 @@ def _read_part(source: Any, origin: Origin, options: ReadOptions) -> Part:
             break
     records = np.concatenate(chunks)
     if len(stars := _measured_stars(origin, records)) > 1:
+        is_pair = pair_among([*map(mark_in, stars)]) is not None
         raise SeveralStarsError(
             f"{origin.title} holds several stars ({stars[0]}, {stars[1]}{', ...' * (len(stars) > 2)}); "
             "fit them with `rvemu survey`, or ignore that column with --columns star="
+            + "; if they are the two stars of a binary, give that column as --columns component=NAME"
+            * is_pair
         )
     if len(records) > ROW_LIMIT:
         raise InputError(f"{origin.title}: over {ROW_LIMIT:,} rows; the limit for one star is {MAX_EPOCHS:,} epochs")

@@ -9,12 +9,16 @@ import numpy as np
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS, MAX_INSTRUMENTS, UNSTATED, Observations
 from survey.reading import checks, times
-from survey.reading.cleaning import UNREADABLE, clean, without_copies
+from survey.reading.binaries.components import with_components
+from survey.reading.binaries.files import joined
+from survey.reading.binaries.tables import Remarks
+from survey.reading.binaries.unit import with_unit
+from survey.reading.cleaning import UNREADABLE, by_component, clean, without_copies
 from survey.reading.groups import examine_groups
 from survey.reading.indicators import gather_indicators, varies
 from survey.reading.instruments import instrument_labels, is_instrument, spelt_twice, with_new_zero_points
 from survey.reading.options import REQUIRED, ReadOptions
-from survey.reading.origin import DataSet, Origin
+from survey.reading.origin import DataSet, Part
 from survey.reading.repeats import find_repeats
 from survey.reading.rows import ROW_LIMIT
 from survey.reading.spelling import require_matches
@@ -35,7 +39,7 @@ class Star:
     kept: Observations | None = None  # the usable rows, even if they are too few or too many to fit
 
 
-def assemble(name: str, parts: Sequence[tuple[Origin, np.ndarray]], options: ReadOptions) -> Star:
+def assemble(name: str, parts: Sequence[Part], options: ReadOptions) -> Star:
     """The star of this `name`, from its raw records in each file (`parts`, in any order) and the user's `options`."""
     parts = sorted(parts, key=lambda part: part[0].title)
     star = Star(name)
@@ -43,14 +47,14 @@ def assemble(name: str, parts: Sequence[tuple[Origin, np.ndarray]], options: Rea
     dropped: Counter[str] = Counter()
     try:
         _require_within_limits(parts, titles)
+        parts = with_components(parts, options.columns, Remarks(star.notes, star.warnings, dropped))
         sets = _clean_sets(star, parts, dropped)
         star.warnings += [warning for data in sets for warning in spelt_twice(data)]
-        may_split = "instrument" not in options.columns
-        sets = [examine_groups(data, may_split, star.notes, star.warnings) for data in sets]
+        sets = _examine_groups(star, sets, "instrument" not in options.columns)
         time_zero = times.reconcile_times(sets, star.notes, star.warnings) if sets else None
         summaries = checks.summarise(sets)
         star.warnings += checks.check_units(summaries)
-        sets = _without_repeats(sets, dropped)
+        sets = _without_repeats(joined(sets), dropped)
         star.notes += checks.oddities(checks.summarise(sets) if dropped[REPEATED] else summaries)
         star.kept = _observations(star, sets, time_zero, options) if sets else Observations([], [], [])
     except InputError as error:
@@ -86,7 +90,7 @@ def check_new_zero_points(options: ReadOptions, names: Collection[str], stars: I
         require_matches([str(step.instrument) for step in unseen], seen, subject, "instrument")
 
 
-def _require_within_limits(parts: Sequence[tuple[Origin, np.ndarray]], titles: str) -> None:
+def _require_within_limits(parts: Sequence[Part], titles: str) -> None:
     """Refuse early what would be slow to compare. The exact limits apply once rows have been dropped."""
     if (rows := sum(len(records) for _, records in parts)) > ROW_LIMIT:
         raise InputError(f"{titles}: {rows:,} rows, and the limit for one star is {MAX_EPOCHS:,} epochs")
@@ -94,23 +98,25 @@ def _require_within_limits(parts: Sequence[tuple[Origin, np.ndarray]], titles: s
         raise InputError(f"{titles}: {count:,} instruments, and the limit for one star is {MAX_INSTRUMENTS}")
 
 
-def _clean_sets(star: Star, parts: Sequence[tuple[Origin, np.ndarray]], dropped: Counter[str]) -> list[DataSet]:
+def _clean_sets(star: Star, parts: Sequence[Part], dropped: Counter[str]) -> list[DataSet]:
     sets = []
     for origin, raw in parts:
         star.notes += [f"{origin.title}: {note}" for note in origin.notes]
         star.warnings += [f"{origin.title}: {warning}" for warning in origin.warnings]
         before = dropped[UNREADABLE]
-        records = clean(raw, origin.flag, dropped)
+        series = [clean(own, origin.flag, dropped) for own in by_component(raw)]
         if dropped[UNREADABLE] > before:
             star.warnings.append(f"{origin.title}: rows were dropped for cells such as {origin.unreadable!r}")
-        if len(single := without_copies(records)) < len(records):
-            dropped[COPIED] += len(records) - len(single)
-            records = single
-        for role, scale in zip(REQUIRED, origin.scales, strict=True):
-            records[role] *= scale
-        if len(records):
-            data = DataSet(origin, records, list(origin.instruments))
-            sets.append(times.without_stray_dates(data, dropped, star.warnings))
+        kept, strays = [], list[str]()
+        for records in filter(len, series):
+            if len(single := without_copies(records)) < len(records):
+                dropped[COPIED] += len(records) - len(single)
+            data = DataSet(origin, origin.converted(single), list(origin.instruments))
+            kept.append(times.without_stray_dates(data, dropped, strays).records)
+        star.warnings += dict.fromkeys(strays)  # both stars of a binary have the same date
+        if kept:
+            records = np.concatenate(kept) if len(kept) > 1 else kept[0]
+            sets.append(data._replace(records=records[np.argsort(records["time"], kind="stable")]))
         elif len(parts) > 1:
             star.notes.append(f"{origin.title}: no usable rows")
 
@@ -123,6 +129,21 @@ def _clean_sets(star: Star, parts: Sequence[tuple[Origin, np.ndarray]], dropped:
     return sound or sets
 
 
+def _examine_groups(star: Star, sets: list[DataSet], may_split: bool) -> list[DataSet]:
+    if not _is_double_lined(sets):
+        return [examine_groups(data, may_split, star.notes, star.warnings) for data in sets]
+    # Any column that goes with the component would divide both stars' rows. One star's show what else it does.
+    for data in sets:
+        first = data.records[data.records["component"] != 2]
+        examine_groups(data._replace(records=first), False, star.notes, star.warnings)
+    return sets
+
+
+def _is_double_lined(sets: list[DataSet]) -> bool:
+    second = [data.records["component"] == 2 for data in sets]
+    return any(own.any() for own in second) and not all(own.all() for own in second)
+
+
 def _without_repeats(sets: list[DataSet], dropped: Counter[str]) -> list[DataSet]:
     """The longest file stays whole, so that one zero point ties as many epochs as it can; then the next longest."""
     if len(sets) < 2:
@@ -130,8 +151,11 @@ def _without_repeats(sets: list[DataSet], dropped: Counter[str]) -> list[DataSet
     ranked = sorted(sets, key=lambda data: (-len(data.records), np.median(data.records["err"]), data.origin.title))
     kept = ranked[:1]
     for origin, records, instruments in ranked[1:]:
-        earlier = np.sort(np.concatenate([data.records["time"] for data in kept]))
-        repeated = find_repeats(records["time"], earlier)
+        time, component = (np.concatenate([data.records[name] for data in kept]) for name in ("time", "component"))
+        repeated = np.zeros(len(records), bool)
+        for is_second in {*(records["component"] == 2).tolist()}:
+            own = (records["component"] == 2) == is_second
+            repeated[own] = find_repeats(records["time"][own], np.sort(time[(component == 2) == is_second]))
         if repeated.any():
             dropped[REPEATED] += int(repeated.sum())
         if not repeated.all():
@@ -143,9 +167,14 @@ def _observations(star: Star, sets: list[DataSet], time_zero: float | None, opti
     time, rv, error = (np.concatenate([data.records[role] for data in sets]) for role in REQUIRED)
     steps = [step for step in options.new_zero_points if step.star in (None, star.name)]
     labels = with_new_zero_points(sets, instrument_labels(sets), time_zero, steps)
+    unit = "m/s" if sets[0].origin.unit_from else UNSTATED
+    if _is_double_lined(sets):
+        component = 1 + np.concatenate([data.records["component"] == 2 for data in sets])
+        data = Observations(time, rv, error, labels, unit, time_zero=time_zero, component=component)
+        star.notes += [f"{name} is not used for a double-lined star" for name in options.activity]
+        return with_unit(data, star.notes) if unit == UNSTATED else data
     activity, errors = gather_indicators(sets, options.activity)
     for name in options.activity:
         if name not in activity or not varies(activity[name]):
             star.notes.append(f"{name} is not measured, or does not vary, so the star is fitted without it")
-    unit = "m/s" if sets[0].origin.unit_from else UNSTATED
     return Observations(time, rv, error, labels, unit, activity, activity_error=errors, time_zero=time_zero)

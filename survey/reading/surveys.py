@@ -3,13 +3,17 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from fit.errors import InputError
+from survey.reading.binaries.components import may_be_double_lined
+from survey.reading.binaries.files import paired_by_name
+from survey.reading.binaries.motion import motion_of
 from survey.reading.designations import files_of_one_star
 from survey.reading.folders import is_stray, list_folder
-from survey.reading.options import DEFAULTS, ReadOptions
+from survey.reading.options import BY_FILE, DEFAULTS, ReadOptions
 from survey.reading.origin import Origin, printable
 from survey.reading.rows import read_records
 from survey.reading.sources import StarFiles, resolved
@@ -72,6 +76,17 @@ class Survey:
                 rows += int(self._rows[source[1]])
         return rows
 
+    def has_double_lined(self) -> bool:
+        """Whether any star is double-lined. Only those that may be are put together."""
+        for name, (source, *others) in self._sources.items():
+            if not others and isinstance(source, tuple) and isinstance(source[1], int):
+                part = source[0], self._spool.read(source[1])
+                if not may_be_double_lined([part], self._options.columns):
+                    continue
+            if (data := self.get(name).kept) and data.double_lined:
+                return True
+        return False
+
     def _star(self, name: str) -> Star:
         files = StarFiles(self._options)
         for source in self._sources[name]:
@@ -111,7 +126,31 @@ class Survey:
                     self._sources.setdefault(origin.stem, []).append((origin, str(error)))
             except Exception as error:
                 self._sources.setdefault(origin.stem, []).append((origin, _unexpected(origin.title, error)))
+        if "" not in (self._options.columns.get("component"), self._options.columns.get("rv2")):
+            self._join_binaries(printable(folder.resolve().name))
         self._doubt_loose_files()
+
+    def _join_binaries(self, folder: str) -> None:
+        """X_A and X_B are usually the stars of a wide pair, and stay two unless their velocities show one orbit."""
+        loose = [
+            (name, source[0], source[1])
+            for name, (source, *others) in self._sources.items()
+            if not others and isinstance(source, tuple) and isinstance(source[1], int) and not source[0].has_stars
+        ]
+        self._spool.flush()
+        for pair in paired_by_name([origin for _, origin, _ in loose]):
+            first, second, *thirds = (
+                (origin, self._spool.read(key))
+                for _, origin, key in (loose[n] for n in (pair.first, pair.second, *pair.thirds))
+            )
+            if first[0].lines or second[0].lines:
+                continue
+            if self._options.columns.get("component") == BY_FILE or motion_of(first, second).is_opposite():
+                with_them = [
+                    n for n, third in zip(pair.thirds, thirds, strict=True) if motion_of(first, third).share >= 0.5
+                ]
+                sources = [self._sources.pop(loose[n][0], [])[:1] for n in (pair.first, pair.second, *with_them)]
+                self._sources.setdefault(pair.stem or folder, []).extend(chain(*sources))
 
     def _doubt_loose_files(self) -> None:
         """A folder of one star's files, given as a survey, makes a star of each."""

@@ -66,6 +66,8 @@ def fit_job(star: Star, facts: StarFacts) -> FitJob:
         digest.update(json.dumps([data.unit, data.instrument.tolist(), list(data.activity)]).encode())
         for column in (data.time, data.rv, data.error, *data.activity.values(), *data.activity_error.values()):
             digest.update(column.tobytes())
+        if data.double_lined:
+            digest.update(data.component.tobytes())
     return FitJob(star.name, data, facts, digest.hexdigest()[:32], star.problem, doubts, cells)
 
 

@@ -120,6 +120,7 @@ def _observations(star: h5py.Group, labels: Document) -> Observations:
         dict(zip(labels["activity"], activity, strict=True)),
         activity_error={name: star["activity_error"][:, n] for n, name in enumerate(with_errors)},
         time_zero=labels.get("time_zero"),
+        component=star["component"][()] if "component" in star else None,
     )
 
 
@@ -167,6 +168,8 @@ def _arrays(fit: StarFit) -> dict[str, np.ndarray]:
     if data := fit.observations:
         columns = [data.time, data.rv, data.error, data.instrument_index, *data.activity.values()]
         arrays["observations"] = np.column_stack(columns)
+        if data.double_lined:
+            arrays["component"] = data.component
         if data.activity_error:
             arrays["activity_error"] = np.column_stack(list(data.activity_error.values()))
     return arrays

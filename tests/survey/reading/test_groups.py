@@ -59,8 +59,8 @@ def test_stars_about_one_mean_are_not_passed_over(table, dates, noise):
     loud = read_star(table(rv=2 * noise + 80 * TWO * np.sin(dates), who=who, tel="j"))
     assert "--columns star=who" in loud.warnings[0]
     together = np.repeat(dates[::2], 2)
-    binary = read_star(table(jd=together, rv=(2 * TWO - 1) * 80 * np.sin(together), who=who))
-    assert "different stars" in binary.warnings[0]
+    field = read_star(table(jd=together, rv=80 * np.sin((1 + TWO) * together), who=who))
+    assert "different stars" in field.warnings[0]
     quiet = read_star(table(who=who, tel="j"))
     assert "--columns star=who" in quiet.notes[0] and not quiet.warnings
 

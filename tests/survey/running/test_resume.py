@@ -9,6 +9,7 @@ from fit import InputError, Observations, StarFacts
 from survey import RunError, open_run
 from survey.reading import Star
 from survey.running.inputs import StarsInMemory
+from survey.running.runner import on_dask
 
 
 @pytest.fixture(autouse=True)
@@ -235,3 +236,15 @@ def test_misspelt_names_are_caught_before_anything_is_written(bench):
     with pytest.raises(InputError, match="'a/B', which matches no instrument"):
         bench.run(bench.stars(2), bench.recipe(instrument={"a/b": {"jitter": 1}, "a/B": {"jitter": 1}}))
     assert not bench.out.exists()
+
+
+def test_components_reach_the_store_and_decide_a_refit(bench):
+    def binary(component):
+        return {"sb2": Observations([1, 1, 2, 2, 3, 4], [1, 2, 3, 4, 5, 6], [1] * 6, component=component)}
+
+    bench.run(binary([1, 2, 1, 2, 1, 1]), where=on_dask, workers=1)
+    assert open_run(bench.out)["sb2"].observations.component.tolist() == [1, 2, 1, 2, 1, 1]
+    bench.run(binary([1, 2, 1, 2, 1, 1]))
+    assert bench.fitted() == {"sb2": 1}
+    assert bench.run(binary([1, 2, 1, 2, 1, 2]))["sb2"].observations.component.tolist() == [1, 2, 1, 2, 1, 2]
+    assert bench.fitted() == {"sb2": 1}
