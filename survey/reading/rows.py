@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ from fit.spec.observations import MAX_EPOCHS
 from survey.reading import names, quality, values
 from survey.reading.archives import archive_of
 from survey.reading.binaries.columns import describe_lines, find_component, find_lines, has_two_stars
+from survey.reading.binaries.tables import stars_are_components
 from survey.reading.columns import find_columns
 from survey.reading.designations import require_intact
 from survey.reading.formats import open_table
@@ -58,7 +60,7 @@ def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[
 
 def _assign_columns(origin: Origin, table: RawTable, sample: Chunk, options: ReadOptions) -> dict[str, int]:
     lines, origin.is_binary = find_lines(table, options.columns)
-    origin.component = find_component(table, sample, options.columns)
+    origin.component = find_component(table, options.columns)
     settled = {"rv": lines[0].rv, "err": lines[0].err} if origin.is_binary else {}
     settled |= {"rv2": lines[1].rv, "err2": lines[1].err} if origin.is_binary else {}
     if origin.component is not None:
@@ -68,21 +70,28 @@ def _assign_columns(origin: Origin, table: RawTable, sample: Chunk, options: Rea
     describe(origin, table, columns, sample, options)
     if lines and options.columns.get("rv2") != "":
         describe_lines(origin, table, lines, columns)
-    taken = {*columns.values(), *(n for line in lines for n in (line.rv, line.err) if origin.is_binary)}
+    if origin.component is None and _stars_are_components(origin, sample, columns, options):
+        origin.component, origin.has_stars = columns.pop("star"), False
     flag = quality.find_flag(table, sample, origin.archive, options.columns)
     if flag is not None and ("quality" in options.columns or flag not in columns.values()):
         columns["quality"], origin.flag = flag, table.names[flag]
-    origin.indicators = find_indicators(table, {*taken, *columns.values()}, options.activity)
+    taken = {*columns.values(), *(n for line in lines for n in (line.rv, line.err) if origin.is_binary)}
+    origin.indicators = find_indicators(table, taken, options.activity)
     if not options.columns.keys() >= {"star", "instrument"}:
-        used = {
-            *taken,
-            *columns.values(),
-            *(n for own in origin.indicators for n in (own.position, own.error_position)),
-        }
+        used = {*taken, *(n for own in origin.indicators for n in (own.position, own.error_position))}
         origin.groupings = find_groupings(table, sample, {n for n in used if n is not None}, origin.has_stars)
     if origin.component is not None and all(own.position != origin.component for own in origin.groupings):
         origin.groupings.append(Grouping(table.names[origin.component], origin.component, {}))
     return columns
+
+
+def _stars_are_components(origin: Origin, sample: Chunk, columns: dict[str, int], options: ReadOptions) -> bool:
+    if "star" not in columns or options.columns.keys() & {"star", "component", "rv2"}:
+        return False
+    if not 1 < len(values.labels(sample(columns["star"]))[0]) <= 4:
+        return False
+    trial = replace(origin, stars={}, instruments={})
+    return stars_are_components(trial, _records(sample, columns, trial))
 
 
 def _record_type(origin: Origin) -> np.dtype:

@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from fit.errors import InputError
 from survey.reading import names as usual
-from survey.reading import units, values
-from survey.reading.binaries.marks import ANY_MARK, MARKS, NOUN, mark_in, pair_among
+from survey.reading import units
+from survey.reading.binaries.marks import ANY_MARK, MARKS, NOUN, pair_among
 from survey.reading.columns import lookup, position_of
 from survey.reading.headings import stated_unit
 from survey.reading.options import BY_FILE
 from survey.reading.origin import BLEND, Line, Origin
-from survey.reading.table import Chunk, RawTable
+from survey.reading.table import RawTable
 
 _VELOCITY = f"(?:{usual.RV}|v|vr|vlos|vhel|vrel|rvhel|rvobs|vobs|cz)"
 _ERROR = f"(?:s|d|{usual.ERR})"
@@ -75,13 +75,8 @@ def _errors(stars: list[tuple[str, int]], names: Sequence[str]) -> list[int | No
         ]
     # A heading may stand twice, which pandas reads as err and err.1.
     once = [re.sub(r"\.\d$", "", name) for name in names]
-    plain = sorted(
-        {
-            *_errors_of("", once),
-            *usual.candidates("err", once),
-            *(n for n, name in enumerate(once) if name in ("±", "+/-")),
-        }
-    )
+    signs = [n for n, name in enumerate(once) if name in ("±", "+/-")]
+    plain = sorted({*_errors_of("", once), *usual.candidates("err", once), *signs})
     if all(rv + 1 in plain for _, rv in stars[:2]):
         return [rv + 1 if rv + 1 in plain else None for _, rv in stars]
     if len(plain) == len(stars):
@@ -106,9 +101,7 @@ def find_lines(table: RawTable, given: Mapping[str, str]) -> tuple[list[Line], b
         if "rv" not in chosen and not others:
             raise InputError("--columns: rv2 needs the first star's column too, as in rv=2,err=3,rv2=4,err2=5")
         positions = chosen["rv"] if "rv" in chosen else others[0], chosen["rv2"]
-        stars = [
-            (marks.get(n, "") if n in marks else re.sub(f"^{_VELOCITY}", "", _bare(names[n])), n) for n in positions
-        ]
+        stars = [(marks.get(n, re.sub(f"^{_VELOCITY}", "", _bare(names[n]))), n) for n in positions]
     if not stars:
         if "err2" in chosen:
             raise InputError("--columns: err2 needs rv2, the column of the second star's velocities")
@@ -134,15 +127,11 @@ def find_lines(table: RawTable, given: Mapping[str, str]) -> tuple[list[Line], b
     return lines, not has_plain and not borrows
 
 
-def find_component(table: RawTable, sample: Chunk, given: Mapping[str, str]) -> int | None:
+def find_component(table: RawTable, given: Mapping[str, str]) -> int | None:
     """The column of `table` that the user (`given`) or its own name says tells the two stars apart."""
     if "component" in given:
         return position_of(given["component"], table.names) if given["component"] not in ("", BY_FILE) else None
     taken = {lookup(name, table.names) for name in given.values() if name}
-    for n in {*usual.candidates("star", table.names)} - taken:
-        marks = {*map(mark_in, values.labels(sample(n)[:1000])[0])} - {""}
-        if (pair := pair_among(marks)) and pair.are_words and marks <= {pair.first, pair.second, *pair.thirds}:
-            return n
     return next((n for n in usual.matching(usual.COMPONENT, table.names) if n not in taken), None)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from survey.reading.binaries.files import from_files
-from survey.reading.binaries.tables import Remarks, from_columns, from_labels
-from survey.reading.origin import Part
+from survey.reading.binaries.tables import Remarks, filed_under, from_columns, from_labels, is_labelled_second
+from survey.reading.origin import Origin, Part
 
 _CLOSE = 0.01  # days, and well over the tolerance of one spectrum
 
@@ -29,9 +29,15 @@ def with_components(parts: Sequence[Part], given: Mapping[str, str], remarks: Re
     parts = [part if _has_second(part) else from_labels(*part, given, remarks) for part in parts]
     parts = from_files(parts, given, remarks)
     if any(map(_has_second, parts)):
-        alone = (part[0] for part in parts if not _has_second(part) and not part[0].pair)
-        remarks.notes += [f"{origin.title}: its velocities are taken as the first star's" for origin in alone]
+        parts = [part if _has_second(part) or part[0].pair else _of_one_star(*part, remarks) for part in parts]
     return parts
+
+
+def _of_one_star(origin: Origin, records: np.ndarray, remarks: Remarks) -> Part:
+    if is_labelled_second(origin, records):
+        return origin, filed_under(2, records)
+    remarks.notes.append(f"{origin.title}: its velocities are taken as the first star's")
+    return origin, records
 
 
 def _has_second(part: Part) -> bool:

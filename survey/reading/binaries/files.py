@@ -9,7 +9,7 @@ import numpy as np
 
 from survey.reading.binaries.marks import ANY_MARK, NOUN, Marks, pair_among
 from survey.reading.binaries.motion import motion_of
-from survey.reading.binaries.tables import Remarks, filed_under
+from survey.reading.binaries.tables import Remarks, filed_under, is_labelled_second
 from survey.reading.options import BY_FILE
 from survey.reading.origin import DataSet, Origin, Part, printable
 
@@ -58,7 +58,8 @@ def from_files(parts: Sequence[Part], given: Mapping[str, str], remarks: Remarks
     single = [n for n, (_, records) in enumerate(parts) if not (records["component"] == 2).any()]
     pairs = list(paired_by_name([parts[n][0] for n in single]))
     if not pairs and len(single) == len(parts) == 2:
-        pairs = [FilePair(0, 1, [], "", None)]
+        order = (1, 0) if is_labelled_second(*parts[0]) else (0, 1)
+        pairs = [FilePair(*order, [], "", None)]
     is_given, left_out = given.get("component") == BY_FILE, []
     if is_given and not pairs and len(single) > 1:
         remarks.warnings.append("no two of its files are named as a binary's, such as x_A and x_B")

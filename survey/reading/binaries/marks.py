@@ -30,6 +30,7 @@ MARKS = (
     Marks("i", "ii", ("iii",)),
     Marks("hot", "cool"),
 )
+SECONDS = {marks.second for marks in MARKS}
 _ALL = {mark for marks in MARKS for mark in (marks.first, marks.second, *marks.thirds)}
 ANY_MARK = "|".join(sorted(_ALL, key=lambda mark: (-len(mark), mark)))
 NOUN = "(?:star|component|comp)"

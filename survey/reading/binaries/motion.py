@@ -49,7 +49,7 @@ class Motion:
         if np.corrcoef(self.first, self.second)[0, 1] < -_BEYOND_CHANCE.get(len(self), 0.95):
             return True
         # Without a unit, the jitter of two stars could be such motion, and a few epochs fit it by chance.
-        if less < more / 8 or (len(self) < 6 and not self.in_metres):
+        if less < more / 8 or (len(self) < 8 and not self.in_metres):
             return False
         # Exchanges spoil the correlation. The widest spectrum fixes γ for each c, but for a sign.
         gap, widest = np.abs(gap), np.argmax(np.abs(gap))

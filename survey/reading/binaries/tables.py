@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fit.errors import InputError
-from survey.reading.binaries.marks import MARKS, mark_in, pair_among
+from survey.reading.binaries.marks import SECONDS, mark_in, pair_among
 from survey.reading.binaries.motion import motion_of
 from survey.reading.cleaning import clean
 from survey.reading.origin import BLEND, Origin, Part
@@ -45,7 +45,8 @@ def from_columns(origin: Origin, records: np.ndarray, given: Mapping[str, str], 
     motion = motion_of((origin, first), (origin, second))
     subject = f"{origin.title}: {headings[1]} and {headings[2]}"
     insist = f"if they are the two stars of a binary, {_option(rv=headings[1], rv2=headings[2])}"
-    one_star = f"To fit one of them, pass {_option(rv=headings[1])}"
+    error = next(str(line.err + 1) for line in origin.lines if line.component == 1)  # its heading may stand twice
+    one_star = f"To fit the first alone, pass {_option(rv=headings[1], err=error)}"
     has_first, has_second = (len(clean(own, origin.flag, Counter())) > 0 for own in (first, second))
 
     if not origin.is_binary:
@@ -87,7 +88,7 @@ def from_labels(origin: Origin, records: np.ndarray, given: Mapping[str, str], r
         marks = np.array([mark_in(label) for label in labels])[codes]
         present = sorted({*marks[is_measured].tolist()} - {""})
         pair = pair_among(present)
-        if len(present) == 1 and present[0] in (own.second for own in MARKS) and (marks[is_measured] == "").any():
+        if len(present) == 1 and present[0] in SECONDS and (marks[is_measured] == "").any():
             present.insert(0, "")  # only the second star is marked
         is_given = is_named and "component" in given
         if not pair and len(present) != 2:
@@ -118,6 +119,24 @@ def from_labels(origin: Origin, records: np.ndarray, given: Mapping[str, str], r
             records["instrument"], origin = 0, replace(origin, instruments={"": 0})
         break
     return origin, records
+
+
+def is_labelled_second(origin: Origin, records: np.ndarray) -> bool:
+    """Whether the component column of `origin` gives all of a star's `records` to a second star."""
+    for n, grouping in enumerate(origin.groupings):
+        if grouping.position == origin.component:
+            labels = list(grouping.labels)
+            return {mark_in(labels[code]) for code in set(records["groups"][:, n].tolist())} <= SECONDS
+    return False
+
+
+def stars_are_components(origin: Origin, records: np.ndarray) -> bool:
+    """Whether the star column of `origin` holds A and B or the like, whose `records` plainly show one orbit."""
+    codes = {mark_in(label): code for label, code in origin.stars.items() if label}
+    if not (pair := pair_among(codes)) or not codes.keys() <= {pair.first, pair.second, *pair.thirds}:
+        return False
+    first, second = ((origin, records[records["star"] == codes[mark]]) for mark in (pair.first, pair.second))
+    return pair.are_words or motion_of(first, second).is_opposite()
 
 
 def _label_columns(

@@ -1,4 +1,5 @@
 import argparse
+import re
 
 import numpy as np
 import pandas as pd
@@ -118,6 +119,7 @@ def test_columns_of_any_name_or_none(write, write_columns):
         ("note", ("", "B")),
         ("component", ("Star A", "Star B")),
         ("star", ("primary", "secondary")),
+        ("Star", "AB"),
         ("which", ("giant", "white dwarf")),
     ],
 )
@@ -155,6 +157,13 @@ def test_a_file_for_each_star(tmp_path, write_columns, names, name):
     assert read_star(paths).name == name
     assert_is_the_binary(read_star(paths))
     assert_is_the_binary(read_survey(tmp_path / "s").get("x"))
+
+
+def test_a_file_of_one_star_keeps_its_label(write_columns):
+    second = write_columns("early.csv", alone(SECOND, 0.2) | {"comp": "B"})
+    assert_is_the_binary(read_star([second, write_columns("late.csv", alone(FIRST) | {"comp": "A"})]))
+    data = read_star([second, write_columns("both.csv", labelled(time=TIME + 100))]).observations
+    assert data.component[data.instrument == "early"].tolist() == [2] * 8
 
 
 def test_pairs_of_files_from_two_instruments(write_columns):
@@ -311,6 +320,13 @@ def test_the_user_settles_it_either_way():
     table = labelled(second=FIRST + 0.05)
     assert "two reductions" in read_star(table).warnings[0]
     assert not read_star(table, options("component=component")).warnings
+
+
+def test_both_pieces_of_advice_work():
+    table = {"bjd": TIME, "RV A": FIRST, "err A": 0.1, "RV B": FIRST + 0.05, "err B": 0.2}
+    one, two = re.findall("--columns '(.*?)'", describe_star(table).problem)
+    assert read_star(table, options(one)).observations.error.tolist() == [0.1] * 8
+    assert read_star(table, options(two)).observations.error.tolist() == [0.1, 0.2] * 8
 
 
 def test_reductions_that_have_one_reading_keep_it(write_columns):
