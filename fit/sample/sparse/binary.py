@@ -40,7 +40,6 @@ _PATTERNS = 4096  # all of them, up to twelve spectra
 _BY_PRIOR = 0.03  # the share of draws that ignore the line, which an outlier would bend
 _FAMILIES = 32_768  # that are screened for starts
 _REPEATED = 30.0  # what a start loses in log probability, if a better one has reached its tooth
-_FLATTER = 0.8
 _CLIMBS = ((49_152, 3), (12_288, 4), (2048, 8))  # how many of the best go on, and for how many steps
 
 
@@ -58,6 +57,7 @@ class _JitterDraws(NamedTuple):
 class BinaryProposal(Proposal):
     """The cube ends with the pattern and the share exchanged; the normal rows with star 2's offset and amplitude."""
 
+    rounds = ((2048, 4), (8192, 5), (16384, 6))
     solved = ("q", "secondary_offset", "exchange_share")
 
     def __init__(
@@ -109,10 +109,11 @@ class BinaryProposal(Proposal):
         """How often to draw from each cell of frequency, for tempering to set out with its share of each tooth."""
         family, patterns, epochs = self.family, self._patterns, len(self.term.epochs.time)
         curves = OneCurve.of(family, patterns, np.arange(len(patterns.ratio)))
-        between = GaussianPriors.of(self._secondary).offset_precision ** -0.5 / (1 + patterns.ratio[:, None])
-        variance = curves.error**2 + patterns.scatter[:, None] ** 2 + between**2
+        between = GaussianPriors.of(self._secondary).offset_precision ** -0.5 / (1 + patterns.ratio[0])
+        variance = curves.error**2 + patterns.scatter[:, None] ** 2
         velocity, weights = pad(curves.velocity.T, epochs), pad(1 / variance.T, epochs)
         log_pattern = patterns.log_prior + patterns.log_likelihood - 0.5 * np.log(variance).sum(axis=1)
+        climb = Climber(self.term.keplerians, self.term.epochs.time, family.baseline, family.priors.widest, between)
 
         # Every tooth needs a start, however little of the prior it has. Circular ones need few.
         self._draw_by(self._prior + self._promising + 2 * self._cell_width / self._cell_width.sum())
@@ -124,7 +125,6 @@ class BinaryProposal(Proposal):
         score, cube = screened.scores, screened.select(_best(screened.scores, _CLIMBS[0][0]))[0]
         index, (frequency, _) = self._pattern(cube), self._frequencies(np.clip(cube[0], EDGE, 1 - EDGE))
         shapes = np.stack([frequency, draw_eccentricities(self.planet, cube[1]), cube[2]])
-        climb = Climber(self.term.keplerians, self.term.epochs.time, family.baseline, family.priors.widest)
         for count, steps in _CLIMBS:
             if count < len(index):
                 shapes, index = shapes[:, kept := _best(score, count)], index[kept]
@@ -135,7 +135,7 @@ class BinaryProposal(Proposal):
             repeated[order[np.unique((2 * cells + (peaks.e > 0))[order], return_index=True)[1]]] = False
             shapes, score = np.stack(peaks[:3]), score - _REPEATED * repeated
         wanted = (score - peaks.log_basin * power for power in (0, 1))
-        return sum(self._about(cells, np.exp(_FLATTER * (each - each.max()))) for each in wanted)
+        return sum(self._about(cells, np.exp(each - each.max())) for each in wanted)
 
     def _jitter_draws(self) -> Iterator[tuple[int, _JitterDraws]]:
         """By their row of the cube."""

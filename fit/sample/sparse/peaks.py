@@ -34,19 +34,23 @@ class Climbed(NamedTuple):
     k: np.ndarray
     log_height: np.ndarray  # of the likelihood at the peak, integrated over K cos ω and K sin ω
     log_volume: np.ndarray
-    log_basin: np.ndarray
+    log_basin: np.ndarray  # its volume where tempering sets out
 
 
 class Climber:
-    """For orbits of `keplerians` seen at `time` (epoch, 1), which spans this `baseline`, with K up to about `widest`."""
+    """For orbits of `keplerians` at `time` (epoch, 1), which spans this `baseline`.
 
-    def __init__(self, keplerians: Keplerians, time: Array, baseline: float, widest: float) -> None:
-        self._kernel = Kernel(_climb, (keplerians, time, np.array(_REACH) / [baseline, 1, 1], np.asarray(widest)))
+    K may be about as large as `widest`, and the velocities' zero point as `offset`.
+    """
+
+    def __init__(self, keplerians: Keplerians, time: Array, baseline: float, widest: float, offset: float) -> None:
+        ridges = np.array([widest, widest, offset]) ** -2.0
+        self._kernel = Kernel(_climb, (keplerians, time, np.array(_REACH) / [baseline, 1, 1], ridges))
 
     def __call__(self, shapes: np.ndarray, velocity: np.ndarray, weights: np.ndarray, steps: int) -> Climbed:
         """So many `steps` from `shapes` (frequency, e, anomaly), each with its `velocity` and `weights` (epoch, orbit).
 
-        The velocities have no offset. A circular orbit stays so.
+        A circular orbit stays so.
         """
         count, size = shapes.shape[1], _LANES * _TILES
         rows = pad(np.vstack([shapes, velocity, weights]), -(-count // size) * size, axis=1)
@@ -63,7 +67,14 @@ def _climb(constants: tuple, packed: jax.Array, steps: jax.Array) -> jax.Array:
 
 
 def _step(
-    keplerians: Keplerians, time: Array, reach: Array, widest: Array, y: Array, weights: Array, _: int, last: jax.Array
+    keplerians: Keplerians,
+    time: Array,
+    reach: Array,
+    ridges: Array,
+    y: Array,
+    weights: Array,
+    index: int,
+    last: jax.Array,
 ) -> jax.Array:
     """One of Gauss–Newton, with the height that it expects to reach."""
     frequency, e, anomaly = last[:3]
@@ -72,22 +83,27 @@ def _step(
         return stored(dot(list(weights * a), list(b)))
 
     c, s = stored(keplerians.basis(time * frequency + anomaly, e))
-    linear = Cholesky(lambda i, j: product((c, s)[i], (c, s)[j]), [widest**-2] * 2)
-    white = linear.whitened([product(c, y), product(s, y)])
-    k_cos, k_sin = linear.solved(white)
+    basis = c, s, jnp.ones_like(c)
+    linear = Cholesky(lambda i, j: product(basis[i], basis[j]), list(ridges))
+
+    def explained(curve: Array) -> list[jax.Array]:
+        return linear.whitened([product(each, curve) for each in basis])
+
+    k_cos, k_sin, _ = best = linear.solved(white := explained(y))
     by_frequency, *by_shape = shape_slopes(time, c, s, e, k_cos, k_sin)
-    columns, left = stored(([by_frequency, *(each * (e > 0) for each in by_shape)], y - k_cos * c - k_sin * s))
-    overlaps = [linear.whitened([product(c, each), product(s, each)]) for each in columns]
+    columns, left = stored(([by_frequency, *(each * (e > 0) for each in by_shape)], y - dot(best, basis)))
+    overlaps = [explained(each) for each in columns]
     curvature = [
         [product(columns[i], columns[j]) - dot(overlaps[i], overlaps[j]) for j in range(i + 1)] for i in range(3)
     ]
-    power, chi2 = product(y, y), product(left, left)
+    power = product(y, y)
+    chi2 = jnp.maximum(power - dot(white, white), 0)
     # A poor fit takes short steps, as if its noise were as large as its misfit.
     damping = 1 + chi2 / 4
     peak = Cholesky(lambda i, j: curvature[i][j], [damping * each**-2 for each in reach])
     pull = peak.whitened([product(each, left) for each in columns])
     step = peak.solved(pull)
-    widening = 1 + _BASIN**2 * power / 4
+    widening = 2 + _BASIN**2 * power / 4
     basin = Cholesky(lambda i, j: curvature[i][j] / widening, [each**-2 for each in reach])
     idle = jnp.where(e > 0, 0.0, jnp.log(reach[1] * reach[2]))
     height = -0.5 * (chi2 - dot(pull, pull)) - jnp.log(linear.determinant)

@@ -31,6 +31,7 @@ _TABLE = 32_769  # frequencies, between which the screen interpolates
 class Proposal:
     """Maps states to parameters. The cube: frequency, e, anomaly, the conditional's scale, and the other free rows."""
 
+    rounds: tuple[tuple[int, int], ...] = ((2048, 4), (4096, 8), (16384, 10))  # particles, and sweeps at each stage
     solved: tuple[str, ...] = ()  # the blocks of scalars that are not drawn from their priors
 
     def __init__(self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit) -> None:

@@ -20,8 +20,6 @@ from fit.sample.sparse.proposal import Proposal
 from fit.sample.sparse.smc import temper
 from fit.stats.importance import Evidence
 
-_ROUNDS = ((2048, 4), (4096, 8), (16384, 10))  # particles, and sweeps at each temperature
-
 
 class Attempt(NamedTuple):
     likelihood: Likelihood  # about whose means the offsets are standardised
@@ -48,7 +46,7 @@ def attempts(
     described, found = (family, key, base, guide), hints[:0]
     proposal = BinaryProposal(*described, rng) if family.double_lined else Proposal(*described)
     screened = family.sparse and not family.velocities.noise.correlated
-    for particles, sweeps in _ROUNDS:
+    for particles, sweeps in proposal.rounds:
         proposal.favour(hints, found)
         tempered = temper(proposal, particles, sweeps, rng, proposal.screen if screened else None)
         population = proposal.corrected(tempered, rng)
