@@ -191,7 +191,7 @@ class StarModel:
         if not isinstance(self._term, DoubleLined):
             return self.observations.component
         second = self._term.of_secondary(self._decoded(self._thinned(leading=True))[0])
-        return 1 + (second[: len(self.observations)].mean(axis=1) > 0.5)
+        return 1 + (np.mean(second[: len(self.observations)], axis=1) > 0.5)
 
     def residuals(self, parameters: Values | None = None) -> Array:
         """(..., epoch): the velocities less the signals and offsets of each set of `parameters`.

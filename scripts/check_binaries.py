@@ -27,6 +27,7 @@ from scipy import stats
 
 from fit import Observations, Prior, Settings, fit_star
 from fit.model.star_priors import KIPPING, MASS_RATIO
+from fit.settings import SAMPLERS
 from survey import Binaries, Population, RunOptions, fit_one, fit_survey, simulate
 from survey.kernel_cache import caching_kernels
 from survey.simulation import SimulatedStar
@@ -36,9 +37,10 @@ EXCHANGED_AT = {"KIC_6864859": [2456585.62998]}
 NAMES = ("period", "e", "k1", "k2", "q", "gamma")
 
 
-def real(folder: Path) -> Checks:
+def real(folder: Path, sampler: str) -> Checks:
     for known in pd.read_csv(folder / "reference.csv").itertuples():
-        star = fit_one(next(path for path in (folder / "stars").iterdir() if path.stem == known.star))
+        path = next(path for path in (folder / "stars").iterdir() if path.stem == known.star)
+        star = fit_one(path, Settings(sampler=sampler))
         (row,), text = star.tables["binaries"], f"{known.star}: "
         row = pd.Series(row)
         near = np.mean(np.abs(star.draws["period"][..., 0] / known.period - 1) < 0.003)
@@ -57,7 +59,7 @@ def real(folder: Path) -> Checks:
                 passed &= abs(gap) < 0.03 * wanted
         exchanged = [each["time"] for each in star.tables["exchanges"]]
         outer = [f"{each['period']:.4g} d" for each in star.tables["planets"][1:]]
-        text += f"; exchanged {exchanged}; further orbits {outer}; {star.summary['flags'] or 'ok'}"
+        text += f"; exchanged {exchanged}; further orbits {outer}; {star.summary['sampler']}; {star.summary['flags'] or 'ok'}"
         yield passed and exchanged == EXCHANGED_AT.get(known.star, []), text
 
 
@@ -137,7 +139,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     checks = parser.add_subparsers(required=True)
     (of_real := checks.add_parser("real")).add_argument("folder", type=Path)
-    of_real.set_defaults(check=lambda args: real(args.folder))
+    of_real.add_argument("--sampler", choices=SAMPLERS, default="hmc")
+    of_real.set_defaults(check=lambda args: real(args.folder, args.sampler))
     for name, check, count in (("time", timing, 60), ("ranks", ranks, 300)):
         (own := checks.add_parser(name)).set_defaults(check=check)
         own.add_argument("--stars", type=int, default=count)

@@ -90,11 +90,11 @@ class SamplerComparison:
             for n in range(1, row["n_planets"] + 1):
                 values = ([row[f"{name}_{n}{end}"] for end in ("", "_lo", "_hi")] for name in _ELEMENTS)
                 texts = dict(zip(("P (d)", f"K ({unit})", "e"), itertools.starmap(with_errors, values), strict=True))
-                orbits.append({"planet": n, **names, **texts})
+                orbits.append({"orbit": n, **names, **texts})
             known = {key: pair for key, pair in _FIGURES.items() if self.table[key].notna().any()}
             cells = {head: "" if pd.isna(row[key]) else format(row[key], spec) for key, (head, spec) in known.items()}
             figures.append({**names, "status": row["status"], **cells})
-        orbits.sort(key=lambda row: row["planet"])
+        orbits.sort(key=lambda row: row["orbit"])
         return [pd.DataFrame(rows) for rows in (orbits, figures) if rows]
 
     def notes(self) -> Iterator[str]:

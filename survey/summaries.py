@@ -8,6 +8,7 @@ from typing import Any
 from fit import StarFit
 from fit.result import CERTAIN, trend_is_doubtful
 from fit.spec.observations import UNSTATED
+from fit.summary.kinds import BINARY, kinds_in_words, orbit_heading, orbit_kinds
 from survey.store.run import Run
 
 FAILURES_SHOWN = 5
@@ -24,6 +25,17 @@ _ELEMENTS = (
     ("msini_mjup", "m sin i", "M_Jup"),
     ("a_au", "a", "au"),
 )
+_OF_BOTH_STARS = (
+    ("k1", "K1", None),
+    ("k2", "K2", None),
+    ("q", "q = M2/M1", ""),
+    ("gamma", "systemic", None),
+    ("secondary_offset", "star 2 offset", None),
+    ("m1_sin3i", "M1 sin³ i", "M_sun"),
+    ("m2_sin3i", "M2 sin³ i", "M_sun"),
+    ("a_sini_rsun", "a sin i", "R_sun"),
+)
+_EXCHANGES_SHOWN = 4
 
 
 def with_errors(value: float, low: float, high: float) -> str:
@@ -81,17 +93,21 @@ def star_in_words(fit: StarFit) -> str:
     if summary["status"] == "failed":
         return f"{fit.name}: failed: {summary['message']}"
     unit = "" if summary["rv_unit"] == UNSTATED else summary["rv_unit"]
-    found = _count(summary["n_planets"], "planet") if summary["n_planets"] else "no secure planet"
+    kinds = orbit_kinds(fit.tables)
+    found = kinds_in_words(kinds) if kinds else "no secure planet"
     lines = [f"{fit.name}: {found} in {_count(summary['n_obs'], 'epoch')} ({summary['status']})"]
     if _known(summary.get("p_companion")) and not summary["n_planets"]:
         lines.append(f"The probability of a companion is {summary['p_companion']:.3g}; limits.csv has limits on K.")
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for planet in planets:
-        lines += ["", *_planet_lines(planet, unit)]
+        lines += ["", orbit_heading(kinds, planet["planet"]), *_planet_lines(planet, unit)]
+        if kinds[planet["planet"] - 1] == BINARY:
+            lines += ["", *_binary_lines(fit, unit)]
     condition = if_there_is_a_companion(fit)
     for instrument in fit.tables.get("instruments", []):
         lines += ["", f"Instrument {instrument['instrument']} ({instrument['n_obs']} epochs){condition}"]
         lines += [*_quantity(instrument, "offset", "offset", unit), *_quantity(instrument, "jitter", "jitter", unit)]
+        lines += _quantity(instrument, "secondary_jitter", "star 2 jitter", unit)
     if any(summary.get(column) for column in ("trend_lo", "trend_hi")):
         doubt = if_there_is_a_trend(fit)
         lines += ["", f"All instruments{condition}", *_quantity(summary, "trend", "trend", f"{unit} per day{doubt}")]
@@ -108,7 +124,7 @@ def star_in_words(fit: StarFit) -> str:
     lines += _trust_lines(summary)
     if not unit:
         lines.append("The velocities' unit is not stated; for masses, pass --rv-unit m/s or --rv-unit km/s.")
-    elif planets and not _known(planets[0].get("msini_mjup")):
+    elif set(kinds) - {BINARY} and not _known(planets[0].get("msini_mjup")):
         lines.append("For m sin i, pass --stars with a table of the columns star and mass.")
     return "\n".join(lines)
 
@@ -130,8 +146,23 @@ def _noise_lines(fit: StarFit, unit: str) -> Iterator[str]:
         yield f"  {noise_label(row)}: {value} {(row['unit'] or '').replace(UNSTATED, unit).strip()}".rstrip()
 
 
+def both_stars_heading(row: dict[str, Any]) -> str:
+    """For a `row` of binaries.csv."""
+    periods = ", over all periods" if row["mode_weight"] < CERTAIN else ""
+    return f"Both stars{periods}" + (f", {row['conditional']}" if row["conditional"] else "")
+
+
+def _binary_lines(fit: StarFit, unit: str) -> Iterator[str]:
+    (row,), times = fit.tables["binaries"], [f"{each['time']:.5f}" for each in fit.tables["exchanges"]]
+    yield both_stars_heading(row)
+    for column, label, own_unit in _OF_BOTH_STARS:
+        yield from _quantity(row, column, label, unit if own_unit is None else own_unit)
+    if times:
+        shown = ", ".join(times[:_EXCHANGES_SHOWN]) + "…" * (len(times) > _EXCHANGES_SHOWN)
+        yield f"  The stars are exchanged in {_count(len(times), 'epoch')} (see exchanges.csv): {shown}"
+
+
 def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
-    yield f"Planet {row['planet']}"
     for column, label, own_unit in _ELEMENTS:
         condition = ", if eccentric" if column in only_if_eccentric(row) else ""
         yield from _quantity(row, column, label, (unit if own_unit is None else own_unit) + condition)
@@ -182,12 +213,12 @@ class RunSummary:
         self.models: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
         self.spot_checks: Counter[str] = Counter()
-        self.planets = 0
+        self.orbits: Counter[str] = Counter()
         self.failures: list[str] = []
         for document in run.documents():
             summary = document["summary"]
             self.statuses[summary["status"]] += 1
-            self.planets += summary.get("n_planets") or 0
+            self.orbits.update(orbit_kinds(document["tables"]))
             self.models.update(filter(None, [summary.get("model")]))
             self.spot_checks.update(filter(None, [summary.get("spot_check")]))
             self.flags.update(filter(None, (summary.get("flags") or "").split(";")))
@@ -196,11 +227,12 @@ class RunSummary:
 
     def __str__(self) -> str:
         statuses = ", ".join(f"{self.statuses[status]:,} {status}" for status in ("ok", "flagged", "failed"))
-        lines = [f"{_count(self.statuses.total(), 'star')}: {statuses}; {_count(self.planets, 'planet')}"]
+        lines = [f"{_count(self.statuses.total(), 'star')}: {statuses}; {kinds_in_words(self.orbits.elements())}"]
         for label, counts in (("Model", self.models), ("Spot check", self.spot_checks), ("Flags", self.flags)):
             if counts:
                 lines.append(f"{label}: " + ", ".join(f"{count:,} {name}" for name, count in counts.most_common()))
         if self.failures:
             lines += ["Failed (stars.csv has every reason):", *(f"  {failure}" for failure in self.failures)]
         review = " and review.csv" if self.statuses["flagged"] else ""
-        return "\n".join([*lines, f"Results are in {self.folder}: start with stars.csv, planets.csv{review}"])
+        tables = "stars.csv, planets.csv" + ", binaries.csv" * (BINARY in self.orbits)
+        return "\n".join([*lines, f"Results are in {self.folder}: start with {tables}{review}"])

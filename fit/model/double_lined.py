@@ -51,10 +51,13 @@ class Spectra(Epochs):
             return np.where(either[:, None] >= 0, values[either], 0.0)
 
         spectra = cls(
-            *map(shared, (data.time, data.indicators, data.stepped)),
-            *(np.asarray(values) for values in (data.velocity[row], data.variance[row])),
-            present[:, :, None],
-            row[:, :, None],
+            time=shared(data.time),
+            indicators=shared(data.indicators),
+            stepped=shared(data.stepped),
+            velocity=data.velocity[row],
+            variance=data.variance[row],
+            present=present[:, :, None],
+            row=row[:, :, None],
             member=shared(data.member),
             averaging=np.zeros(0),
             mean_errors=data.mean_errors,
@@ -229,20 +232,21 @@ class DoubleLined(Velocities):
 
     def _assignments(self, expected: Pair, parameters: Parameters) -> _Assignments:
         xp, spectra, share = namespace(*expected), self.spectra, parameters["exchange_share"]
-        jitters, factors, exponents = self.squared_jitters(parameters), [1 - share, share], [None, None]
+        jitters, factors = self.squared_jitters(parameters), [1 - share, share]
+        parts: tuple[list[Array], list[Array]] = [], []
         for filed, noise in enumerate(self._noises()):
             for exchanged, star in enumerate((filed, 1 - filed)):
                 factor, exponent = noise.density(
                     spectra.velocity[filed] - expected[star], spectra.variance[filed] + jitters[star]
                 )
                 factors[exchanged] = factors[exchanged] * xp.where(noise.present, factor, 1.0)
-                if exponent is not None:
-                    exponents[exchanged] = noise.present * exponent + (exponents[exchanged] if filed else 0.0)
-        if exponents[0] is None:
+                parts[exchanged].extend([] if exponent is None else [noise.present * exponent])
+        if not parts[0]:
             return _Assignments(factors[0], factors[1], None)
+        exponents = [first + second for first, second in parts]
         top = xp.where(share > 0, xp.maximum(*exponents), exponents[0])
-        as_filed, exchanged = (f * xp.exp(xp.minimum(x - top, 0.0)) for f, x in zip(factors, exponents, strict=True))
-        return _Assignments(as_filed, exchanged, top)
+        factors = [factor * xp.exp(xp.minimum(own - top, 0.0)) for factor, own in zip(factors, exponents, strict=True)]
+        return _Assignments(factors[0], factors[1], top)
 
     @staticmethod
     def _total(each: _Assignments) -> Array:

@@ -69,8 +69,10 @@ class OneCurve(NamedTuple):
         offsets = tuple(
             prior if int(name) else ZERO for name, prior in zip(observations.instruments, priors.offsets, strict=True)
         )
-        own = {"reference_time": family.priors.reference_time, "blind": family.priors.known[0]}
-        alone = ModelFamily.of(observations, settings, replace(priors, offsets=offsets, **own), family.forward)
+        priors = replace(
+            priors, offsets=offsets, reference_time=family.priors.reference_time, blind=family.priors.known[0]
+        )
+        alone = ModelFamily.of(observations, settings, priors, family.forward)
         variance = observations.error**2 + np.mean(observations.rv**2)
         start = alone.layout(ModelKey(0, False)).start()
         return Scanner(alone, PointFit(start, observations.rv, variance, np.ones_like(variance)), False, 1 / variance)

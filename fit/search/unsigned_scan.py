@@ -25,7 +25,7 @@ class UnsignedScanner(Scanner):
     def _equations(self, shapes: np.ndarray) -> np.ndarray:
         keplerians, time = self.family.velocities.keplerians, self.family.epochs.time
         one, zero = np.ones_like(shapes[:1]), np.zeros_like(shapes[:1])
-        c, s = (keplerians.velocity(Orbits(*shapes[:, None], *k), time) for k in ((one, zero), (zero, one)))
+        c, s = (keplerians.velocity(Orbits._make([*shapes[:, None], *k]), time) for k in ((one, zero), (zero, one)))
         cc, cs, ss = (self.weights @ product for product in (c * c, c * s, s * s))
         fixed = np.stack([self._fixed @ c, self._fixed @ s])
 

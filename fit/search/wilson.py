@@ -45,7 +45,7 @@ class Halves(NamedTuple):
     def of(cls, family: ModelFamily) -> "Halves":
         """For the binary of `family`."""
         pairs, data = family.observations.pairs, family.velocities.data
-        paired = (pairs >= 0).all(axis=0)
+        paired = pairs.min(axis=0) >= 0
         (first, second), variance = np.asarray(data.velocity)[pairs, 0] * paired, np.asarray(data.variance)[pairs, 0]
         instrument = family.observations.instrument_index[pairs.max(axis=0)]
         return cls((first + second) / 2, (first - second) / 2, variance.sum(axis=0) / 4, paired, instrument)

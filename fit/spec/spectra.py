@@ -7,7 +7,7 @@ _SAME_SPECTRUM = 1e-3  # days: two files may round one time differently
 
 def pair_rows(time: np.ndarray, instrument: np.ndarray, component: np.ndarray) -> np.ndarray:
     """(2, epoch): the rows of stars 1 and 2, or −1, given the sorted rows' `time`, `instrument` and `component`."""
-    pairs: list[tuple[int, int]] = []
+    pairs: list[tuple] = []
     for own in (instrument == j for j in np.unique(instrument)):
         first, second = (np.flatnonzero(own & (component == star)) for star in (1, 2))
         starts, ends = (np.searchsorted(time[second], time[first] + side * _SAME_SPECTRUM) for side in (-1, 1))

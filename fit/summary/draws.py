@@ -28,8 +28,8 @@ class Draws:
     known: tuple[bool, ...]  # whether the user described each
     period_probabilities: np.ndarray
     priors: dict[str, Any]  # all of them, as they are stored
-    period_share: float  # of the draws that have the leading periods
-    naming: Naming | None  # of a double-lined binary's stars
+    period_share: float = 1.0  # of the draws that have the leading periods
+    naming: Naming | None = None  # of a double-lined binary's stars
 
     @classmethod
     def of(cls, family: ModelFamily, checked: CheckedDraws, facts: StarFacts, p_trend: float) -> "Draws":

@@ -1,35 +1,50 @@
 """What to call an orbit. A companion that is too heavy for a planet is not called one."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-
-import numpy as np
 
 from fit.summary import masses
 
 HEAVIEST_PLANET = 13.0  # Jupiters: deuterium burns above it
 PLANET, COMPANION, BINARY = "planet", "companion", "binary"
+_IN_WORDS = {
+    BINARY: ("double-lined binary", "double-lined binaries"),
+    PLANET: ("planet", "planets"),
+    COMPANION: ("companion too heavy for a planet", "companions too heavy for planets"),
+}
 
 
 def orbit_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
     """Of each row of planets in one star's `tables`. Unless they are given, the star is a Sun and the unit m/s."""
-    kinds = []
-    for row in tables.get("planets", []):
-        if tables.get("binaries") and not kinds:
-            kinds.append(BINARY)
-            continue
-        mass = row.get("msini_mjup")
-        if mass is None:
-            function = masses.mass_function(row["period"], row["k"], row["e"])
-            mass = masses.minimum_mass(function, np.ones(())) * masses.GM_SUN / masses.GM_JUPITER
-        kinds.append(COMPANION if mass > HEAVIEST_PLANET else PLANET)
-    return kinds
+    rows = tables.get("planets", [])
+    kinds = [COMPANION if _is_heavy(row) else PLANET for row in rows]
+    return [BINARY, *kinds[1:]] if tables.get("binaries") else kinds
+
+
+def _is_heavy(row: Mapping[str, Any]) -> bool:
+    if (mass := row.get("msini_mjup")) is not None:
+        return mass > HEAVIEST_PLANET
+    most = HEAVIEST_PLANET * masses.GM_JUPITER / masses.GM_SUN
+    return bool(masses.mass_function(row["period"], row["k"], row["e"]) > most**3 / (1 + most) ** 2)
 
 
 def orbit_name(kinds: Sequence[str], number: int) -> str:
     """Of the orbit with this `number`, counted from 1, among a star's `kinds`."""
     return "the binary" if kinds[number - 1] == BINARY else f"{kinds[number - 1]} {number}"
+
+
+def orbit_heading(kinds: Sequence[str], number: int) -> str:
+    """`orbit_name` for the same `kinds` and `number`, to stand alone."""
+    return orbit_name(kinds, number).removeprefix("the ").capitalize()
+
+
+def kinds_in_words(kinds: Iterable[str]) -> str:
+    """How many there are of each among `kinds`."""
+    counts = Counter(kinds)
+    words = [f"{counts[kind]:,} {names[counts[kind] != 1]}" for kind, names in _IN_WORDS.items() if counts[kind]]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "0 planets"
 
 
 def renamed(text: str, kinds: Sequence[str]) -> str:

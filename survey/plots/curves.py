@@ -1,5 +1,9 @@
 """A fit's leading period mode as the figures show it: all instruments on one zero point."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from fit import InputError, Observations, StarFit, StarModel
@@ -32,7 +36,10 @@ def thinned(draws: Draws, most: int) -> Draws:
 
 
 class LeadingMode:
-    """`velocity` is the data less offsets and activity terms, which `curves` describe."""
+    """`velocity` is the data less offsets and activity terms, which `curves` describe.
+
+    `component` is the star of a double-lined binary that each velocity belongs to, which is not always as it was filed.
+    """
 
     def __init__(self, fit: StarFit) -> None:
         draws, self.model = leading_draws(fit), StarModel.from_fit(fit)
@@ -42,40 +49,47 @@ class LeadingMode:
         self.draws = thinned(draws, _DRAWS)
 
         time, index = self.data.time, self.data.instrument_index
-        self.scatter = np.hypot(self.data.error, np.median(draws["jitter"], axis=0)[index])
+        self.stars, self.component = (1, 2)[: 1 + self.data.double_lined], self.model.components()
+        jitters = [np.median(draws[name], axis=0)[index] for name in ("jitter", "secondary_jitter")[: len(self.stars)]]
+        self.scatter = np.hypot(self.data.error, np.choose(self.component - 1, jitters))
         self.is_outlier = np.zeros(len(self.data), dtype=bool)
         for row in fit.tables.get("outliers", []):
             self.is_outlier |= (time == row["time"]) & (self.data.rv == row["rv"])
         self._weights = np.where(self.is_outlier, 1e-9, 1.0) / self.scatter**2
 
         # Whatever the curves cannot show at other times, such as an activity term, is taken out of the data.
-        shown = self.model.velocity(time, self.draws) + self.draws["offset"][:, index]
+        shown = self.at_data(partial(self.model.velocity, time, self.draws, None)) + self.draws["offset"][:, index]
         corrected = np.median(self.model.residuals(self.draws) + shown, axis=0)
         self._offsets = np.median(draws["offset"], axis=0)
         if self.is_hypothetical:  # these offsets go with a companion that was not detected
             rest = corrected - np.median(self.curves(time), axis=0)
             self._offsets = np.bincount(index, self._weights * rest) / np.bincount(index, self._weights)
         self.velocity = corrected - self._offsets[index]
-        self.residual = self.velocity - np.median(self.curves(time), axis=0)
+        self.residual = self.velocity - np.median(self.at_data(partial(self.curves, time, ())), axis=0)
 
-    def planet(self, planet: int, time: np.ndarray) -> np.ndarray:
+    def at_data(self, curves: Callable[[int], Any]) -> np.ndarray:
+        """(draw, epoch): for each velocity, the `curves` of its own star."""
+        return np.choose(self.component - 1, [np.asarray(curves(star)) for star in self.stars])
+
+    def planet(self, planet: int, time: np.ndarray, star: int = 1) -> np.ndarray:
         """(draw, time): one planet's curves, counting from 0."""
-        return np.asarray(self.model.velocity(time, self.draws, [planet + 1]))
+        return np.asarray(self.model.velocity(time, self.draws, [planet + 1], star))
 
-    def curves(self, time: np.ndarray, without: tuple[int, ...] = ()) -> np.ndarray:
+    def curves(self, time: np.ndarray, without: tuple[int, ...] = (), star: int = 1) -> np.ndarray:
         """(draw, time): the planets but those `without`, the other signals and any correlated noise."""
         if self.is_hypothetical:
             return np.asarray(self.model.velocity(time, self.draws | {"k": 0 * self.draws["k"]}))
-        return self.orbits(self.draws, time, without) + self._correlated_noise(time)
+        return self.orbits(self.draws, time, without, star) + self._correlated_noise(time)
 
-    def orbits(self, draws: Draws, time: np.ndarray, without: tuple[int, ...] = ()) -> np.ndarray:
+    def orbits(self, draws: Draws, time: np.ndarray, without: tuple[int, ...] = (), star: int = 1) -> np.ndarray:
         """(draw, time) for any draws of the fit, on the zero point of `velocity`."""
         # A long orbit trades against the offsets, so a curve follows the data only with its own offsets.
         shares = np.bincount(self.data.instrument_index, self._weights) / self._weights.sum()
+        zero = (draws["offset"] - self._offsets) @ shares
+        if star == 2:
+            zero += draws["secondary_offset"] - np.median(self.draws["secondary_offset"])
         k = draws["k"] * ~np.isin(np.arange(self.model.planets), without)
-        return ((draws["offset"] - self._offsets) @ shares)[:, None] + np.asarray(
-            self.model.velocity(time, draws | {"k": k})
-        )
+        return zero[:, None] + np.asarray(self.model.velocity(time, draws | {"k": k}, component=star))
 
     def _correlated_noise(self, time: np.ndarray) -> np.ndarray:
         """At the median hyperparameters, which takes one factorisation. Right at each time, not jointly."""

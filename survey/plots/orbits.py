@@ -1,14 +1,18 @@
 """The data with the fitted orbits, against time and against phase."""
 
+import itertools
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from fit import InputError, Observations, StarFit
+from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds, orbit_name
+from fit.summary.rows import Estimate
 from fit.summary.vetting import SECURE_MODE_WEIGHT
-from survey.plots.curves import LeadingMode, flat_draws, select, thinned
-from survey.plots.style import COLOURS, GREY, INK, MARKERS, WIDTH, Figure, literal, new_figure
+from survey.plots.curves import LeadingMode, flat_draws, leading_draws, select, thinned
+from survey.plots.style import COLOURS, GREY, INK, MARKERS, PINK, WIDTH, Figure, literal, new_figure
 from survey.summaries import velocity_unit, with_errors
 
 _MOST_CYCLES = 120  # more cannot be told apart across a page
@@ -28,7 +32,7 @@ def velocities(fit: StarFit) -> Figure:
     origin, time_label = time_axis(data)
     if not fit.draws:
         top = bottom = figure.subplots()
-        keys = _points(top, data, data.time - origin, data.rv)
+        keys = _points(top, data, data.component, data.time - origin, data.rv)
     else:
         model = LeadingMode(fit)
         top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 1))
@@ -45,7 +49,7 @@ def velocities(fit: StarFit) -> Figure:
 
 
 def phase_folds(fit: StarFit) -> Figure:
-    """Each planet of the leading mode, with the rest of the model subtracted. Phase 0 is conjunction.
+    """Each orbit of the leading mode, with the rest of the model subtracted. Phase 0 is conjunction.
 
     Args:
         fit: One star's result, from `fit_one` or from a run.
@@ -56,19 +60,23 @@ def phase_folds(fit: StarFit) -> Figure:
     columns = min(model.planets, 2)
     rows = -(-model.planets // columns)
     figure, unit = new_figure(2.8 * rows + 0.6, WIDTH if columns > 1 else 6.0), velocity_unit(model.data.unit)
-    phases = np.linspace(-0.5, 0.5, 512)
+    phases, kinds, keys = np.linspace(-0.5, 0.5, 512), orbit_kinds(fit.tables), dict[str, Any]()
     for planet in range(model.planets):
         axes = figure.add_subplot(rows, columns, planet + 1)
         row: dict[str, Any] = fit.tables["planets"][planet]
         period, time = row["period"], model.data.time
         # The ephemeris may be far from the data, where the draws have drifted apart.
         conjunction = row["tc"] + period * np.round((np.median(time) - row["tc"]) / period)
-        alone = model.residual + np.median(model.planet(planet, time), axis=0)
-        keys = draw_data(axes, model, ((time - conjunction) / period + 0.5) % 1 - 0.5, alone)
-        keys |= _band(axes, phases, model.planet(planet, conjunction + period * phases))
+        alone = model.residual + np.median(model.at_data(partial(model.planet, planet, time)), axis=0)
+        keys |= draw_data(axes, model, ((time - conjunction) / period + 0.5) % 1 - 0.5, alone)
+        for star in model.stars if kinds[planet] == BINARY else (1,):
+            keys |= _band(axes, phases, model.planet(planet, conjunction + period * phases, star), star)
         p, k, e = (with_errors(row[name], row[f"{name}_lo"], row[f"{name}_hi"]) for name in ("period", "k", "e"))
         doubt = "" if row["mode_weight"] >= SECURE_MODE_WEIGHT else f" (probability {row['mode_weight']:.0%})"
-        title = f"Planet {planet + 1}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
+        title = f"{orbit_heading(kinds, planet + 1)}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
+        if kinds[planet] == BINARY:
+            k2 = with_errors(*Estimate.of(leading_draws(fit)["k2"]))
+            title = f"{orbit_heading(kinds, 1)}: P = {p} d{doubt}, e = {e}\nK₁ = {k}, K₂ = {k2} {unit}"
         axes.set_title(title.replace("-", "−"), loc="left", fontsize="small")
         axes.set(xlim=(-0.5, 0.5), xlabel="Phase from conjunction (orbits)", ylabel=f"RV ({unit})")
     add_legend(figure, keys)
@@ -89,18 +97,22 @@ def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> d
     fast = tuple(np.flatnonzero(cycles > _MOST_CYCLES).tolist())
     count = int(np.clip(40 * cycles[cycles <= _MOST_CYCLES].max(initial=0), 1024, 3072))
     time = np.linspace(data.time[0] - margin, data.time[-1] + margin, count)
-    curves = model.curves(time, without=fast)
     keys: dict[str, Any] = {}
-    if model.is_hypothetical:
-        (keys["no companion"],) = axes.plot(time - origin, np.median(curves, axis=0), color=INK, linewidth=1)
-    elif len(fast) < model.planets or not fast:
-        keys |= _band(axes, time - origin, curves)
-    if fast:
-        k, e, omega = (model.draws[name][:, fast] for name in ("k", "e", "omega"))
-        low, high = (np.median((k * (e * np.cos(omega) + sign)).sum(axis=1)) for sign in (-1, 1))
-        centre = np.median(curves, axis=0)
-        label = f"range of planet {', '.join(str(planet + 1) for planet in fast)} (too fast to draw)"
-        keys[label] = axes.fill_between(time - origin, centre + low, centre + high, color="#F3E9C6", zorder=0)
+    for star in model.stars:
+        curves = model.curves(time, fast, star)
+        if model.is_hypothetical:
+            (keys["no companion"],) = axes.plot(time - origin, np.median(curves, axis=0), color=INK, linewidth=1)
+        elif len(fast) < model.planets or not fast:
+            keys |= _band(axes, time - origin, curves, star)
+        if fast:
+            k, e, omega = (model.draws[name][:, fast] for name in ("k", "e", "omega"))
+            if star == 2:  # the binary is the fastest orbit
+                k[:, 0] = -model.draws["k2"]
+            ends = (k * e * np.cos(omega) + sign * np.abs(k) for sign in (-1, 1))
+            low, high = (np.median(curves, axis=0) + np.median(end.sum(axis=1)) for end in ends)
+            names = ", ".join(orbit_name(orbit_kinds(fit.tables), planet + 1) for planet in fast)
+            shade = axes.fill_between(time - origin, low, high, color="#F3E9C6", zorder=0)
+            keys[f"range of {names} (too fast to draw)"] = shade
 
     draws = flat_draws(fit)
     undetected = model.is_hypothetical
@@ -121,7 +133,9 @@ def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> d
 def draw_data(axes: Axes, model: LeadingMode, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     """Dark bars are the stated errors, and pale ones add the jitter. Returns the legend's keys."""
     axes.vlines(x, y - model.scatter, y + model.scatter, color="#C8C8C8", linewidth=0.8, zorder=2)
-    keys = _points(axes, model.data, x, y)
+    keys = _points(axes, model.data, model.component, x, y)
+    if (moved := model.component != model.data.component).any():
+        (keys["exchanged"],) = axes.plot(x[moved], y[moved], "s", color=PINK, markersize=9, fillstyle="none", zorder=5)
     if (wild := model.is_outlier).any():
         (keys["outlier"],) = axes.plot(x[wild], y[wild], "o", color=INK, markersize=9, fillstyle="none", zorder=5)
     return keys
@@ -133,20 +147,23 @@ def add_legend(figure: Figure, keys: dict[str, Any]) -> None:
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=columns, frameon=False, fontsize="small")
 
 
-def _points(axes: Axes, data: Observations, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+def _points(axes: Axes, data: Observations, component: np.ndarray, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    """Star 2 of a binary has open markers."""
     keys, names, size = {}, data.instruments, 4 if len(data) < 200 else 2.5
-    for number, name in enumerate(names):
-        rows, colour = data.instrument == name, COLOURS[number % len(COLOURS)]
+    for (number, name), star in itertools.product(enumerate(names), np.unique(component)):
+        rows, colour = (data.instrument == name) & (component == star), COLOURS[number % len(COLOURS)]
         axes.vlines(x[rows], (y - data.error)[rows], (y + data.error)[rows], color=colour, linewidth=0.8, zorder=3)
-        (points,) = axes.plot(x[rows], y[rows], MARKERS[number % len(MARKERS)], color=colour, ms=size, zorder=4)
-        if len(names) <= _LISTED_INSTRUMENTS:
-            keys["data" if names == ["default"] else f"{literal(name, 30)} ({rows.sum():,})"] = points
+        style: dict[str, Any] = {"color": colour, "markerfacecolor": colour if star == 1 else "white", "ms": size}
+        (points,) = axes.plot(x[rows], y[rows], MARKERS[number % len(MARKERS)], zorder=4, **style)
+        if len(names) <= _LISTED_INSTRUMENTS and rows.any():
+            words = [*[literal(name, 30)] * (names != ["default"]), *[f"star {star}"] * data.double_lined]
+            keys[f"{', '.join(words)} ({rows.sum():,})" if words else "data"] = points
     return keys
 
 
-def _band(axes: Axes, x: np.ndarray, curves: np.ndarray) -> dict[str, Any]:
+def _band(axes: Axes, x: np.ndarray, curves: np.ndarray, star: int) -> dict[str, Any]:
     lowest, low, middle, high, highest = np.percentile(curves, [2.5, 16, 50, 84, 97.5], axis=0)
     axes.fill_between(x, lowest, highest, color=GREY, alpha=0.2, linewidth=0, zorder=1)
     band = axes.fill_between(x, low, high, color=GREY, alpha=0.4, linewidth=0, zorder=1)
-    (line,) = axes.plot(x, middle, color=INK, linewidth=1, zorder=4.5 if len(x) < 1024 else 2)
-    return {"median, 68%, 95%": (band, line)}
+    (line,) = axes.plot(x, middle, "-" if star == 1 else "--", color=INK, lw=1, zorder=4.5 if len(x) < 1024 else 2)
+    return {"median, 68%, 95%" if star == 1 else "that of star 2": (band, line)}

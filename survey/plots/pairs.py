@@ -80,6 +80,8 @@ def _columns(groups: list[Group], planet: int, unit: str) -> dict[str, list[np.n
         if _varies(np.concatenate(parts)):
             origin, label = shifted(np.concatenate(parts), symbol, own_unit)
             columns[label] = [part - origin for part in parts]
+    if not planet and "q" in groups[0].draws and _varies(np.concatenate(q := [each.draws["q"] for each in groups])):
+        columns["q"] = q
     e, omega = ([group.draws[name][:, planet] for group in groups] for name in ("e", "omega"))
     if _varies(np.concatenate(e)):
         columns["e"] = e

@@ -39,7 +39,9 @@ def periodogram(fit: StarFit) -> Figure:
     shortest = min([float(row["period_lo"] or 0) for row in fit.tables.get("limits", [])] or [0.5])
     shortest = min([shortest, model.data.baseline / 4, *(0.8 * period for period in periods)])
     longest = max([3 * model.data.baseline, *(1.5 * period for period in periods)])
-    series = {"data": model.velocity} | ({"residuals": model.residual} if model.planets else {})
+    # Star 2 of a binary is turned over and scaled, so that the two do not cancel.
+    gain = np.where(model.component == 2, -np.median(model.draws.get("q", 1.0)), 1.0)
+    series = {"data": model.velocity * gain} | ({"residuals": model.residual} if model.planets else {})
     panels = figure.subplots(len(series), sharex=True, squeeze=False)[:, 0]
     if np.sum(~model.is_outlier) >= _FEWEST_EPOCHS:
         shown, powers, threshold = _spectra(model, np.array([*series.values()]), shortest, longest)
@@ -62,7 +64,7 @@ def periodogram(fit: StarFit) -> Figure:
         label = "other period modes" if found else "periods that a companion could have"
         top.plot(others, [0.96] * len(others), "v", color=ORANGE, markersize=5, transform=where, label=label)
     if found:
-        top.plot([], [], color=VERMILION, linewidth=3, alpha=0.3, label="planets")
+        top.plot([], [], color=VERMILION, linewidth=3, alpha=0.3, label="orbits")
     if (keys := top.get_legend_handles_labels())[0]:
         figure.legend(*keys, loc="outside lower center", ncols=3, frameon=False, fontsize="small")
     panels[-1].set_xlabel("Period (d)")
@@ -111,10 +113,10 @@ def k_limits(fit: StarFit) -> Figure:
         axes.plot(draws["period"].ravel(), draws["k"].ravel(), ".", color=ORANGE, ms=2, label=label, rasterized=True)
     if planets := fit.tables.get("planets"):
         period, k = (np.array([row[name] for row in planets]) for name in ("period", "k"))
-        axes.plot(period, k, "o", color=VERMILION, markeredgecolor=INK, label="planets")
+        axes.plot(period, k, "o", color=VERMILION, markeredgecolor=INK, label="orbits")
     if limits:
         edges, heights = [limits[0]["period_lo"], *(row["period_hi"] for row in limits)], [r["k_limit"] for r in limits]
-        label = "95% limit on a further planet" if planets else "95% limit on a planet"
+        label = "95% limit on a further orbit" if planets else "95% limit on a planet"
         axes.stairs(heights, edges, baseline=None, color=BLUE, linewidth=1.5, label=label)
         low, high = axes.get_ylim()
         axes.stairs(heights, edges, baseline=2 * high, fill=True, color=BLUE, alpha=0.1)

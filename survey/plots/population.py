@@ -76,7 +76,7 @@ def emulator_agreement(stars: pd.DataFrame) -> Figure:
 def _against_period(axes: Axes, planets: pd.DataFrame, column: str) -> None:
     flagged, few = planets["flags"].notna() & (planets["flags"] != ""), len(planets) <= _MOST_WITH_BARS
     size = float(np.clip(120 / np.sqrt(len(planets)), 1.5, 6))
-    for label, rows, colour, marker in (("planets", ~flagged, BLUE, "o"), ("flagged planets", flagged, VERMILION, "^")):
+    for label, rows, colour, marker in (("orbits", ~flagged, BLUE, "o"), ("flagged orbits", flagged, VERMILION, "^")):
         if rows.any():
             some = planets[rows]
             if few:

@@ -7,6 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from fit import InputError, StarFit
 from fit.summary.exact_check import MAX_DELTA
+from fit.summary.kinds import orbit_kinds, orbit_name
 from survey.plots.curves import flat_draws, leading_draws, select
 from survey.plots.pairs import Group, pair_plot, shifted
 from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say
@@ -32,7 +33,8 @@ def corner(fit: StarFit, planet: int = 1) -> Figure:
         if rows.any()
     ]
     share = np.mean(fit.draws["mode"] == 0)
-    title = f"{literal(fit.name, 40)}, planet {planet}" + (f"\nleading mode ({share:.0%})" if share < 0.995 else "")
+    title = f"{literal(fit.name, 40)}, {orbit_name(orbit_kinds(fit.tables), planet)}"
+    title += f"\nleading mode ({share:.0%})" if share < 0.995 else ""
     return pair_plot(groups, planet - 1, fit.summary["rv_unit"], title)
 
 
@@ -59,8 +61,15 @@ def traces(fit: StarFit) -> Figure:
     panels += [(label, draws["offset"][..., busiest] - origin)]
     panels += [(f"Jitter ({unit})", draws["jitter"][..., busiest]), ("ln L", draws["log_likelihood"])]
 
-    figure = new_figure(1.35 * (planets + 1) + 0.5)
-    grid = figure.subplots(planets + 1, 3, sharex=True, squeeze=False)
+    if "k2" in draws:
+        panels[3:3] = [
+            (f"K of star 2 ({unit})", draws["k2"]),
+            ("q", draws["q"]),
+            ("Exchanged", draws["exchange_share"]),
+        ]
+
+    figure = new_figure(1.35 * len(panels) / 3 + 0.5)
+    grid = figure.subplots(len(panels) // 3, 3, sharex=True, squeeze=False)
     for axes, (label, values) in zip(grid.flat, panels, strict=True):
         axes.set_prop_cycle(color=COLOURS)
         step = values.shape[1] // 2000 + 1

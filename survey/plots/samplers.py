@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fit import InputError, StarFit
+from fit.summary.kinds import orbit_kinds, orbit_name
 from survey.plots.curves import LeadingMode, flat_draws, leading_draws
 from survey.plots.orbits import add_legend, draw_data, draw_model, time_axis
 from survey.plots.pairs import Group, pair_plot, shifted
@@ -61,7 +62,7 @@ def sampler_periods(comparison: ComparedFits) -> Figure:
     for planet, axes in enumerate(figure.subplots(planets, squeeze=False)[:, 0]):
         draws = {key: values[:, planet] for key, values in periods.items() if planet < values.shape[1]}
         pooled = np.concatenate(list(draws.values()))
-        origin, label = shifted(pooled, f"Period of planet {planet + 1}", "d")
+        origin, label = shifted(pooled, f"Period of orbit {planet + 1}", "d")
         low, high = np.percentile(pooled - origin, [0.1, 99.9])
         wide = not origin and high > 5 * low
         edges = np.geomspace(low, high, 80) if wide else np.histogram_bin_edges([], 40, (low, high))
@@ -90,5 +91,5 @@ def emulator_over_exact(comparison: ComparedFits, sampler: str | None = None, pl
         fit = comparison.fits[sampler, model]
         require_planet(fit, planet)
         groups.append(Group(model, leading_draws(fit), colour, line=line))
-    title = f"{literal(fit.name, 40)}, planet {planet}\n{sampler}, leading mode"
+    title = f"{literal(fit.name, 40)}, {orbit_name(orbit_kinds(fit.tables), planet)}\n{sampler}, leading mode"
     return pair_plot(groups, planet - 1, fit.summary["rv_unit"], title)

@@ -34,4 +34,4 @@ def _plots(comparison: ComparedFits) -> Iterator[Plot]:
     planets = min(int(fit.summary["n_planets"] or 0) for key, fit in comparison.fits.items() if key[0] == sampler)
     for planet in range(1, planets + 1):
         draw = partial(plots.emulator_over_exact, comparison, sampler, planet)
-        yield Plot(f"corner-{planet}", f"Planet {planet}: emulator over exact", "Contours hold 68% and 95%.", draw)
+        yield Plot(f"corner-{planet}", f"Orbit {planet}: emulator over exact", "Contours hold 68% and 95%.", draw)

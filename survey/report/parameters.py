@@ -10,9 +10,11 @@ from pylatexenc.latexencode import unicode_to_latex
 from fit import InputError, StarFit
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
+from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds
 from fit.summary.rows import Estimate
 from survey.report.pages import figure_text
 from survey.summaries import (
+    both_stars_heading,
     if_there_is_a_companion,
     if_there_is_a_trend,
     mode_condition,
@@ -64,11 +66,11 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
         "msini_mjup": (Label("Minimum mass", r"Minimum mass $m \sin i$"), Label("M Jup", r"$M_\mathrm{Jup}$")),
         "a_au": (Label("Semi-major axis a", "Semi-major axis $a$"), _same("au")),
     }
-    groups = {}
+    groups, kinds = {}, orbit_kinds(fit.tables)
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for row in planets:
         labels = elements | {name: _qualified(*elements[name], ", if eccentric") for name in only_if_eccentric(row)}
-        entries = groups[f"Planet {row['planet']}"] = list(_entries(row, labels))
+        entries = groups[orbit_heading(kinds, row["planet"])] = list(_entries(row, labels))
         if probability := figure_text(row.get("p_eccentric"), ".2f"):
             verdict = f"{probability}, {verdict_in_words(row['eccentricity_verdict'])}"
             entries.append(Entry(_same("Probability that e is not 0"), none, verdict))
@@ -78,9 +80,13 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
                 entries.append(Entry(label, unit, f"< {value}"))
         if row["mode_weight"] < CERTAIN:
             entries.append(Entry(_same("Probability of this period"), none, f"{row['mode_weight']:.2f}"))
+        if kinds[row["planet"] - 1] == BINARY:
+            (binary,) = fit.tables["binaries"]
+            groups[both_stars_heading(binary)] = list(_entries(binary, _of_both_stars(speed)))
     condition = if_there_is_a_companion(fit)
     for row in fit.tables.get("instruments", []):
         terms = {"offset": (_same("Offset"), speed), "jitter": (_same("Jitter"), speed)}
+        terms["secondary_jitter"] = _same("Jitter of star 2"), speed
         groups[f"Instrument {row['instrument']} ({row['n_obs']} epochs){condition}"] = list(_entries(row, terms))
     shared = {
         "trend": (_same(f"Trend{if_there_is_a_trend(fit)}"), Label(f"{speed.text} a day", speed.latex + r"\,d$^{-1}$")),
@@ -104,6 +110,20 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
         label = _same(noise_label(row)[0].upper() + noise_label(row)[1:])
         groups.setdefault(f"Noise: {fit.summary['noise']}", []).extend(_entries(row, {"value": (label, unit)}))
     return groups
+
+
+def _of_both_stars(speed: Label) -> dict[str, tuple[Label, Label]]:
+    sun = Label("M☉", r"$M_\odot$")
+    return {
+        "k1": (Label("Semi-amplitude K₁", "Semi-amplitude $K_1$"), speed),
+        "k2": (Label("Semi-amplitude K₂", "Semi-amplitude $K_2$"), speed),
+        "q": (Label("Mass ratio M₂/M₁", "Mass ratio $M_2/M_1$"), _same("")),
+        "gamma": (Label("Systemic velocity γ", r"Systemic velocity $\gamma$"), speed),
+        "secondary_offset": (_same("Offset of star 2"), speed),
+        "m1_sin3i": (Label("M₁ sin³ i", r"$M_1 \sin^3 i$"), sun),
+        "m2_sin3i": (Label("M₂ sin³ i", r"$M_2 \sin^3 i$"), sun),
+        "a_sini_rsun": (Label("a sin i", r"$a \sin i$"), Label("R☉", r"$R_\odot$")),
+    }
 
 
 def _qualified(label: Label, unit: Label, words: str) -> tuple[Label, Label]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fit import InputError
+from fit.summary.kinds import kinds_in_words, orbit_kinds
 from survey import plots
 from survey.reading.spelling import require_matches
 from survey.report import PAGES
@@ -84,12 +85,12 @@ def survey_tables(run: Run) -> tuple["pd.DataFrame", "pd.DataFrame"]:
     for document in run.documents():
         name, summary = document["name"], document["summary"]
         stars[name] = [name, *(summary.get(key) or "" for key in _STAR_TEXT), *map(summary.get, _STAR_NUMBERS)]
-        for row in document["tables"].get("planets", []):
-            planets.append([name, summary["rv_unit"], row.get("flags") or "", *map(row.get, _PLANET_NUMBERS)])
+        for row, kind in zip(document["tables"].get("planets", []), orbit_kinds(document["tables"]), strict=True):
+            planets.append([name, summary["rv_unit"], row.get("flags") or "", kind, *map(row.get, _PLANET_NUMBERS)])
     table = _frame([stars[name] for name in run], ("star", *_STAR_TEXT), _STAR_NUMBERS)
     rank = table["review_score"].fillna(0).where(table["status"] != "failed", -1)
     ordered = table.loc[rank.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
-    return ordered, _frame(planets, ("star", "rv_unit", "flags"), _PLANET_NUMBERS)
+    return ordered, _frame(planets, ("star", "rv_unit", "flags", "kind"), _PLANET_NUMBERS)
 
 
 def _frame(rows: list[list[Any]], text: tuple[str, ...], numbers: tuple[str, ...]) -> "pd.DataFrame":
@@ -128,7 +129,7 @@ def write_survey_page(
         pdf=pdf,
         title=title,
         pending=pending,
-        planets=len(planets),
+        found=kinds_in_words(planets["kind"]),
         counts={column: Counter(filter(None, stars[column])) for column in ("status", "model", "spot_check")},
         flags=[(code, count, flag_meaning(code)) for code, count in flags.most_common()],
         review=stars[stars["status"] == "flagged"].head(_LISTED_FOR_REVIEW).to_dict("records"),

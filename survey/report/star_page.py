@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from fit import StarFit
+from fit.summary.kinds import kinds_in_words, orbit_heading, orbit_kinds
 from survey import plots
 from survey.report.pages import Plot, write_page
 from survey.report.parameters import latex_table, parameter_groups
@@ -29,6 +30,7 @@ def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -
         summary=fit.summary,
         tables=fit.tables,
         flags=flags,
+        found=kinds_in_words(orbit_kinds(fit.tables)),
         unit=velocity_unit(fit.summary.get("rv_unit")),
         groups=parameter_groups(fit) if fit.draws else {},
     )
@@ -46,16 +48,21 @@ def _plots(fit: StarFit) -> Iterator[Plot]:
     )
     yield Plot("velocities", "Velocities", caption, partial(plots.velocities, fit))
     if planets:
-        caption = "Each planet at its median period, with the rest of the model subtracted."
+        caption = "Each orbit at its median period, with the rest of the model subtracted."
         yield Plot("phase-folds", "Phase folds", caption, partial(plots.phase_folds, fit))
     caption = "A guide to the eye: the fit searches over Keplerian shapes, and can find what a sine misses."
     yield Plot("periodogram", "Periodogram", caption, partial(plots.periodogram, fit))
-    which = "A further planet" if planets else "A planet"
+    which = "A further body" if planets else "A planet"
     caption = f"{which} on a circular orbit in the shaded region would have shown in the residuals."
     yield Plot("k-limits", "Limits on K", caption, partial(plots.k_limits, fit))
     for planet in range(1, planets + 1):
         caption = "Contours hold 68% and 95% of each group. A circular orbit has no ω."
-        yield Plot(f"corner-{planet}", f"Planet {planet}", caption, partial(plots.corner, fit, planet))
+        yield Plot(
+            f"corner-{planet}",
+            orbit_heading(orbit_kinds(fit.tables), planet),
+            caption,
+            partial(plots.corner, fit, planet),
+        )
     caption = (
         "The kept draws, thinned. Chains that agree cover the same range and show no drift."
         if fit.summary.get("rhat")

@@ -13,7 +13,8 @@ from survey.store.files import writing_hdf5
 from survey.store.manifest import Manifest
 
 _STATISTICS = ("log_likelihood", "log_prior", "delta_lnl")
-_THIRD_AXIS = {"offset": "instrument", "jitter": "instrument", "activity": "indicator"}  # all others: planet
+# That of all others is the planet.
+_THIRD_AXIS = {"activity": "indicator"} | dict.fromkeys(("offset", "jitter", "secondary_jitter"), "instrument")
 
 
 def export_draws(fit: StarFit, path: Path, manifest: Manifest) -> None:

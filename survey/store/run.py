@@ -92,6 +92,10 @@ class Run(Mapping[str, StarFit]):
     def planets(self) -> "pd.DataFrame":
         return self.table("planets")
 
+    @cached_property
+    def binaries(self) -> "pd.DataFrame":
+        return self.table("binaries")
+
     def table(self, name: str) -> "pd.DataFrame":
         """A catalogue.
 

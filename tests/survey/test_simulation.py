@@ -4,7 +4,7 @@ import pytest
 from scipy import optimize, stats
 
 from fit import Prior
-from survey import Population, simulate
+from survey import Binaries, Population, simulate
 from survey.cli import execute
 from survey.reading import ReadOptions, read_survey
 
@@ -25,6 +25,27 @@ def test_velocities_are_the_true_orbits_plus_the_stated_noise():
         wild.extend(np.isin(data.time, star.outlier_times))
     assert np.mean(wild) == pytest.approx(0.1, abs=0.02)
     assert stats.kstest(residuals / np.where(wild, 10, 1), "norm").pvalue > 0.001
+
+
+def test_binaries_have_their_masses_their_exchanges_and_planets_around_both():
+    binaries, residuals = Binaries(share=0.5, exchanged=0.25, mass=Prior.parse(1.5)), []
+    stars = [star for star in simulate(120, Population(epochs=(12, 12), binaries=binaries)) if star.secondary]
+    for star in stars:
+        data, (orbit, *planets), second = star.observations, star.orbits, star.secondary
+        assert len(second.exchanged_times) == 3
+        assert all(planet.period >= 4 * orbit.period for planet in planets)
+        own, is_second = (
+            velocity(data.time, *orbit),
+            (data.component == 2) != np.isin(data.time, second.exchanged_times),
+        )
+        model = np.where(is_second, second.offset - own / second.q, own) + sum(velocity(data.time, *p) for p in planets)
+        jitter = np.where(is_second, second.jitter, star.jitter)
+        residuals.extend((data.rv - star.offset - model) / np.hypot(data.error, jitter))
+    assert 40 < len(stars) < 80
+    assert stats.kstest(residuals, "norm").pvalue > 0.001
+    (period, k, e, *_), q = np.transpose([star.orbits[0] for star in stars]), np.array([s.secondary.q for s in stars])
+    sin_cubed = 1.036149e-16 * (1 - e**2) ** 1.5 * (k + k / q) ** 2 * k / q * period / 1.5
+    assert stats.kstest(np.sqrt(1 - sin_cubed ** (2 / 3)), "uniform").pvalue > 0.001
 
 
 def test_orbits_follow_the_priors_given():

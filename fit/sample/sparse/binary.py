@@ -134,8 +134,8 @@ class BinaryProposal(Proposal):
             repeated = np.ones(len(score), dtype=bool)
             repeated[order[np.unique((2 * cells + (peaks.e > 0))[order], return_index=True)[1]]] = False
             shapes, score = np.stack(peaks[:3]), score - _REPEATED * repeated
-        wanted = (score - peaks.log_basin * power for power in (0, 1))
-        return sum(self._about(cells, np.exp(each - each.max())) for each in wanted)
+        by_mass, by_density = (np.exp(each - each.max()) for each in (score, score - peaks.log_basin))
+        return self._about(cells, by_mass) + self._about(cells, by_density)
 
     def _jitter_draws(self) -> Iterator[tuple[int, _JitterDraws]]:
         """By their row of the cube."""

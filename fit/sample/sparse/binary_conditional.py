@@ -103,9 +103,8 @@ def complete(
     """As `conditional.complete`, for these `geometry` and `sizes`, and the term and priors that are the `constants`.
 
     `packed` goes on with two more deviates, a guess of K₂/K₁, and a row for each spectrum that is 1 if it is exchanged.
-    The guess is bettered in so many `steps`. The likelihood is Gaussian, and without `geometry` a fourth row has what the
-    term's own adds to its logarithm. The last rows are q, star 2's offset and the instruments', whose priors are left
-    out.
+    The guess is bettered in so many `steps`. The likelihood is Gaussian, and without `geometry` a fourth row has what
+    the term's own adds to its logarithm. The last rows are q, star 2's offset and the instruments', with no priors.
     """
     return jax.lax.map(partial(_complete_tile, *constants, sizes, geometry, steps), packed)
 
@@ -147,7 +146,7 @@ def _complete_tile(
     log_likelihood = gaussian.log_likelihood_given(exchanged, expected, others)
     value = log_likelihood + jnp.log(width / (scale**2 * normal.determinant))
     value += 0.5 * (jnp.log(variance + (variance == 0)).sum(axis=0) - (k_cos**2 + k_sin**2) / scale**2)
-    results = [k_cos, k_sin, value]
+    results: list[Array] = [k_cos, k_sin, value]
     if geometry:
         best = normal.solved(white)
         columns = [(each, -ratio * each) for each in stored(shape_slopes(spectra.time, c, s, e, *best[:2]))]
@@ -173,7 +172,7 @@ def relative_velocity(term: Velocities, sizes: Sizes, rows: jax.Array) -> Series
     stars = _Stars.of(term, unstack(blocks, sizes), exchanged > 0)
     first, second = (each - member @ (gamma - prior.mean) for each in stars.velocity)
     seen, variances = [each > 0 for each in stars.weights], [1 / (each + (each == 0)) for each in stars.weights]
-    paired, doubt = seen[0] & seen[1], member @ doubt
+    paired, doubt = seen[0] & seen[1], jnp.asarray(member) @ doubt
 
     def by_stars(both: Array, primary: Array, secondary: Array, padding: float) -> jax.Array:
         return jnp.where(paired, both, jnp.where(seen[0], primary, jnp.where(seen[1], secondary, padding)))

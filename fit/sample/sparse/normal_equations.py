@@ -43,4 +43,4 @@ class Cholesky:
 
 def dot(first: Iterable[Array], second: Iterable[Array]) -> jax.Array:
     """The sum of the products of `first` and `second`."""
-    return sum((a * b for a, b in zip(first, second, strict=True)), jnp.zeros((), jnp.float32))
+    return jnp.asarray(sum((a * b for a, b in zip(first, second, strict=True)), jnp.zeros((), jnp.float32)))
