@@ -138,7 +138,10 @@ def _sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Gene
     modes = search.best(1) if search.has_modes(1) else None
     leader = modes or empty
     key, hints = leader.key._replace(planets=1), np.ravel(leader.parameters.orbits.frequency)
-    for attempt in sparse.attempts(family, key, empty.best, leader.best, hints, rng):
+    proposal = sparse.propose(family, key, empty.best, leader.best, rng)
+    if modes is not None and proposal.share_away_from(modes.parameters.orbits) < _NEGLIGIBLE_BETWEEN_MODES / 4:
+        return _sample_modes(search, modes, route, rng)
+    for attempt in sparse.attempts(proposal, hints, rng):
         log_z, error = attempt.evidence
         missed = modes is not None and modes.evidence.log_z - log_z > 0.3 + 2 * error
         if attempt.ess >= MIN_ESS and not missed:

@@ -133,10 +133,13 @@ def _completed(family: ModelFamily, base: Parameters, found: Orbits, q: float, s
     )
     physical, rows = term.evaluate(starts).parameters, len(family.observations)
     squares, second = term.residuals(physical)[0][:rows] ** 2, np.asarray(term.of_secondary(physical))[:rows]
-    least = 0.25 * np.median(family.observations.error) ** 2
+    # The best few also start with the jitter that most residuals ask for, so that wild spectra are discounted.
+    again = np.append(np.arange(lanes), np.arange(min(lanes, 2)))
+    starts, squares, second = starts.take(again), squares[:, again], second[:, again]
+    least, usual = 0.25 * np.median(family.observations.error) ** 2, np.median(squares, axis=0)
     for name, own in zip(term.jitters, (~second, second), strict=True):
-        scatter = np.sqrt((squares * own).sum(axis=0) / np.maximum(own.sum(axis=0), 1) + least)
-        starts = starts.set(**{name: scatter + np.zeros_like(many[name])})
+        variance = np.append(((squares * own).sum(axis=0) / np.maximum(own.sum(axis=0), 1))[:lanes], usual[lanes:])
+        starts = starts.set(**{name: np.sqrt(variance + least) + np.zeros_like(starts[name])})
     share = np.mean(second != (family.observations.component == 2)[:, None], axis=0)
-    both = join([starts, mirrored(starts)]).take(np.arange(lanes) + lanes * (share > 0.5))
+    both = join([starts, mirrored(starts)]).take(np.arange(len(again)) + len(again) * (share > 0.5))
     return both.set(exchange_share=np.clip(np.minimum(share, 1 - share), 0.02, 0.4)[None])

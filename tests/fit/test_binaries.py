@@ -12,9 +12,9 @@ from scipy import integrate, special, stats
 import emulate
 from fit import InputError, Observations, Settings, StarFacts, StarModel, fit_star
 from fit.model.star_priors import EXCHANGE_SHARE
+from fit.sample.routes import sample_posterior
 from fit.sample.sparse import route
 from fit.search import greedy
-from fit.search.modes import importance_draws
 from fit.search.wilson import draw_shares, exchange_patterns
 from fit.summary.kinds import kinds_in_words, orbit_kinds, renamed
 from survey import latex_table, open_run, plots
@@ -185,21 +185,20 @@ def test_a_simulated_binary_goes_through_the_commands(tmp_path, capsys):
     assert "Planet 1" not in page + capsys.readouterr().out
 
 
-def test_the_sparse_route_agrees_with_importance_sampling_about_the_modes(binary, models):
+def test_the_sparse_route_agrees_with_hmc(binary, models):
     """The two share the likelihood alone: not the coordinates, the priors' code or the treatment of exchanges."""
     whole = binary(8, exchanged=[2, 6])
     family, rng = models(whole.take(np.arange(16) != 7), Settings(), emulate.load_emulator()), np.random.default_rng(0)
     search = greedy.add_planet(greedy.without_planets(family, rng), 0, rng)
-    modes = search.best(1)
-    attempt = next(route.attempts(family, modes.key, search.best(0).best, modes.best, np.zeros(0), rng))
-    assert attempt.evidence.log_z == pytest.approx(modes.evidence.log_z, abs=0.5)
-    ours = attempt.likelihood.evaluate(attempt.parameters).parameters
-    theirs = modes.posterior.likelihood.evaluate(
-        modes.posterior.parameters(importance_draws(modes, rng, 2048))
-    ).parameters
+    chains = sample_posterior(search, rng)
+    proposal = route.propose(family, chains.key, search.best(0).best, search.best(1).best, rng)
+    _, attempt = itertools.islice(route.attempts(proposal, np.zeros(0), rng), 2)
+    assert chains.sampler == "hmc"
+    assert attempt.evidence.log_z == pytest.approx(chains.search.evidence(chains.key).log_z, abs=0.35)
+    ours, theirs = attempt.likelihood.evaluate(attempt.parameters).parameters, chains.draws.parameters
     for name in ("q", "offset", "secondary_offset", "secondary_jitter", "exchange_share"):
-        assert stats.ks_2samp(ours[name][0], theirs[name][0]).statistic < 0.12, name
-    assert stats.ks_2samp(ours.orbits.k[0], theirs.orbits.k[0]).statistic < 0.12
+        assert stats.ks_2samp(ours[name][0], theirs[name][0]).statistic < 0.08, name
+    assert stats.ks_2samp(ours.orbits.k[0], theirs.orbits.k[0]).statistic < 0.08
 
 
 def test_four_epochs_give_the_mass_ratio_and_no_period(binary):

@@ -72,8 +72,22 @@ class BinaryProposal(Proposal):
         self.cube, self.normal = self.cube + 2, self.normal + 2
         self._exchanged = pad(self._patterns.exchanged.T, len(self.term.epochs.time))
         self._jitters = dict(self._jitter_draws())
-        if Halves.of(family).make_a_line:
-            self._promising = 0.5 * self._promising + self._teeth(rng)
+        self._teeth = self._climb(rng) if Halves.of(family).make_a_line else None
+        if self._teeth is not None:
+            peaks, log_mass = self._teeth
+            # Tempering should set out with each tooth's final share, and finds the wide ones more easily.
+            by_mass, by_density = (np.exp(each - each.max()) for each in (log_mass, log_mass - peaks.log_basin))
+            cells = self._cells(peaks.frequency)
+            self._promising = 0.5 * self._promising + self._about(cells, by_mass) + self._about(cells, by_density)
+
+    def share_away_from(self, orbits: Orbits) -> float:
+        if self._teeth is None:
+            return 1.0
+        peaks, log_mass = self._teeth
+        cycles = peaks.frequency * self.family.baseline
+        near = np.abs(cycles - orbits.frequency.T * self.family.baseline) < 0.3
+        near &= (np.abs(peaks.e - orbits.e.T) < 0.15) & (cycles > 1)  # an arc's peak is a ridge
+        return float(np.exp(log_mass - log_sum_exp(log_mass)) @ ~near.any(axis=0))
 
     def others(self, states: np.ndarray) -> np.ndarray:
         warped = states[: 4 + len(self.drawn)].copy()
@@ -105,8 +119,8 @@ class BinaryProposal(Proposal):
         drawn = unstack(self.others(states), self._sizes).set(orbits=orbits, exchange_share=shares[None])
         return self.term.standardised(drawn.set(**self._solution(completed)))
 
-    def _teeth(self, rng: np.random.Generator) -> np.ndarray:
-        """How often to draw from each cell of frequency, for tempering to set out with its share of each tooth."""
+    def _climb(self, rng: np.random.Generator) -> tuple[Climbed, np.ndarray]:
+        """The comb's best teeth, and the log probability of each up to a constant."""
         family, patterns, epochs = self.family, self._patterns, len(self.term.epochs.time)
         curves = OneCurve.of(family, patterns, np.arange(len(patterns.ratio)))
         between = GaussianPriors.of(self._secondary).offset_precision ** -0.5 / (1 + patterns.ratio[0])
@@ -134,8 +148,7 @@ class BinaryProposal(Proposal):
             repeated = np.ones(len(score), dtype=bool)
             repeated[order[np.unique((2 * cells + (peaks.e > 0))[order], return_index=True)[1]]] = False
             shapes, score = np.stack(peaks[:3]), score - _REPEATED * repeated
-        by_mass, by_density = (np.exp(each - each.max()) for each in (score, score - peaks.log_basin))
-        return self._about(cells, by_mass) + self._about(cells, by_density)
+        return peaks, score
 
     def _jitter_draws(self) -> Iterator[tuple[int, _JitterDraws]]:
         """By their row of the cube."""

@@ -36,15 +36,17 @@ def applies(family: ModelFamily) -> bool:
     return planet.isotropic and independent and not (any(prior.fixed for prior in solved) or family.likelihood.others)
 
 
-def attempts(
-    family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit, hints: np.ndarray, rng: np.random.Generator
-) -> Iterator[Attempt]:
-    """Ever larger attempts at the model `key` of `family`, each guided by the last, with draws from `rng`.
+def propose(family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit, rng: np.random.Generator) -> Proposal:
+    """For the model `key` of `family`. `base` is the fit with no planet, and `guide` the best one known.
 
-    `base` is the fit with no planet, `guide` the best one known, and `hints` are promising frequencies.
+    `rng` serves any search that the proposal makes.
     """
-    described, found = (family, key, base, guide), hints[:0]
-    proposal = BinaryProposal(*described, rng) if family.double_lined else Proposal(*described)
+    return BinaryProposal(family, key, base, guide, rng) if family.double_lined else Proposal(family, key, base, guide)
+
+
+def attempts(proposal: Proposal, hints: np.ndarray, rng: np.random.Generator) -> Iterator[Attempt]:
+    """Ever larger ones from `proposal`, each guided by the last, with draws from `rng`. `hints` are frequencies."""
+    family, found = proposal.family, hints[:0]
     screened = family.sparse and not family.velocities.noise.correlated
     for particles, sweeps in proposal.rounds:
         proposal.favour(hints, found)
