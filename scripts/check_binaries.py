@@ -59,7 +59,8 @@ def real(folder: Path, sampler: str) -> Checks:
                 passed &= abs(gap) < 0.03 * wanted
         exchanged = [each["time"] for each in star.tables["exchanges"]]
         outer = [f"{each['period']:.4g} d" for each in star.tables["planets"][1:]]
-        text += f"; exchanged {exchanged}; further orbits {outer}; {star.summary['sampler']}; {star.summary['flags'] or 'ok'}"
+        text += f"; exchanged {exchanged}; further orbits {outer}"
+        text += f"; {star.summary['sampler']}; {star.summary['flags'] or 'ok'}"
         yield passed and exchanged == EXCHANGED_AT.get(known.star, []), text
 
 

@@ -18,6 +18,7 @@ from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt
 from fit.sample.checked import CheckedDraws, check_parameters, check_points
 from fit.sample.close_calls import settle_count
 from fit.sample.sparse import route as sparse
+from fit.sample.sparse.proposal import Proposal
 from fit.search import greedy
 from fit.search.census import kinds_of_noise, search_all, side_by_side
 from fit.search.modes import Modes, weigh_again, weigh_modes
@@ -26,6 +27,7 @@ from fit.stats.convergence import without_strays
 
 _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_BETWEEN_MODES = 0.02
+_NOTHING_AWAY = 0.005  # by a rough estimate, which is then trusted with no draws from the prior
 _NEGLIGIBLE_TREND = 0.1
 _SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
 
@@ -137,10 +139,14 @@ def _sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Gene
     family, empty = search.family, search.best(0)
     modes = search.best(1) if search.has_modes(1) else None
     leader = modes or empty
-    key, hints = leader.key._replace(planets=1), np.ravel(leader.parameters.orbits.frequency)
-    proposal = sparse.propose(family, key, empty.best, leader.best, rng)
-    if modes is not None and proposal.share_away_from(modes.parameters.orbits) < _NEGLIGIBLE_BETWEEN_MODES / 4:
-        return _sample_modes(search, modes, route, rng)
+    key = leader.key._replace(planets=1)
+    proposal, hints, away = sparse.propose(family, key, empty.best, leader.best, rng), np.zeros(0), None
+    if modes is not None:
+        search, away = _compared(search, proposal, rng)
+        modes = search.best(1)
+        hints = np.ravel(modes.parameters.orbits.frequency)
+        if away is not None and away < _NOTHING_AWAY:
+            return _sample_modes(search, modes, route, rng)
     for attempt in sparse.attempts(proposal, hints, rng):
         log_z, error = attempt.evidence
         missed = modes is not None and modes.evidence.log_z - log_z > 0.3 + 2 * error
@@ -148,7 +154,7 @@ def _sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Gene
             break
         if modes is not None:
             distance = np.abs(attempt.parameters.orbits.frequency[0] - hints[:, None]).min(axis=0)
-            elsewhere = log_z + math.log((distance * family.baseline > 0.7).mean() + 1e-9)
+            elsewhere = log_z + math.log(max((distance * family.baseline > 0.7).mean(), away or 0.0) + 1e-9)
             if elsewhere < modes.evidence.log_z + math.log(_NEGLIGIBLE_BETWEEN_MODES):
                 return _sample_modes(search, modes, route, rng)
 
@@ -164,6 +170,16 @@ def _sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Gene
         faults=("the prior's draws missed a narrow peak",) if missed else (),
         diagnostics={"prior_draws": float(attempt.prior_draws)},
     )
+
+
+def _compared(search: SearchResult, proposal: Proposal, rng: np.random.Generator) -> tuple[SearchResult, float | None]:
+    """`search`, with any better modes that `proposal` knows of; and what it then finds elsewhere, if it can tell."""
+    modes = search.best(1)
+    away = proposal.share_away_from(modes.parameters.orbits)
+    if away is None or away < _NOTHING_AWAY or (starts := proposal.starts(search.best(0).best.parameters)) is None:
+        return search, away
+    search = greedy.try_starts(search, starts, modes.best, modes.key.trend, rng)
+    return search, proposal.share_away_from(search.best(1).parameters.orbits)
 
 
 def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random.Generator) -> Inference:

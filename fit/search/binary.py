@@ -90,7 +90,7 @@ def binary_starts(family: ModelFamily, base: Parameters, rng: np.random.Generato
         found = [from_ephemeris(scan, planet, rng)]
     if unsigned:
         found.append(_unsigned_candidates(family, curve, scan, free, rng))
-    return join([_completed(family, base, each.orbits, 1 / patterns.ratio[0], scan) for each in found])
+    return join([completed(family, base, each.orbits, 1 / patterns.ratio[:1]) for each in found])
 
 
 def _doubtful(family: ModelFamily, patterns: Patterns) -> np.ndarray:
@@ -119,14 +119,17 @@ def _unsigned_candidates(
     return candidates_near(scan, planet, np.concatenate([peaks, peaks / 2, peaks[:4] / 3, peaks[:4] / 4]), rng, 6)
 
 
-def _completed(family: ModelFamily, base: Parameters, found: Orbits, q: float, scan: Scanner) -> Parameters:
-    """With each star's jitter as large as its residuals, and the names that most spectra give the stars."""
+def completed(family: ModelFamily, base: Parameters, found: Orbits, q: np.ndarray) -> Parameters:
+    """`base`, which lacks the binary of `family`, with each of the orbits `found` for it and its mass ratio `q`.
+
+    Each star's jitter is as large as its residuals, and the stars have the names that most spectra give them.
+    """
     term, lanes = family.velocities, found.e.shape[1]
     assert isinstance(term, DoubleLined)
-    many, rough = base.take(np.zeros(lanes, dtype=int)), np.sqrt(np.mean(scan.residual**2)) / 3
+    many, rough = base.take(np.zeros(lanes, dtype=int)), family.observations.rv.std() / 4
     starts = many.set(
         orbits=Orbits(*(np.vstack(values) for values in zip(found, many.orbits, strict=True))),
-        q=np.full((1, lanes), q),
+        q=q + np.zeros((1, lanes)),
         exchange_share=np.full((1, lanes), 0.25),
         **{name: np.zeros_like(many[name]) for name in ("secondary_offset", STANDARDISED)},
         **{name: np.full_like(many[name], rough) for name in term.jitters},

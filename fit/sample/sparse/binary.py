@@ -27,7 +27,7 @@ from fit.sample.sparse.proposal import EDGE, Proposal
 from fit.sample.sparse.rows import unstack
 from fit.sample.sparse.screen import Reduction, as_given
 from fit.sample.sparse.smc import Population
-from fit.search.binary import OneCurve
+from fit.search.binary import OneCurve, completed
 from fit.search.candidates import draw_eccentricities
 from fit.search.scan import Scanner
 from fit.search.wilson import Halves, draw_shares, exchange_patterns
@@ -39,8 +39,17 @@ from fit.stats.psis import resample
 _PATTERNS = 4096  # all of them, up to twelve spectra
 _BY_PRIOR = 0.03  # the share of draws that ignore the line, which an outlier would bend
 _FAMILIES = 32_768  # that are screened for starts
+_OPTIMISED = 6  # teeth
 _REPEATED = 30.0  # what a start loses in log probability, if a better one has reached its tooth
 _CLIMBS = ((49_152, 3), (12_288, 4), (2048, 8))  # how many of the best go on, and for how many steps
+
+
+class _Teeth(NamedTuple):
+    """The best of the comb."""
+
+    peaks: Climbed
+    log_mass: np.ndarray  # up to a constant
+    pattern: np.ndarray
 
 
 class _JitterDraws(NamedTuple):
@@ -74,20 +83,27 @@ class BinaryProposal(Proposal):
         self._jitters = dict(self._jitter_draws())
         self._teeth = self._climb(rng) if Halves.of(family).make_a_line else None
         if self._teeth is not None:
-            peaks, log_mass = self._teeth
+            peaks, log_mass, _ = self._teeth
             # Tempering should set out with each tooth's final share, and finds the wide ones more easily.
             by_mass, by_density = (np.exp(each - each.max()) for each in (log_mass, log_mass - peaks.log_basin))
             cells = self._cells(peaks.frequency)
             self._promising = 0.5 * self._promising + self._about(cells, by_mass) + self._about(cells, by_density)
 
-    def share_away_from(self, orbits: Orbits) -> float:
+    def share_away_from(self, orbits: Orbits) -> float | None:
         if self._teeth is None:
-            return 1.0
-        peaks, log_mass = self._teeth
+            return None
+        peaks, log_mass, _ = self._teeth
         cycles = peaks.frequency * self.family.baseline
         near = np.abs(cycles - orbits.frequency.T * self.family.baseline) < 0.3
         near &= (np.abs(peaks.e - orbits.e.T) < 0.15) & (cycles > 1)  # an arc's peak is a ridge
         return float(np.exp(log_mass - log_sum_exp(log_mass)) @ ~near.any(axis=0))
+
+    def starts(self, base: Parameters) -> Parameters | None:
+        if self._teeth is None:
+            return None
+        best = np.argsort(-self._teeth.log_mass)[:_OPTIMISED]
+        orbits = Orbits(*(values[:, best] for values in self._teeth.peaks.orbits()))
+        return completed(self.family, base, orbits, 1 / self._patterns.ratio[self._teeth.pattern[best]])
 
     def others(self, states: np.ndarray) -> np.ndarray:
         warped = states[: 4 + len(self.drawn)].copy()
@@ -119,8 +135,7 @@ class BinaryProposal(Proposal):
         drawn = unstack(self.others(states), self._sizes).set(orbits=orbits, exchange_share=shares[None])
         return self.term.standardised(drawn.set(**self._solution(completed)))
 
-    def _climb(self, rng: np.random.Generator) -> tuple[Climbed, np.ndarray]:
-        """The comb's best teeth, and the log probability of each up to a constant."""
+    def _climb(self, rng: np.random.Generator) -> _Teeth:
         family, patterns, epochs = self.family, self._patterns, len(self.term.epochs.time)
         curves = OneCurve.of(family, patterns, np.arange(len(patterns.ratio)))
         between = GaussianPriors.of(self._secondary).offset_precision ** -0.5 / (1 + patterns.ratio[0])
@@ -148,7 +163,7 @@ class BinaryProposal(Proposal):
             repeated = np.ones(len(score), dtype=bool)
             repeated[order[np.unique((2 * cells + (peaks.e > 0))[order], return_index=True)[1]]] = False
             shapes, score = np.stack(peaks[:3]), score - _REPEATED * repeated
-        return peaks, score
+        return _Teeth(peaks, score, index)
 
     def _jitter_draws(self) -> Iterator[tuple[int, _JitterDraws]]:
         """By their row of the cube."""
@@ -220,9 +235,10 @@ def _best(scores: np.ndarray, count: int) -> np.ndarray:
 
 def _log_mass(planet: Planet, peaks: Climbed) -> np.ndarray:
     """Laplace's, up to a constant, under the priors of `planet`."""
+    k = np.hypot(peaks.k_cos, peaks.k_sin)
     with np.errstate(all="ignore"):
         eccentric = np.log(2 * np.pi * planet.p_eccentric) + planet.e.log_density(peaks.e)
         shape = np.where(peaks.e > 0, eccentric, np.log(1 - planet.p_eccentric + (planet.e.high == 0)))
         period = planet.period.log_density(1 / peaks.frequency) - 2 * np.log(peaks.frequency)
-        total = peaks.log_height + peaks.log_volume + shape + period + planet.k.log_density(peaks.k) - np.log(peaks.k)
+        total = peaks.log_height + peaks.log_volume + shape + period + planet.k.log_density(k) - np.log(k)
     return np.where(np.isfinite(total), total, -1e100)

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from emulate.compiling import stored
+from fit.model.parameters import Orbits
 from fit.model.signals.keplerian import Keplerians
 from fit.runtime.arrays import Array
 from fit.runtime.kernels import Kernel
@@ -31,10 +32,14 @@ class Climbed(NamedTuple):
     frequency: np.ndarray
     e: np.ndarray
     anomaly: np.ndarray
-    k: np.ndarray
+    k_cos: np.ndarray
+    k_sin: np.ndarray
     log_height: np.ndarray  # of the likelihood at the peak, integrated over K cos ω and K sin ω
     log_volume: np.ndarray
     log_basin: np.ndarray  # its volume where tempering sets out
+
+    def orbits(self) -> Orbits:
+        return Orbits(*np.stack([self.frequency, self.anomaly, self.e, self.k_cos, self.k_sin])[:, None])
 
 
 class Climber:
@@ -110,4 +115,4 @@ def _step(
     volume = -jnp.log(peak.determinant) - idle + jnp.where(e > 0, 0.0, jnp.log(damping))
     moved = e + step[1]
     shape = jnp.abs(frequency + step[0]), jnp.minimum(jnp.abs(moved), _HIGHEST_E), anomaly + step[2] + 0.5 * (moved < 0)
-    return jnp.stack([*shape, jnp.hypot(k_cos, k_sin), height, volume, -jnp.log(basin.determinant) - idle])
+    return jnp.stack([*shape, k_cos, k_sin, height, volume, -jnp.log(basin.determinant) - idle])

@@ -131,9 +131,13 @@ class Proposal:
         """A distribution over all cells, from some `cells` and their neighbours."""
         return _normalised(_widened(np.bincount(cells, weights, len(self._prior)).astype(float)))
 
-    def share_away_from(self, orbits: Orbits) -> float:
-        """How much of the posterior may lie elsewhere than at `orbits`, as far as is known before any attempt."""
-        return 1.0
+    def share_away_from(self, orbits: Orbits) -> float | None:
+        """How much of the posterior lies elsewhere than at `orbits`, if that is known before any attempt."""
+        return None
+
+    def starts(self, base: Parameters) -> Parameters | None:
+        """For the optimiser: `base`, which has no planet, with the best orbits that are known before any attempt."""
+        return None
 
     def corrected(self, population: Population, rng: np.random.Generator) -> Population:
         """`population`, which was tempered under `weight`, as draws of the posterior. `rng` serves any resampling."""
