@@ -12,7 +12,7 @@ import pytest
 
 from fit import Settings
 from fit.summary.flags import Flag
-from fit.summary.rows import PlanetRow, StarRow
+from fit.summary.rows import BinaryRow, PlanetRow, StarRow
 from survey.cli import build_parser, execute
 
 ROOT = Path(__file__).parents[1]
@@ -49,6 +49,11 @@ def test_every_flag_and_column_is_documented():
     }
     columns = {*StarRow.columns(), *PlanetRow.columns()}
     assert {name for name in columns if f"`{name}`" not in text and not name.endswith(("_lo", "_hi"))} == set()
+
+
+def test_every_column_of_a_binary_is_documented():
+    text = (ROOT / "docs" / "binaries.md").read_text(encoding="utf-8")
+    assert [name for name in BinaryRow.columns() if f"`{name}`" not in text and name[-3:] not in ("_lo", "_hi")] == []
 
 
 def test_the_notebook(monkeypatch):
