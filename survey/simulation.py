@@ -1,6 +1,7 @@
 """Synthetic stars with known orbits, made with the exact model."""
 # ruff: noqa: RUF009 (a Prior is frozen, so it is safe as a default)
 
+import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +26,7 @@ _SEASON = 240.0  # days of each year on which a star can be observed
 _NIGHT = 0.3  # days
 _CIRCUMBINARY = 4.0  # the least ratio of periods
 _TRUTH = ("star", "n_obs", "n_planets", "planet", "period", "k", "e", "omega_star_deg", "tp")
+_VELOCITIES = ("star", "time", "rv [m/s]", "err [m/s]", "instrument")
 _OF_BINARIES = ("k2", "q", "gamma", "n_exchanged")
 _BLOCK = 128  # epochs in one call of the model, so that it compiles once
 
@@ -167,18 +169,21 @@ def write_simulation(stars: Iterable[SimulatedStar], folder: str | os.PathLike[s
     """
     Path(folder).mkdir(parents=True, exist_ok=True)
     with writing_csv(Path(folder, TRUTH_FILE)) as truth, writing_csv(Path(folder, VELOCITIES_FILE)) as velocities:
-        for done, star in enumerate(stars):
-            if not done:
-                truth_width, width = (None, None) if star.among_binaries else (-len(_OF_BINARIES), -1)
-                truth.writerow([*_TRUTH, *_OF_BINARIES][:truth_width])
-                velocities.writerow(["star", "time", "rv [m/s]", "err [m/s]", "instrument", "component"][:width])
-            if star.secondary and width:
+        first = next(stars := iter(stars), None)
+        mixed = bool(first and first.among_binaries)
+        headings = [*_TRUTH, *_OF_BINARIES * mixed], [*_VELOCITIES, *["component"] * mixed]
+        truth.writerow(headings[0])
+        velocities.writerow(headings[1])
+        for star in itertools.chain([first] if first else [], stars):
+            if star.secondary and not mixed:
                 raise InputError(f"{star.name} is a binary, and the first star is from a population with none")
             name, data = text_cell(star.name), star.observations
-            columns = data.time, data.rv, data.error, data.instrument, data.component
-            for time, rv, error, label, component in zip(*(column.tolist() for column in columns), strict=True):
-                velocities.writerow((name, time, rv, error, text_cell(label), component)[:width])
-            truth.writerows((name, data.epochs, len(star.orbits), *row)[:truth_width] for row in _true_orbits(star))
+            labels = map(text_cell, data.instrument.tolist())
+            columns = data.time.tolist(), data.rv.tolist(), data.error.tolist(), labels, data.component.tolist()
+            velocities.writerows((name, *row)[: len(headings[1])] for row in zip(*columns, strict=True))
+            truth.writerows(
+                (name, data.epochs, len(star.orbits), *row)[: len(headings[0])] for row in _true_orbits(star)
+            )
 
 
 def _true_orbits(star: SimulatedStar) -> Iterator[tuple]:

@@ -79,6 +79,10 @@ def mode_condition(fit: StarFit) -> str:
     modes: list[dict[str, Any]] = fit.tables.get("modes", [])
     if not modes or modes[0]["weight"] >= CERTAIN:
         return ""
+    if any(row["conditional"] for row in fit.tables.get("binaries", [])):
+        return (
+            f" They are conditional on the period and the stars' names, which have {modes[0]['weight']:.0%} together."
+        )
     return f" They are conditional on the leading period mode, which has {modes[0]['weight']:.0%} of the probability."
 
 
@@ -100,7 +104,7 @@ def star_in_words(fit: StarFit) -> str:
         lines.append(f"The probability of a companion is {summary['p_companion']:.3g}; limits.csv has limits on K.")
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for planet in planets:
-        lines += ["", orbit_heading(kinds, planet["planet"]), *_planet_lines(planet, unit)]
+        lines += ["", orbit_heading(kinds, planet["planet"]), *_planet_lines(shown_cells(planet, kinds), unit)]
         if kinds[planet["planet"] - 1] == BINARY:
             lines += ["", *_binary_lines(fit, unit)]
     condition = if_there_is_a_companion(fit)
@@ -115,7 +119,7 @@ def star_in_words(fit: StarFit) -> str:
             lines.append(f"  {'P(trend)':<15}{summary['p_trend']:.2f}")
     lines += _noise_lines(fit, unit)
     if candidates := fit.tables.get("candidates"):
-        lines += ["", "Signals that are not reported as planets"]
+        lines += ["", "Other signals, which are not secure"]
         lines += [
             f"  {row['period']:.6g} d, K {row['k']:.3g}, probability {row['probability']:.2f}: {row['reason']}"
             for row in candidates
@@ -144,6 +148,14 @@ def _noise_lines(fit: StarFit, unit: str) -> Iterator[str]:
     for row in rows:
         value = with_errors(row["value"], row["value_lo"], row["value_hi"])
         yield f"  {noise_label(row)}: {value} {(row['unit'] or '').replace(UNSTATED, unit).strip()}".rstrip()
+
+
+def shown_cells(planet: dict[str, Any], kinds: list[str]) -> dict[str, Any]:
+    """Those of a row of planets.csv that are worth showing. Both stars of a binary say more of its masses."""
+    if kinds[planet["planet"] - 1] != BINARY:
+        return planet
+    hidden = ("mass_function", "msini", "a_au", *(["k_"] if planet["mode_weight"] >= CERTAIN else []))
+    return {name: value for name, value in planet.items() if not name.startswith(hidden)}
 
 
 def both_stars_heading(row: dict[str, Any]) -> str:

@@ -57,6 +57,7 @@ def infer(family: ModelFamily, rng: np.random.Generator, suspect: bool = True) -
 
     `suspect` is as for `search_all`.
     """
+    family = greedy.with_binary_described_or_not(family, rng) if family.double_lined else family
     if not _is_sparse(family):
         return sample_posterior(search_all(family, rng, suspect), rng)
     # The sparse route measures the evidence as it samples, so each kind of noise takes all of it.
@@ -76,7 +77,8 @@ def infer(family: ModelFamily, rng: np.random.Generator, suspect: bool = True) -
 def _sparse_search(family: ModelFamily, rng: np.random.Generator) -> SearchResult:
     result = greedy.without_planets(family, rng)
     # With fewer epochs a Keplerian fits them all in very many ways, and no single peak matters.
-    if family.dof > _TOO_FEW_TO_OPTIMISE - family.double_lined and _is_variable(family, result.best(0).best):
+    spare = family.dof + family.double_lined  # the distance between two stars has no offset
+    if spare > _TOO_FEW_TO_OPTIMISE and _is_variable(family, result.best(0).best):
         return greedy.add_planet(result, 0, rng)
     return result
 

@@ -18,6 +18,7 @@ from fit.search.record import SearchResult
 from fit.search.scan import Scanner
 
 _OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
+_DECISIVE = 7.0  # in ln Z
 _STABLE_RATIO = 3.0  # of periods: nothing closer lasts around a binary (Holman & Wiegert 1999)
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,21 @@ def without_planets(family: ModelFamily, rng: np.random.Generator) -> SearchResu
     if not result.modes:
         raise InputError("the likelihood is zero wherever the priors allow: check their units and ranges")
     return result
+
+
+def with_binary_described_or_not(family: ModelFamily, rng: np.random.Generator) -> ModelFamily:
+    """`family`, whose first described orbit is the binary's, unless searches with `rng` show it to go round the binary.
+
+    A table of known periods may be of eclipses, or of transiting planets.
+    """
+    priors, asked = family.priors, family.settings.planets
+    longest = float(priors.known[0].period.quantile(0.001)) / _STABLE_RATIO
+    if longest <= priors.blind.period.low or (asked is not None and asked <= len(priors.known)):
+        return family
+    inner = replace(priors.blind, period=priors.blind.period.within(0, longest))
+    other = replace(family, priors=replace(priors, known=(inner, *priors.known)))
+    described, blind = (add_planet(without_planets(each, rng), 0, rng).own_log_z(1) for each in (family, other))
+    return other if blind > described + _DECISIVE else family
 
 
 def with_binary(result: SearchResult, rng: np.random.Generator) -> SearchResult:

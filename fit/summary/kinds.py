@@ -18,16 +18,17 @@ _IN_WORDS = {
 
 def orbit_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
     """Of each row of planets in one star's `tables`. Unless they are given, the star is a Sun and the unit m/s."""
-    rows = tables.get("planets", [])
-    kinds = [COMPANION if _is_heavy(row) else PLANET for row in rows]
-    return [BINARY, *kinds[1:]] if tables.get("binaries") else kinds
+    rows, binaries = tables.get("planets", []), tables.get("binaries", [])
+    least = sum(binary.get(name) or 0 for binary in binaries for name in ("m1_sin3i", "m2_sin3i"))
+    kinds = [COMPANION if _is_heavy(row, max(least, 1.0)) else PLANET for row in rows]
+    return [BINARY, *kinds[1:]] if binaries else kinds
 
 
-def _is_heavy(row: Mapping[str, Any]) -> bool:
+def _is_heavy(row: Mapping[str, Any], central_mass: float) -> bool:
     if (mass := row.get("msini_mjup")) is not None:
         return mass > HEAVIEST_PLANET
     most = HEAVIEST_PLANET * masses.GM_JUPITER / masses.GM_SUN
-    return bool(masses.mass_function(row["period"], row["k"], row["e"]) > most**3 / (1 + most) ** 2)
+    return bool(masses.mass_function(row["period"], row["k"], row["e"]) > most**3 / (central_mass + most) ** 2)
 
 
 def orbit_name(kinds: Sequence[str], number: int) -> str:
@@ -54,5 +55,7 @@ def renamed(text: str, kinds: Sequence[str]) -> str:
         names = [orbit_name(kinds, int(number)) for number in match.groups()]
         return match[0] if all(name.startswith(PLANET) for name in names) else " and ".join(names)
 
+    if kinds and PLANET not in kinds:
+        text = text.replace("a further planet", "a further companion")
     text = re.sub(r"\bplanet (\d+)", lambda match: orbit_name(kinds, int(match[1])), text)
     return re.sub(r"\bplanets (\d+) and (\d+)", pair, text)

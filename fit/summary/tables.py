@@ -62,16 +62,17 @@ def mode_rows(draws: Draws, conditional: str | None) -> list[ModeRow]:
     for mode in np.flatnonzero(weights >= min(LISTED_MODE_WEIGHT, weights[0])).tolist():
         for n in range(len(draws.planets)):
             period, k, e = (Estimate.of(draws.values[name][modes == mode, n]) for name in ("period", "k", "e"))
-            weight = float(weights[mode])
-            rows.append(
-                ModeRow(mode=mode, weight=weight, planet=n + 1, period=period, k=k, e=e, conditional=conditional)
-            )
+            weight, own = float(weights[mode]), conditional
+            if draws.naming and not draws.naming.usual[modes == mode][0]:
+                own = "if the stars are named the other way round"
+            rows.append(ModeRow(mode=mode, weight=weight, planet=n + 1, period=period, k=k, e=e, conditional=own))
     return rows
 
 
 def instrument_rows(observations: Observations, draws: Draws, conditional: str | None) -> list[InstrumentRow]:
     """For each instrument of `observations`, from `draws`. `conditional` says on what they all depend."""
     values = draws.leading if len(draws.leading["mode"]) >= 20 else draws.values
+    see_both = set(observations.instrument_index[observations.component == 2].tolist())
     by_epoch = observations.instrument_index[observations.pairs.max(axis=0) if draws.naming else slice(None)]
     return [
         InstrumentRow(
@@ -81,7 +82,7 @@ def instrument_rows(observations: Observations, draws: Draws, conditional: str |
             jitter=Estimate.of(values["jitter"][:, j]),
             jitter_limit=float(np.quantile(values["jitter"][:, j], _LIMIT)),
             conditional=conditional,
-            secondary_jitter=Estimate.of(values["secondary_jitter"][:, j]) if draws.naming else None,
+            secondary_jitter=Estimate.of(values["secondary_jitter"][:, j]) if j in see_both else None,
         )
         for j, name in enumerate(observations.instruments)
     ]

@@ -97,7 +97,7 @@ def _details(star: "Star") -> list[str]:
         first, second = (data.pairs >= 0).sum(axis=1)
         both = first + second - data.epochs
         lines.insert(
-            0, f"velocities: {first:,} of the first star and {second:,} of the second; {both:,} epochs have both"
+            0, f"velocities: {first:,} of the first star and {second:,} of the second; epochs with both: {both:,}"
         )
     lines.append(f"time system: {data.time_system}")
     indicators = [

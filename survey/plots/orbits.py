@@ -76,7 +76,7 @@ def phase_folds(fit: StarFit) -> Figure:
         title = f"{orbit_heading(kinds, planet + 1)}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
         if kinds[planet] == BINARY:
             k2 = with_errors(*Estimate.of(leading_draws(fit)["k2"]))
-            title = f"{orbit_heading(kinds, 1)}: P = {p} d{doubt}, e = {e}\nK₁ = {k}, K₂ = {k2} {unit}"
+            title = f"{orbit_heading(kinds, 1)}: P = {p} d{doubt}\nK₁ = {k}, K₂ = {k2} {unit}\ne = {e}"
         axes.set_title(title.replace("-", "−"), loc="left", fontsize="small")
         axes.set(xlim=(-0.5, 0.5), xlabel="Phase from conjunction (orbits)", ylabel=f"RV ({unit})")
     add_legend(figure, keys)
@@ -94,7 +94,7 @@ def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> d
     """The band against time, and single orbits where no one period stands out. Returns the legend's keys."""
     data, margin = model.data, 0.02 * model.data.baseline
     cycles = data.baseline / np.median(model.draws["period"][:, : model.planets], axis=0)
-    fast = tuple(np.flatnonzero(cycles > _MOST_CYCLES).tolist())
+    fast = tuple(np.flatnonzero(cycles > _MOST_CYCLES / len(model.stars) ** 2).tolist())
     count = int(np.clip(40 * cycles[cycles <= _MOST_CYCLES].max(initial=0), 1024, 3072))
     time = np.linspace(data.time[0] - margin, data.time[-1] + margin, count)
     keys: dict[str, Any] = {}
@@ -121,9 +121,8 @@ def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> d
         rivals = thinned(select(draws, drawable & (undetected | (draws["mode"] > 0))), _RIVALS)
         if len(rivals["mode"]):
             low, high = axes.get_ylim()
-            lines = axes.plot(
-                time - origin, model.orbits(rivals, time).T, color=COLOURS[4], lw=0.5, alpha=0.6, zorder=1
-            )
+            others = np.vstack([model.orbits(rivals, time, (), star) for star in model.stars])
+            lines = axes.plot(time - origin, others.T, color=COLOURS[4], lw=0.5, alpha=0.6, zorder=1)
             keys["orbits not ruled out" if undetected else "orbits of other periods"] = lines[0]
             axes.set_ylim(low - 0.3 * (high - low), high + 0.3 * (high - low))
     axes.set_xlim(time[0] - origin, time[-1] - origin)
@@ -166,4 +165,4 @@ def _band(axes: Axes, x: np.ndarray, curves: np.ndarray, star: int) -> dict[str,
     axes.fill_between(x, lowest, highest, color=GREY, alpha=0.2, linewidth=0, zorder=1)
     band = axes.fill_between(x, low, high, color=GREY, alpha=0.4, linewidth=0, zorder=1)
     (line,) = axes.plot(x, middle, "-" if star == 1 else "--", color=INK, lw=1, zorder=4.5 if len(x) < 1024 else 2)
-    return {"median, 68%, 95%" if star == 1 else "that of star 2": (band, line)}
+    return {"median, 68%, 95%" if star == 1 else "star 2: median, 68%, 95%": (band, line)}

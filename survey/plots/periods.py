@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fit import StarFit
+from fit import Prior, StarFit
 from fit.stats.periodogram import false_alarm_level, sine_power
 from survey.plots.curves import LeadingMode, flat_draws, thinned
 from survey.plots.style import (
@@ -37,6 +37,8 @@ def periodogram(fit: StarFit) -> Figure:
     modes: list[dict[str, Any]] = fit.tables.get("modes", [])
     periods = [row["period"] for row in modes]
     shortest = min([float(row["period_lo"] or 0) for row in fit.tables.get("limits", [])] or [0.5])
+    if model.data.double_lined:  # whose limits are of orbits around it
+        shortest = min(shortest, Prior.parse(fit.priors["planets"][0]["period"]).quantile(1e-3).item())
     shortest = min([shortest, model.data.baseline / 4, *(0.8 * period for period in periods)])
     longest = max([3 * model.data.baseline, *(1.5 * period for period in periods)])
     # Star 2 of a binary is turned over and scaled, so that the two do not cancel.

@@ -55,7 +55,10 @@ def traces(fit: StarFit) -> Figure:
     for n in range(planets):
         origin, label = shifted(draws["period"][..., n], f"P{n + 1}", "d")
         panels += [(label, draws["period"][..., n] - origin)]
-        panels += [(f"K{n + 1} ({unit})", draws["k"][..., n]), (f"e{n + 1}", draws["e"][..., n])]
+        panels += [
+            (f"K{' of orbit ' * ('k2' in draws)}{n + 1} ({unit})", draws["k"][..., n]),
+            (f"e{n + 1}", draws["e"][..., n]),
+        ]
     busiest = np.bincount(fit.observations.instrument_index).argmax()
     origin, label = shifted(draws["offset"][..., busiest], "Offset", unit)
     panels += [(label, draws["offset"][..., busiest] - origin)]

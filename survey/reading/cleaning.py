@@ -13,10 +13,10 @@ _NINES.sort()
 _ABSURD = 1e15
 
 
-def clean(records: np.ndarray, flag: str, dropped: Counter[str]) -> np.ndarray:
+def clean(records: np.ndarray, flag: str, dropped: Counter[str], of_binary: bool = False) -> np.ndarray:
     """The usable `records` of one star in one file, sorted by time. `flag` is the heading of its quality flag.
 
-    Each row that is left out is counted in `dropped`, under one reason.
+    Each row that is left out is counted in `dropped`, under one reason. Those `of_binary` may hold fillers.
     """
     tests = {
         f"quality flag {flag}": lambda rows: rows["failed"],
@@ -24,7 +24,7 @@ def clean(records: np.ndarray, flag: str, dropped: Counter[str]) -> np.ndarray:
         "missing value": lambda rows: np.isnan(_measurements(rows)).any(axis=0),
         "placeholder value": _placeholders,
         "error not positive": lambda rows: rows["err"] <= 0,
-        "filler for an unseen star": _fillers,
+        "filler for an unseen star": lambda rows: _fillers(rows, of_binary),
     }
     records = records[np.lexsort([records[name] for name in ("instrument", "err", "rv", "time")])]
     for reason, test in tests.items():
@@ -47,9 +47,9 @@ def _placeholders(rows: np.ndarray) -> np.ndarray:
     return absurd | undated | are_placeholders(rv) | are_placeholders(err)
 
 
-def _fillers(rows: np.ndarray) -> np.ndarray:
+def _fillers(rows: np.ndarray, of_binary: bool) -> np.ndarray:
     """A 0 or 99.9 lies among a binary's velocities, but gives itself away by recurring, even with a shared error."""
-    suspect = rows["component"] == 2
+    suspect = (rows["component"] == 2) | of_binary
     if suspect.any():
         _, which, counts = np.unique(rows["rv"], return_inverse=True, return_counts=True)
         suspect &= (_is_nines(rows["rv"]) | (rows["rv"] == 0)) & (counts[which] >= max(2, len(rows) / 10))

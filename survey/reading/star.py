@@ -104,7 +104,8 @@ def _clean_sets(star: Star, parts: Sequence[Part], dropped: Counter[str]) -> lis
         star.notes += [f"{origin.title}: {note}" for note in origin.notes]
         star.warnings += [f"{origin.title}: {warning}" for warning in origin.warnings]
         before = dropped[UNREADABLE]
-        series = [clean(own, origin.flag, dropped) for own in by_component(raw)]
+        of_binary = bool(origin.pair) or bool(((raw["component"] == 2) & np.isfinite(raw["rv"])).any())
+        series = [clean(own, origin.flag, dropped, of_binary) for own in by_component(raw)]
         if dropped[UNREADABLE] > before:
             star.warnings.append(f"{origin.title}: rows were dropped for cells such as {origin.unreadable!r}")
         kept, strays = [], list[str]()

@@ -20,6 +20,7 @@ from survey.summaries import (
     mode_condition,
     noise_label,
     only_if_eccentric,
+    shown_cells,
     velocity_unit,
     verdict_in_words,
     with_errors,
@@ -70,7 +71,7 @@ def parameter_groups(fit: StarFit) -> dict[str, list[Entry]]:
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for row in planets:
         labels = elements | {name: _qualified(*elements[name], ", if eccentric") for name in only_if_eccentric(row)}
-        entries = groups[orbit_heading(kinds, row["planet"])] = list(_entries(row, labels))
+        entries = groups[orbit_heading(kinds, row["planet"])] = list(_entries(shown_cells(row, kinds), labels))
         if probability := figure_text(row.get("p_eccentric"), ".2f"):
             verdict = f"{probability}, {verdict_in_words(row['eccentricity_verdict'])}"
             entries.append(Entry(_same("Probability that e is not 0"), none, verdict))

@@ -212,6 +212,27 @@ def test_four_epochs_give_the_mass_ratio_and_no_period(binary):
     assert "planet" not in fit.summary["message"]
 
 
+def test_a_fixed_offset_and_mass_ratio_keep_every_period(binary):
+    data = binary(4, error=1500.0, seed=1)
+    fixed, narrow = (
+        fit_star(data, Settings(priors={"secondary_offset": offset, "q": q}))
+        for offset, q in (
+            (0, 0.7),
+            ({"dist": "normal", "mean": 0, "sd": 5}, {"dist": "normal", "mean": 0.7, "sd": 0.001}),
+        )
+    )
+    assert (fixed.draws["q"] == 0.7).all() and not fixed.draws["secondary_offset"].any()
+    assert fixed.summary["ln_z"] == pytest.approx(narrow.summary["ln_z"], abs=0.25)
+    assert stats.ks_2samp(fixed.draws["period"].ravel(), narrow.draws["period"].ravel()).statistic < 0.12
+
+
+@pytest.mark.parametrize(("known", "periods"), [(95.0, [11.3, 95.0]), (11.3, [11.3])])
+def test_a_known_period_may_be_the_binarys_or_a_planets(binary, known, periods):
+    facts = StarFacts(planets=[{"period": {"dist": "normal", "mean": known, "sd": 0.01}}])
+    fit = fit_star(binary(32, exchanged=[4]), facts=facts)
+    assert [row["period"] for row in fit.tables["planets"]] == pytest.approx(periods, rel=1e-3)
+
+
 def test_with_half_exchanged_the_names_are_in_doubt(binary):
     fit = fit_star(binary(32, q=0.8, exchanged=range(0, 32, 2)))
     (row,) = fit.tables["binaries"]
@@ -244,5 +265,8 @@ def test_a_heavy_companion_is_not_called_a_planet():
     kinds = orbit_kinds({"planets": [light, heavy, heavy | {"msini_mjup": 6.0}]})
     assert kinds == ["planet", "companion", "planet"]
     assert kinds_in_words(kinds) == "2 planets and 1 companion too heavy for a planet"
+    pair = {"planets": [light, heavy], "binaries": [{"m1_sin3i": 0.4, "m2_sin3i": 0.3}]}
+    assert orbit_kinds(pair) == ["binary", "companion"]
+    assert orbit_kinds({"planets": [light, light], "binaries": [{"m1_sin3i": 1, "m2_sin3i": 1}]})[1] == "companion"
     text = "planets 1 and 2 cross; planets 1 and 3 cross; K of planet 2"
     assert renamed(text, kinds) == "planet 1 and companion 2 cross; planets 1 and 3 cross; K of companion 2"

@@ -73,7 +73,9 @@ class BinaryProposal(Proposal):
         self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit, rng: np.random.Generator
     ) -> None:
         assert family.priors.secondary is not None
-        self._secondary, self._patterns = family.priors.secondary, exchange_patterns(family, _PATTERNS)
+        own, error = family.priors.secondary, float(family.observations.error.min())
+        self._secondary = own._replace(q=_loosened(own.q, 1e-6 * own.q.low), offset=_loosened(own.offset, 1e-3 * error))
+        self._patterns = exchange_patterns(family, _PATTERNS)
         prior, line = self._patterns.log_prior, self._patterns.log_prior + self._patterns.log_likelihood
         drawn = (1 - _BY_PRIOR) * np.exp(line - log_sum_exp(line)) + _BY_PRIOR * np.exp(prior - log_sum_exp(prior))
         self._pattern_edges, self._log_pattern_ratio = np.cumsum(drawn)[:-1], prior - np.log(drawn)
@@ -133,7 +135,11 @@ class BinaryProposal(Proposal):
         shares = draw_shares(self._secondary.exchange_share, counts, epochs, states[self.cube - 1])
         orbits = Orbits(*np.vstack([rows[:3], completed[:2]])[:, None])
         drawn = unstack(self.others(states), self._sizes).set(orbits=orbits, exchange_share=shares[None])
-        return self.term.standardised(drawn.set(**self._solution(completed)))
+        solution, own = self._solution(completed), self.family.priors.secondary
+        assert own is not None
+        for name, prior in (("q", own.q), ("secondary_offset", own.offset)):
+            solution[name] = np.clip(solution[name], prior.low, prior.high)
+        return self.term.standardised(drawn.set(**solution))
 
     def _climb(self, rng: np.random.Generator) -> _Teeth:
         family, patterns, epochs = self.family, self._patterns, len(self.term.epochs.time)
@@ -227,6 +233,11 @@ class BinaryProposal(Proposal):
         total += sum(prior.log_density(values) for prior, values in offsets if not prior.fixed)
         total += self._log_draw_ratio(states)
         return super()._log_weight(states, cell, np.vstack([completed[:2], total]))
+
+
+def _loosened(prior: Prior, width: float) -> Prior:
+    """A fixed value is solved for like any other, under a prior too narrow to matter."""
+    return Prior.of("normal", mean=prior.low, sd=width) if prior.fixed else prior
 
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:

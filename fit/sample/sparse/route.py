@@ -32,8 +32,7 @@ class Attempt(NamedTuple):
 def applies(family: ModelFamily) -> bool:
     """Whether the conditional can be near for the first planet of `family`. It takes the nights to be independent."""
     planet, independent = family.priors.planets(1)[0], family.nuisance.noise in ("white", "nightly")
-    solved = [planet.period, *family.priors.secondary[:2]] if family.priors.secondary else [planet.period]
-    return planet.isotropic and independent and not (any(prior.fixed for prior in solved) or family.likelihood.others)
+    return planet.isotropic and independent and not (planet.period.fixed or family.likelihood.others)
 
 
 def propose(family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit, rng: np.random.Generator) -> Proposal:

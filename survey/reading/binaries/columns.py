@@ -112,7 +112,7 @@ def find_lines(table: RawTable, given: Mapping[str, str]) -> tuple[list[Line], b
     errors[0] = chosen.get("err", errors[0])
     errors[1] = chosen.get("err2", errors[0] if errors[1] is None else errors[1])
     if errors[0] is None:
-        if "rv2" in chosen:
+        if "rv2" in chosen or (stars[0][0] and not usual.candidates("rv", names)):
             raise InputError("found no error column for the two stars; say which with --columns err=NAME,err2=NAME")
         return [], False
     lines = [

@@ -68,7 +68,7 @@ def from_files(parts: Sequence[Part], given: Mapping[str, str], remarks: Remarks
         motion, subject = motion_of(parts[a], parts[b]), f"{parts[a][0].title} and {parts[b][0].title}"
         doubt = motion.sign_of_one_star() if motion.share >= 0.5 else "share few times or none"
         if not (is_given or motion.is_opposite() or (pair.marks and not doubt)):
-            if pair.marks and pair.marks.are_words:
+            if pair.marks and (pair.marks.are_words or (motion.is_steady() and not motion.in_metres)):
                 remarks.warnings.append(f"{subject} {doubt}, so they are read as one star's; {_ADVICE}")
             continue
         remarks.notes.append(f"{subject} are taken as the first and the second star")

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fit.spec.spectra import pair_rows
+from fit.spec.time_systems import JD, are_julian_dates
 from survey.reading.cleaning import clean
 from survey.reading.origin import Origin
+from survey.reading.repeats import WINDOW
 
 RESOLVED = 1000.0  # m/s: no spectrum shows two sets of lines that are never further apart
 _SLOPES = np.linspace(0, 0.7, 71)[:, None]  # of c, down to q = 0.18
@@ -57,6 +59,11 @@ class Motion:
         misfit = min(_size(np.abs(total - centre) - _SLOPES * gap).min() for centre in centres)
         return bool(spread > 15 * self.error and misfit < 0.1 * spread + 1.5 * self.error)
 
+    def is_steady(self) -> bool:
+        """Whether the two keep their distance, as two reductions with their own zero points would."""
+        apart = np.abs(self.first - self.second)
+        return bool(len(self) > 2 and _size(self._centred(apart)) < 4 * self.error < 2 * _size(apart))
+
     def sign_of_one_star(self, with_offset: bool = True) -> str | None:
         """What shows the two to be reductions of one star, if anything does.
 
@@ -72,6 +79,8 @@ class Motion:
         if (widest := np.abs(gap).max()) < self._resolved:
             return f"are never more than {widest:.3g}{' m/s' * self.in_metres} apart"
         freedom = len(self) - len(set(self.instrument.tolist()))
+        if with_offset and not self.in_metres and self.is_steady():
+            return "differ by a constant, which without a unit may be a few m/s"
         if not with_offset or freedom < 2:
             return None
         common, own = (float(_size(self._centred(values))) for values in (total, gap))
@@ -98,11 +107,14 @@ def _size(values: np.ndarray) -> np.ndarray:
 def motion_of(first: tuple[Origin, np.ndarray], second: tuple[Origin, np.ndarray]) -> Motion:
     """From the raw records of the `first` and the `second` series, each with its origin."""
     one, two = _usable(*first), _usable(*second)
+    zeros = [JD if are_julian_dates(own[0]) else origin.time_zero for own, (origin, _) in ((one, first), (two, second))]
+    if zeros[0] is not None and zeros[1] is not None:
+        two[0] += zeros[1] - zeros[0]
     time, rv, error, instrument, star = np.hstack(
         [np.vstack([own, np.full(own.shape[1], n)]) for n, own in ((1, one), (2, two))]
     )
     order = np.argsort(time, kind="stable")
-    rows = pair_rows(time[order], np.zeros(len(time)), star[order])
+    rows = pair_rows(time[order], np.zeros(len(time)), star[order], WINDOW / 86_400)  # or they would pass for repeats
     a, b = order[rows[:, (rows >= 0).all(axis=0)]]
     share = len(a) / max(min(one.shape[1], two.shape[1]), 1)
     a, b = (own[:: len(own) // _MOST_TESTED + 1] for own in (a, b))

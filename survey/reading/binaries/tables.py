@@ -64,7 +64,8 @@ def from_columns(origin: Origin, records: np.ndarray, given: Mapping[str, str], 
         if sign := motion.sign_of_one_star():
             raise InputError(f"{subject} {sign}, so they seem to be two reductions of one star. {one_star}; {insist}")
         if not motion.is_opposite():
-            remarks.notes.append(f"{subject} do not plainly move against each other. {one_star}")
+            said = remarks.warnings if motion.is_steady() else remarks.notes
+            said.append(f"{subject} do not plainly move against each other. {one_star}")
 
     if has_second:
         shared = ", with the same errors" * (len({line.err for line in origin.lines if line.component in (1, 2)}) == 1)

@@ -13,6 +13,8 @@ def with_unit(data: Observations, notes: list[str]) -> Observations:
     first, second = data.pairs[:, (data.pairs >= 0).all(axis=0)]
     if not len(gaps := np.abs(data.rv[first] - data.rv[second])):
         return data
+    if gaps.max() < _SLOWEST and gaps.std() < 4 * np.median(data.error):  # two zero points in m/s would do the same
+        return data
     # The further conditions keep one wild value, or stars near conjunction throughout, from deciding.
     if 1 < gaps.max() < _FASTEST and np.abs(data.rv).max() < 2 * _FASTEST and np.median(data.error) < gaps.max():
         unit, scale = "km/s", 1000.0

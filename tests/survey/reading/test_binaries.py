@@ -231,6 +231,8 @@ def test_a_bad_value_costs_only_itself(write_columns):
 def test_a_filler_beside_a_shared_error(filler):
     star = read_star({"bjd": TIME, "rv1": FIRST, "rv2": [filler, filler, *SECOND[2:]], "err": 0.1})
     assert sum(star.dropped.values()) == 2 and len(star.observations) == 14
+    assert len(read_star({"bjd": TIME, "rv1": [0, 0, *FIRST[2:]], "rv2": SECOND, "err": 0.1}).observations) == 14
+    assert len(read_star({"bjd": TIME, "rv": [0, 0, *FIRST[2:]], "err": 0.1}).observations) == 8
 
 
 def test_equal_velocities_at_conjunction_are_no_copy():
@@ -246,7 +248,10 @@ def test_republished_spectra(write_columns):
 
 def test_a_faint_second_star_is_in_no_other_unit(write_columns):
     first = write_columns("x.rv1", {"bjd": TIME, "rv": 10 + FIRST / 1e4, "err": 0.002})
-    star = read_star([first, write_columns("x.rv2", {"bjd": TIME, "rv": 30 + FIRST[::-1] / 40, "err": 1.0})])
+    star = read_star(
+        [first, write_columns("x.rv2", {"bjd": TIME, "rv": 30 + FIRST[::-1] / 40, "err": 1.0})],
+        options("component=files"),
+    )
     assert star.observations.double_lined and not star.warnings
 
 
@@ -287,9 +292,21 @@ def test_a_binary_that_barely_moves(write_columns):
     rng = np.random.default_rng(4)
     first, second = 14 + rng.normal(0, 0.1, 8), 2 + rng.normal(0, 0.2, 8)
     files = [write_columns("x_A.csv", alone(first)), write_columns("x_B.csv", alone(second, 0.2))]
-    for source in (side_by_side(first, second), labelled(first=first, second=second), files):
+    for source in (labelled(first=first, second=second), files):
         star = read_star(source)
         assert star.observations.double_lined and not star.warnings
+    assert "do not plainly move" in read_star(side_by_side(first, second)).warnings[0]
+    # The same numbers may be two reductions in m/s.
+    assert "without a unit may be a few m/s" in describe_star(side_by_side(first, second, unit="")).problem
+    unitless = {"bjd": [*TIME, *TIME], "rv": [*first, *second], "err": 0.2, "component": [1] * 8 + [2] * 8}
+    assert read_star(unitless).observations.unit == "unstated"
+
+
+@pytest.mark.parametrize(("heading", "time"), [("mjd", TIME - 2_400_000.5), ("bjd", TIME + 0.004)])
+def test_two_files_may_count_or_round_time_differently(write_columns, heading, time):
+    second = {heading: time, "rv [km/s]": SECOND, "err [km/s]": 0.2}
+    star = read_star([write_columns("x_A.csv", alone(FIRST)), write_columns("x_B.csv", second)])
+    assert star.observations.double_lined and len(star.observations) == 16
 
 
 def reductions(rng, epochs, amplitude, offset):
