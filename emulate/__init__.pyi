@@ -1,3 +1,5 @@
+from . import eclipse as eclipse
+from .eclipse.curve import light_curve as light_curve
 from .emulator import Emulator as Emulator
 from .emulator import load_emulator as load_emulator
 from .exact import EXACT as EXACT

@@ -1,0 +1,5 @@
+"""The light curve of a detached eclipsing binary, exact and learned."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

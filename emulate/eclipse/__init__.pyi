@@ -1,0 +1,15 @@
+from .binary import Binary as Binary
+from .curve import light_curve as light_curve
+from .domain import Domain as Domain
+from .domain import DomainError as DomainError
+from .domain import lobe_radius as lobe_radius
+from .emulator import EclipseEmulator as EclipseEmulator
+from .emulator import load_emulator as load_emulator
+from .exact import ROCHE as ROCHE
+from .model import LightModel as LightModel
+from .passbands import Passband as Passband
+from .passbands import passband as passband
+from .passbands import passband_names as passband_names
+from .training import train as train
+from .validation import EclipseReport as EclipseReport
+from .validation import validate as validate
