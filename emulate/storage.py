@@ -66,7 +66,7 @@ def read_weights(path: Path) -> WeightsFile:
 
 
 def read_file(path: Path, physics: str, parse: Callable[[h5py.File], Content]) -> Content:
-    """What `parse` makes of the file. One that is missing, damaged, too new or of other `physics` is a `WeightsError`."""
+    """What `parse` makes of the file. `WeightsError` if it is missing, damaged, too new or of other `physics`."""
     if not os.path.isfile(path):
         raise WeightsError(f"{path}: there is no such weights file")
     try:

@@ -1,20 +1,26 @@
 """The light curve of a detached eclipsing binary."""
 
+import functools
 import math
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.core import Tracer
 from jax.typing import ArrayLike
 
+from ..compiling import as_one_routine, compiler_options, hints_on
 from . import passbands
 from .binary import Binary
 from .emulator import load_emulator
 from .exact import ROCHE
 from .model import LightModel
-from .passbands import Passband, PassbandLike
+from .passbands import NODES, Passband, PassbandLike
 
+_NUMBERS = float, int
 _STRUCTURE = jax.tree.structure(Binary(0, 0, 0, 0, 0, 0, 0, 0, (0, 0), (0, 0), 0, 0, 0, 0))
 
 
@@ -65,22 +71,50 @@ def light_curve(
     except (TypeError, ValueError):
         raise ValueError("limb1 and limb2 must each be a pair of coefficients, (a, b)") from None
     given = period, tp, e, omega, incl, r1, r2, q, t1, t2, a1, b1, a2, b2, beta1, beta2, albedo1, albedo2
-    # As one array: handing JAX eighteen scalars would take as long as the curve.
-    if all(isinstance(value, float | int) for value in given):
-        values: ArrayLike = np.array(given, float)
+    band, t = passbands.passband(passband), t if isinstance(t, Array) else _array(t)
+    values = _stacked(given)
+    if not _traced((t, values, band, model)) and values.ndim == 1 and 0 < t.size <= model.routine_times:
+        flux = _routine(model, t.shape, t.dtype)(*band, t, values)
     else:
-        values = jnp.stack(jnp.broadcast_arrays(*(jnp.asarray(value, float) for value in given)))
-    band = passbands.passband(passband)
-    flux, inside = _light_curve(model, band, t if isinstance(t, Array) else np.asarray(t, float), values)
-    if not isinstance(inside, jax.core.Tracer) and not np.asarray(inside):
-        concrete = jax.lax.stop_gradient((values, band))
-        model.domain.check(_STRUCTURE.unflatten(list(concrete[0][2:])), concrete[1])
+        flux = _light_curve(model, band, t, values)
+    if not isinstance(flux, Tracer) and np.isnan(np.asarray(flux)).any():
+        with jax.ensure_compile_time_eval():  # the caller may be inside jit, with constants for arguments
+            model.domain.check(_STRUCTURE.unflatten(list(values[2:])), band)
     return flux
 
 
+def _traced(values: Any) -> bool:
+    return any(issubclass(kind, Tracer) for kind in set(map(type, jax.tree.leaves(values))))
+
+
+def _array(values: Any) -> Any:
+    return jnp.asarray(values, float) if _traced(values) else np.asarray(values, float)
+
+
+def _stacked(parameters: tuple[ArrayLike, ...]) -> Any:
+    """As one array (parameter, ...): handing JAX eighteen scalars would take as long as the curve."""
+    if all(isinstance(value, _NUMBERS) for value in parameters):
+        return np.array(parameters, float)
+    xp: Any = jnp if _traced(parameters) else np
+    return xp.stack(xp.broadcast_arrays(*map(_array, parameters)))
+
+
+@functools.lru_cache(maxsize=64)
+def _routine(model: LightModel, shape: tuple[int, ...], dtype: np.dtype) -> Callable[..., Array]:
+    """`_light_curve` for one binary at times of this `shape`, compiled whole with the weights in it.
+
+    Loop by loop, most of a short curve's time would go on starting the loops. The options that a routine needs cannot
+    be given inside a caller's jit, so this serves plain calls only.
+    """
+    curve = as_one_routine(lambda nm, weight, *rest: _light_curve(model, Passband(nm, weight), *rest))
+    band, values = (jax.ShapeDtypeStruct((size,), float) for size in (NODES, 2 + _STRUCTURE.num_leaves))
+    options = compiler_options() | ({"xla_cpu_prefer_vector_width": 512} if hints_on() else {})
+    return jax.jit(curve).lower(band, band, jax.ShapeDtypeStruct(shape, dtype), values).compile(options)
+
+
 @jax.jit
-def _light_curve(model: LightModel, band: Passband, t: Array, values: Array) -> tuple[Array, Array]:
-    """The fluxes, and whether every binary is in the domain. Each binary is prepared once, for all of its times."""
+def _light_curve(model: LightModel, band: Passband, t: Array, values: Array) -> Array:
+    """Each binary is prepared once, for all of its times."""
     period, tp, parameters = values[0], values[1], values[2:]
     shape = jnp.broadcast_shapes(t.shape, period.shape)
     binaries = (1,) * (len(shape) - period.ndim) + period.shape
@@ -88,15 +122,15 @@ def _light_curve(model: LightModel, band: Passband, t: Array, values: Array) -> 
     timed = jnp.where((period > 0) & (period < math.inf), 1.0, math.nan)
     phase = ((t.astype(float) - tp) * (timed / period)).transpose(order)
     if not phase.size:
-        return jnp.zeros(shape), jnp.array(True)
+        return jnp.zeros(shape)
 
-    def one(row: tuple[Array, Array]) -> tuple[Array, Array]:
+    def one(row: tuple[Array, Array]) -> Array:
         phase, parameters = row
         binary = _STRUCTURE.unflatten(list(parameters))
         inside = model.domain.margin(binary, band) >= 0
         # Dividing makes the gradients of a binary outside the domain NaN too.
-        return model.flux(phase, model.prepare(binary, band)) / jnp.where(inside, 1.0, math.nan), inside
+        return model.flux(phase, model.prepare(binary, band)) / jnp.where(inside, 1.0, math.nan)
 
     rows = phase.reshape(period.size, -1), parameters.reshape(-1, period.size).T
-    flux, inside = one((rows[0][0], rows[1][0])) if period.size == 1 else jax.lax.map(one, rows)
-    return flux.reshape(phase.shape).transpose(np.argsort(order).tolist()), inside.all()
+    flux = one((rows[0][0], rows[1][0])) if period.size == 1 else jax.lax.map(one, rows)
+    return flux.reshape(phase.shape).transpose(np.argsort(order).tolist())

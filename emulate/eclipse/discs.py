@@ -13,7 +13,9 @@ from .series import gauss_nodes
 
 # Along the front disc's rim. The sine crowds the nodes toward the limb, where μ falls as a square root.
 _nodes, _weights = gauss_nodes(6)
-_ARC = list(zip(np.sin(np.pi / 2 * _nodes).tolist(), (_weights * np.pi / 2 * np.cos(np.pi / 2 * _nodes)).tolist(), strict=True))
+_ARC = list(
+    zip(np.sin(np.pi / 2 * _nodes).tolist(), (_weights * np.pi / 2 * np.cos(np.pi / 2 * _nodes)).tolist(), strict=True)
+)
 _ARCTAN = interpolant(lambda x2: np.arctan(x2**0.5) / x2**0.5, 1, 11)
 _VERSINE = taylor_tail(2, math.pi, 6)
 

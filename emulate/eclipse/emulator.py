@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from dataclasses import dataclass, field
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -22,14 +23,13 @@ from .harmonics import disc_response, harmonics
 from .head import ECLIPSE_TERMS, HEAD_FEATURES, HEAD_UNITS, REACH, Layer, Overlap, learned_share
 from .model import LightModel, Orientation, light_shares, orientation, sincos, within_reach
 from .passbands import Passband
-from .selecting import only_where
-from .series import bivariate, chebyshev_nodes, powers
+from .selecting import FEW_RUNS, only_where
+from .series import bivariate, chebyshev_nodes, powers, product
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.h5")
-# The harmonics (order, term) that are learned: those up to l = 12, 8 and 6 for m = 0, 2 and 4.
-KEPT = np.nonzero(np.arange(13) < np.array([[13], [7], [3]]))
-_ORDERS, _TERMS = (int(index.max()) + 1 for index in KEPT)
-_LIGHT_OUTPUTS = LIGHT_SCALES * len(KEPT[0])
+_KEPT = 13, 7, 3  # harmonics of each order: up to l = 12, 8 and 6 for m = 0, 2 and 4
+_ORDERS, _TERMS = len(_KEPT), max(_KEPT)
+_LIGHT_OUTPUTS = LIGHT_SCALES * sum(_KEPT)
 OUTPUTS = _LIGHT_OUTPUTS + ECLIPSE_SCALES * ECLIPSE_TERMS
 _COS_F, _FROM_COS_F = chebyshev_nodes(8)
 _SIN_U, _FROM_SIN_U = chebyshev_nodes(_TERMS)
@@ -54,8 +54,13 @@ class _Prepared(NamedTuple):
     eclipse: Array  # (star, term, power of cos f)
 
 
+def kept(series: Array) -> Array:
+    """The harmonics that are learned, along one axis, out of a `series` (order, term, ...)."""
+    return jnp.concatenate([series[order, :terms] for order, terms in enumerate(_KEPT)])
+
+
 def scaled(outputs: Array, inputs: Inputs) -> tuple[Array, Array]:
-    """From the trunk's `outputs` (star, output): the `KEPT` harmonics less a sphere's, and the head's terms."""
+    """From the trunk's `outputs` (star, output): the `kept` harmonics less a sphere's, and the head's terms."""
     light, eclipse = (
         sum(scales[:, n, None] * block for n, block in enumerate(jnp.split(part, scales.shape[1], axis=1)))
         for part, scales in zip(jnp.split(outputs, [_LIGHT_OUTPUTS], axis=1), inputs[1:], strict=True)
@@ -73,6 +78,7 @@ class EclipseEmulator(LightModel):
 
     name = "emulator"
     domain = LEARNED
+    routine_times = FEW_RUNS * _RUN
 
     @property
     def fingerprint(self) -> str:
@@ -86,17 +92,17 @@ class EclipseEmulator(LightModel):
         inputs = stored(Inputs(*(x.reshape(-1, x.shape[-1]).astype(jnp.float32) for x in network_inputs(stars, band))))
         units = inputs.features
         for kernel, bias in self.weights.trunk[:-1]:
-            units = jax.nn.silu(jnp.matmul(units, kernel, precision="highest") + bias)
+            units = jax.nn.silu(product(units, kernel) + bias)
         kernel, bias = self.weights.trunk[-1]
-        outputs = scaled(jnp.matmul(units, kernel, precision="highest") + bias, inputs)
-        light, eclipse = (_FROM_COS_F @ values.reshape(2, len(_COS_F), -1).astype(float) for values in outputs)
+        outputs = scaled(product(units, kernel) + bias, inputs)
+        light, eclipse = (_in_cos_f(values) for values in stored(outputs))
 
         sin_i, cos_i = stored(sincos(binary.incl))
         view = sin_i * _SIN_U, sin_i * np.sqrt(1 - _SIN_U**2), cos_i * np.ones(_TERMS)
-        basis = harmonics(view, _ORDERS, _TERMS)[KEPT] @ _FROM_SIN_U.T
+        basis = product(kept(harmonics(view, _ORDERS, _TERMS)), _FROM_SIN_U.T)
         shares = light_shares(stars.radius[:, 0], stars.t[:, 0], band)
-        response = disc_response(stars.limb_a[:, 0], stars.limb_b[:, 0], _ORDERS, _TERMS)[:, *KEPT]
-        light = shares[:, None, None] * (((light * response[:, None]) @ basis).transpose(0, 2, 1) + _SPHERE)
+        response = jax.vmap(kept)(disc_response(stars.limb_a[:, 0], stars.limb_b[:, 0], _ORDERS, _TERMS))
+        light = shares[:, None, None] * (product(stored(light * response[:, None]), basis).transpose(0, 2, 1) + _SPHERE)
         laws = limb_polynomial(stars.limb_a[:, 0], stars.limb_b[:, 0])
         tables = light[0], light[0] + _FROM_BEHIND * light[1], eclipse.transpose(0, 2, 1).astype(jnp.float32)
         return _Prepared(binary, (sin_i, cos_i), laws, *stored(tables))
@@ -119,6 +125,11 @@ class EclipseEmulator(LightModel):
         return f"EclipseEmulator({self.fingerprint}, seed {self.seed})"
 
 
+def _in_cos_f(values: Array) -> Array:
+    """(star, power of cos f, output), from `values` (star × separation, output)."""
+    return jnp.stack([product(_FROM_COS_F, star) for star in values.reshape(2, len(_COS_F), -1).astype(float)])
+
+
 def _hidden(head: Layer, prepared: _Prepared, place: Orientation) -> Array:
     """The flux that an eclipse takes away."""
     binary, (sin_i, cos_i), (cos_f, sin_u, cos_u) = prepared.binary, prepared.inclination, place
@@ -128,9 +139,11 @@ def _hidden(head: Layer, prepared: _Prepared, place: Orientation) -> Array:
     a, b, c = (jnp.where(primary, *both) for both in prepared.laws)
     overlap = Overlap(scale * cos_u**2, scale * (cos_i * sin_u) ** 2, jnp.where(primary, r2 / r1, r1 / r2), (a, b, c))
     separations = powers(stored(cos_f.astype(jnp.float32)), len(_COS_F))
-    terms = jnp.where(primary, *jnp.matmul(prepared.eclipse, separations, precision="highest"))
+    terms = jnp.where(primary, *product(prepared.eclipse, separations))
     first = bivariate(prepared.first, sin_u, cos_f)
-    return learned_share(head, terms, overlap) * jnp.where(primary, first, bivariate(prepared.both, sin_u, cos_f) - first)
+    return learned_share(head, terms, overlap) * jnp.where(
+        primary, first, bivariate(prepared.both, sin_u, cos_f) - first
+    )
 
 
 def load_emulator(path: str | PathLike[str] | None = None) -> EclipseEmulator:
@@ -146,9 +159,11 @@ def _shipped() -> EclipseEmulator:
 
 def _parse(file: h5py.File) -> EclipseEmulator:
     names = [*(f"trunk{n}" for n in range(int(file.attrs["layers"]))), "head"]
-    layers = [Layer(*(jnp.asarray(file[f"{name}_{part}"][()], jnp.float32) for part in Layer._fields)) for name in names]
+    layers = [
+        Layer(*(jnp.asarray(file[f"{name}_{part}"][()], jnp.float32) for part in Layer._fields)) for name in names
+    ]
     sizes = [FEATURES, *(layer.bias.size for layer in layers[:-2]), OUTPUTS]
-    shapes = [*zip(sizes, sizes[1:], strict=False), (HEAD_FEATURES, HEAD_UNITS)]
+    shapes = [*pairwise(sizes), (HEAD_FEATURES, HEAD_UNITS)]
     if [(layer.kernel.shape, layer.bias.shape) for layer in layers] != [(shape, shape[1:]) for shape in shapes]:
         raise WeightsError("the weights do not have the shapes of the light curve's network")
     return EclipseEmulator(Weights(tuple(layers[:-1]), layers[-1]), int(file.attrs["seed"]))

@@ -1,24 +1,25 @@
 """The exact light curve of a detached binary: Roche shapes, gravity darkening, irradiation and limb darkening."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
-from .binary import Binary, inverse_separation, stars_at
+from .binary import Binary, stars_at
 from .domain import DETACHED
 from .harmonics import as_polynomials, disc_response, evaluate
-from .model import LightModel, Orientation, light_shares, orientation, sincos
+from .model import LightModel, Orientation, light_shares, orientation, sincos, within_reach
 from .occultation import REACH, hidden_share
 from .passbands import Passband
+from .selecting import only_where
 from .series import chebyshev_nodes, powers
 from .surface import ORDERS, TERMS, Surfaces, surfaces
 
 # The surfaces depend on the separation alone, and smoothly, so they are solved at a few and interpolated in cos f.
-_COS_F, _TO_POLYNOMIAL = chebyshev_nodes(12)
+_COS_F, _TO_POLYNOMIAL = chebyshev_nodes(10)
 _BLOCK = 16  # times that are traced together
 
 
@@ -47,43 +48,30 @@ class RocheModel(LightModel):
 
     def flux(self, phase: Array, prepared: _Prepared) -> Array:
         """The flux at `phase` (time,), in turns from periastron, from what was `prepared`."""
-        binary = prepared.binary
-        blocks = jnp.pad(phase, (0, -len(phase) % _BLOCK), mode="edge")
-        place = orientation(binary, blocks)
-        # Eclipses come first, so that the other blocks can skip the tracing.
-        order = jnp.argsort(~_near(binary, place))
-        place = Orientation(*(values[order].reshape(-1, _BLOCK) for values in place))
-        flux = jax.lax.map(jax.checkpoint(lambda block: _block(prepared, block)), place)
-        return jnp.zeros_like(blocks).at[order].set(flux.ravel())[: len(phase)]
+        binary, place = prepared.binary, orientation(prepared.binary, phase)
+        sin_i, cos_i = sincos(binary.incl)
+        x, y, separations = sin_i * place.sin_u, sin_i * place.cos_u, powers(place.cos_f, len(_COS_F))
+        first, second = (
+            evaluate(jnp.tensordot(prepared.flux[:, star], separations, (0, 0)), (side * x, y, cos_i))
+            for star, side in enumerate((1, -1))
+        )
+        share = only_where(within_reach(binary, place, REACH), partial(_hidden, prepared), place, 1, _BLOCK)
+        return first + second - share * jnp.where(x > 0, first, second)
 
 
-def _near(binary: Binary, place: Orientation) -> Array:
-    """Whether the outlines could touch."""
-    reach = REACH * (jnp.asarray(binary.r1) + binary.r2) * inverse_separation(binary.e, place.cos_f)
-    return 1 - (sincos(binary.incl)[0] * place.sin_u) ** 2 < jnp.minimum(reach, 0.99) ** 2
-
-
-def _block(prepared: _Prepared, place: Orientation) -> Array:
+def _hidden(prepared: _Prepared, place: Orientation) -> Array:
+    """The share of the light of the star behind."""
     binary, (sin_i, cos_i) = prepared.binary, sincos(prepared.binary.incl)
-    x, y, near = sin_i * place.sin_u, sin_i * place.cos_u, _near(binary, place)
-    weights = powers(place.cos_f, len(_COS_F)).T
 
-    def unocculted(polynomials: Array, x: Array, y: Array) -> Array:
-        return evaluate(polynomials, (x[None], y[None], cos_i[None]))[0]
-
-    def hidden(cos_f: Array, solved: Surfaces, x: Array, y: Array, z: Array) -> Array:
+    def one(cos_f: Array, solved: Surfaces, x: Array, y: Array, z: Array) -> Array:
         pair = jax.tree.map(lambda both: jnp.where(x > 0, both, both[::-1]), (stars_at(binary, cos_f), solved))
         return hidden_share(*pair, (jnp.abs(x), y, z))
 
-    def traced() -> Array:
-        solved = jax.tree.map(lambda values: jnp.tensordot(weights, values, 1), prepared.surfaces)
-        view = jnp.where(near, x, 1), jnp.where(near, y, 0), jnp.where(near, cos_i, 0)
-        return jnp.where(near, jax.vmap(hidden)(place.cos_f, solved, *view), 0)
-
-    both = jax.vmap(jax.vmap(unocculted, (0, 0, None)))
-    first, second = both(jnp.tensordot(weights, prepared.flux, 1), x[:, None] * np.array([1, -1]), y).T
-    share = jax.lax.cond(near.any(), traced, lambda: jnp.zeros_like(x))
-    return first + second - share * jnp.where(x > 0, first, second)
+    weights, near = powers(place.cos_f, len(_COS_F)).T, within_reach(binary, place, REACH)
+    solved = jax.tree.map(lambda values: jnp.tensordot(weights, values, 1), prepared.surfaces)
+    # A time that only fills up the block is given a view that is safe to trace.
+    view = jnp.where(near, sin_i * place.sin_u, 0.8), jnp.where(near, sin_i * place.cos_u, 0.6), near * cos_i
+    return jax.vmap(one)(place.cos_f, solved, *view)
 
 
 ROCHE = RocheModel()

@@ -9,7 +9,7 @@ from numpy.polynomial import Legendre, Polynomial
 from numpy.typing import NDArray
 
 from .binary import Vector, limb_polynomial
-from .series import gauss_nodes, powers
+from .series import gauss_nodes, powers, product
 
 
 @functools.cache
@@ -35,7 +35,7 @@ def _azimuthal(direction: Vector, orders: int) -> Array:
 
 def harmonics(direction: Vector, orders: int, terms: int) -> Array:
     """(order, term, point) at the unit vectors `direction` (point,). Each has a mean square of one on the sphere."""
-    polar = jnp.matmul(_polynomials(orders, terms), powers(direction[0], terms))
+    polar = product(jnp.asarray(_polynomials(orders, terms)), powers(direction[0], terms))
     return polar * _azimuthal(direction, orders)[:, None]
 
 
@@ -51,9 +51,14 @@ def as_polynomials(coefficients: Array) -> Array:
 
 
 def evaluate(polynomials: Array, direction: Vector) -> Array:
-    """The series with these `polynomials` (order, power) at the unit vectors `direction` (point,)."""
-    orders, terms = polynomials.shape
-    return (polynomials @ powers(direction[0], terms) * _azimuthal(direction, orders)).sum(axis=0)
+    """The series with these `polynomials` at the unit vectors `direction` (point,).
+
+    They are (order, power), or (order, power, point).
+    """
+    orders, terms = polynomials.shape[:2]
+    x = powers(direction[0], terms)
+    polar = polynomials @ x if polynomials.ndim == 2 else (polynomials * x).sum(axis=1)
+    return (polar * _azimuthal(direction, orders)).sum(axis=0)
 
 
 @functools.cache

@@ -22,6 +22,8 @@ class LightModel(ABC):
     Neither stage checks the domain: `light_curve` does, and `domain.margin` says how near its edge is.
     """
 
+    routine_times = 0  # for up to so many times both stages are plain arithmetic, and fastest `as_one_routine`
+
     @property
     @abstractmethod
     def name(self) -> str:

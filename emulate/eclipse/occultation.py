@@ -21,14 +21,16 @@ from .series import gauss_nodes, powers
 from .surface import Surfaces
 
 REACH = 1.25  # no outlines touch if the centres are further apart than so many summed radii
-_RAYS, _RADII, _ARC = 16, 10, 24
+_RAYS, _RADII, _ARC = 16, 8, 16
 _PSI = 2 * np.pi * np.arange(_RAYS) / _RAYS
 _WAVES = np.arange(_RAYS // 2)
 # From values on the rays to the coefficients (cosine or sine, wave) of a Fourier series.
 _FOURIER = np.stack([f(_WAVES[:, None] * _PSI) for f in (np.cos, np.sin)]) * np.where(_WAVES, 2, 1)[:, None] / _RAYS
 # Along a ray s = limb × sin α, in which the intensity is smooth. Polynomials are in 4α/π − 1.
 _ALPHA = np.pi / 2 * gauss_nodes(_RADII)[0]
-_INTEGRAL = np.pi / 4 * polynomial.polyint(np.linalg.inv(polynomial.polyvander(4 * _ALPHA / np.pi - 1, _RADII - 1)), lbnd=-1)
+_INTEGRAL = (
+    np.pi / 4 * polynomial.polyint(np.linalg.inv(polynomial.polyvander(4 * _ALPHA / np.pi - 1, _RADII - 1)), lbnd=-1)
+)
 
 
 def hidden_share(stars: Stars, surfaces: Surfaces, view: Vector) -> Array:

@@ -7,6 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..compiling import stored
+
+FEW_RUNS = 256  # up to so many are ordered by comparing every pair, which is plain arithmetic
+
 
 def only_where(needed: Array, function: Callable[[Any], Array], columns: Any, run: int, block: int) -> Array:
     """`function` of `columns`, a pytree of arrays (time,), at the times where it is `needed`, and zero at the others.
@@ -20,16 +24,28 @@ def only_where(needed: Array, function: Callable[[Any], Array], columns: Any, ru
         return jnp.pad(values, (0, -count % block), mode="constant" if values is needed else "edge").reshape(-1, run)
 
     wanted = in_runs(needed).any(axis=1)
-    order = jnp.argsort(~wanted)
+    order, places = _packing(wanted)
 
-    def packed(values: Array) -> Array:
-        return values.at[order].get(mode="promise_in_bounds", unique_indices=True).reshape(-1, block)
+    def moved(runs: Array, rows: Array) -> Array:
+        return runs.at[rows].get(mode="promise_in_bounds", unique_indices=True)
 
     @jax.checkpoint  # or the gradient would keep every array of every block, skipped or not
     def step(row: tuple[Array, Any]) -> Array:
         return jax.lax.cond(row[0], function, lambda _: jnp.zeros(block), row[1])
 
     busy = jnp.arange(0, len(order), block // run) < wanted.sum()
-    values = jax.lax.map(step, (busy, jax.tree.map(lambda column: packed(in_runs(column)), columns))).reshape(-1, run)
-    unpacked = jnp.zeros_like(values).at[order].set(values, mode="promise_in_bounds", unique_indices=True)
-    return jnp.where(needed, unpacked.ravel()[:count], 0)
+    blocks = jax.tree.map(lambda column: moved(in_runs(column), order).reshape(-1, block), columns)
+    values = jax.lax.map(step, (busy, blocks)).reshape(-1, run)
+    return jnp.where(needed, moved(values, places).ravel()[:count], 0)
+
+
+def _packing(wanted: Array) -> tuple[Array, Array]:
+    """The permutation that puts the `wanted` first, and its inverse."""
+    index = jnp.arange(len(wanted), dtype=jnp.int32)
+    if len(wanted) > FEW_RUNS:
+        before = jnp.cumsum(wanted, dtype=jnp.int32) - wanted
+        places = jnp.where(wanted, before, wanted.sum(dtype=jnp.int32) + index - before)
+        return jnp.zeros_like(index).at[places].set(index, unique_indices=True), places
+    key = stored(jnp.where(wanted, index, index + len(wanted)))
+    places = stored((key < key[:, None]).sum(axis=1, dtype=jnp.int32))
+    return stored(((places == index[:, None]) * index).sum(axis=1, dtype=jnp.int32)), places

@@ -1,5 +1,7 @@
 """Polynomial interpolation on [−1, 1], and quadrature."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,6 +9,7 @@ from jax import Array
 from numpy.polynomial import chebyshev, legendre
 from numpy.typing import NDArray
 
+from ..compiling import stored
 from ..polynomials import horner
 
 
@@ -33,6 +36,19 @@ def powers(x: Array, count: int) -> Array:
         x = x * x
         result = result * jnp.where(exponents >> bit & 1, x, 1)
     return result
+
+
+@jax.custom_jvp
+def product(a: Array, b: Array) -> Array:
+    """`a @ b` for small matrices, as plain arithmetic, which can join one routine and keeps its digits on a GPU."""
+    if len(b) <= 16:
+        return stored(sum(a[..., n, None] * row for n, row in enumerate(b)))
+    return stored((a[..., None, :] * stored(b.T)).sum(axis=-1))
+
+
+@product.defjvp
+def _product_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
+    return jax.jvp(functools.partial(jnp.matmul, precision="highest"), primals, tangents)
 
 
 @jax.custom_jvp

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .binary import Binary, stars_at
 from .domain import LEARNED, lobe_radius
-from .emulator import KEPT
+from .emulator import kept
 from .features import Inputs, network_inputs
 from .harmonics import disc_response
 from .head import REACH
@@ -27,7 +27,7 @@ class Examples(NamedTuple):
     """One star in each row."""
 
     inputs: Inputs
-    light: Array  # the `KEPT` harmonics, less a sphere's
+    light: Array  # the `kept` harmonics, less a sphere's
     response: Array  # of the binary's flux to each, over its mean flux
     x2: Array  # (star, view), as in `Overlap`
     y2: Array
@@ -119,8 +119,8 @@ def _example(binary: Binary, band: Passband, cos_f: Array, x2: Array, y2: Array)
     shares /= shares @ solved.light[:, 0, 0]
     return Examples(
         inputs=network_inputs(stars, band),
-        light=solved.light.at[:, 0, 0].add(-1)[:, *KEPT],
-        response=shares[:, None] * disc_response(stars.limb_a, stars.limb_b, ORDERS, TERMS)[:, *KEPT],
+        light=jax.vmap(kept)(solved.light.at[:, 0, 0].add(-1)),
+        response=shares[:, None] * jax.vmap(kept)(disc_response(stars.limb_a, stars.limb_b, ORDERS, TERMS)),
         x2=x2,
         y2=y2,
         k=stars.radius[::-1] / stars.radius,

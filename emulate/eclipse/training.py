@@ -21,7 +21,7 @@ from .synthetic import Examples, random_examples
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Progress = Callable[[str, int, int], None]
 
-BINARIES, STEPS = 240_000, 50_000
+BINARIES, STEPS = 240_000, 100_000
 _TASK = 2000  # binaries
 _BATCH = 512
 _BLOCK = 50  # steps between reports of progress, and between eigenbases
@@ -36,7 +36,7 @@ def train(
     mapper: Mapper = map,
     binaries: int = BINARIES,
     steps: int = STEPS,
-    width: int = 128,
+    width: int = 64,
     depth: int = 3,
 ) -> EclipseEmulator:
     """Train from `seed`, calling any `progress` with (stage, done, total). Check the result with `validate`.
@@ -81,7 +81,9 @@ def _optimise(
     """Moves the weights of `network`, and now and then yields the steps done and the loss."""
     graph, weights = nnx.split(network)
     warm = steps // 50 + 1
-    rate = optax.join_schedules([optax.linear_schedule(0, _RATE, warm), optax.linear_schedule(_RATE, 0, steps - warm)], [warm])
+    rate = optax.join_schedules(
+        [optax.linear_schedule(0, _RATE, warm), optax.linear_schedule(_RATE, 0, steps - warm)], [warm]
+    )
     optimiser = optax.chain(soap(_BLOCK), optax.scale_by_learning_rate(rate))
 
     @jax.jit

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fit import InputError
 from survey.api import load_weights, validate_run
+from survey.commands.eclipse_weights import add_physics_argument, load_eclipse_weights
 from survey.commands.options import add_cluster_arguments, add_emulator_argument, run_options_from
 from survey.commands.progress import showing_progress
 from survey.running.validation import SAMPLE
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder", type=Path, nargs="?", metavar="DIR", help="a finished run; without it, the emulator alone is checked"
     )
     add_emulator_argument(parser)
+    add_physics_argument(parser)
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="draw the emulator's errors in this folder")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--sample", type=int, metavar="N", help=f"how many stars of DIR to refit (default: {SAMPLE})")
@@ -23,6 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.physics == "eclipse":
+        if args.folder or args.out or args.star or args.sample is not None:
+            raise InputError("--physics eclipse checks weights alone, and takes no DIR, --out, --star or --sample")
+        return _check_eclipse_weights(args.emulator)
     if args.folder is None:
         if args.star or args.sample is not None:
             raise InputError("--star and --sample choose among the stars of a run: give its folder")
@@ -47,4 +53,12 @@ def _check_weights(path: Path | None, out: Path | None) -> int:
         from survey.report.emulator_page import write_emulator_page
 
         print(f"The report is {write_emulator_page(out, report).absolute()}")
+    return 0 if report.passed else 1
+
+
+def _check_eclipse_weights(path: Path | None) -> int:
+    from emulate import eclipse
+
+    report = eclipse.validate(load_eclipse_weights(path))
+    print(report)
     return 0 if report.passed else 1
