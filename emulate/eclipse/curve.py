@@ -20,8 +20,8 @@ from .exact import ROCHE
 from .model import LightModel
 from .passbands import NODES, Passband, PassbandLike
 
-_NUMBERS = float, int
-_STRUCTURE = jax.tree.structure(Binary(0, 0, 0, 0, 0, 0, 0, 0, (0, 0), (0, 0), 0, 0, 0, 0))
+_NUMBERS = {float, int, np.float64}
+_LEAVES, _STRUCTURE = jax.tree.flatten(Binary(0, 0, 0, 0, 0, 0, 0, 0, (0, 0), (0, 0), 0, 0, 0, 0))
 
 
 def light_curve(
@@ -62,10 +62,9 @@ def light_curve(
     Raises:
         DomainError: If the model does not cover the binary. Where that is traced, the result is NaN instead.
     """
-    if not isinstance(model, LightModel):
-        if model not in ("emulator", "exact"):
-            raise ValueError(f'model must be "emulator", "exact" or a LightModel, not {model!r}')
-        model = ROCHE if model == "exact" else load_emulator()
+    chosen = _named(model) if isinstance(model, str) else model
+    if not isinstance(chosen, LightModel):
+        raise ValueError(f'model must be "emulator", "exact" or a LightModel, not {model!r}')
     try:
         (a1, b1), (a2, b2) = limb1, limb2
     except (TypeError, ValueError):
@@ -73,14 +72,20 @@ def light_curve(
     given = period, tp, e, omega, incl, r1, r2, q, t1, t2, a1, b1, a2, b2, beta1, beta2, albedo1, albedo2
     band, t = passbands.passband(passband), t if isinstance(t, Array) else _array(t)
     values = _stacked(given)
-    if not _traced((t, values, band, model)) and values.ndim == 1 and 0 < t.size <= model.routine_times:
-        flux = _routine(model, t.shape, t.dtype)(*band, t, values)
+    if values.ndim == 1 and 0 < t.size <= chosen.routine_times and not _traced((t, values, *band, model)):
+        flux = _routine(chosen, t.shape, t.dtype)(*band, t, values)
+        suspect = math.isnan(np.asarray(flux).item(0))
     else:
-        flux = _light_curve(model, band, t, values)
-    if not isinstance(flux, Tracer) and np.isnan(np.asarray(flux)).any():
+        flux = _light_curve(chosen, band, t, values)
+        suspect = not isinstance(flux, Tracer) and bool(np.isnan(np.asarray(flux)).any())
+    if suspect:
         with jax.ensure_compile_time_eval():  # the caller may be inside jit, with constants for arguments
-            model.domain.check(_STRUCTURE.unflatten(list(values[2:])), band)
+            chosen.domain.check(jax.tree.unflatten(_STRUCTURE, list(values[2:])), band)
     return flux
+
+
+def _named(name: str) -> LightModel | None:
+    return load_emulator() if name == "emulator" else ROCHE if name == "exact" else None
 
 
 def _traced(values: Any) -> bool:
@@ -93,7 +98,7 @@ def _array(values: Any) -> Any:
 
 def _stacked(parameters: tuple[ArrayLike, ...]) -> Any:
     """As one array (parameter, ...): handing JAX eighteen scalars would take as long as the curve."""
-    if all(isinstance(value, _NUMBERS) for value in parameters):
+    if _NUMBERS.issuperset(map(type, parameters)):
         return np.array(parameters, float)
     xp: Any = jnp if _traced(parameters) else np
     return xp.stack(xp.broadcast_arrays(*map(_array, parameters)))
@@ -107,8 +112,8 @@ def _routine(model: LightModel, shape: tuple[int, ...], dtype: np.dtype) -> Call
     be given inside a caller's jit, so this serves plain calls only.
     """
     curve = as_one_routine(lambda nm, weight, *rest: _light_curve(model, Passband(nm, weight), *rest))
-    band, values = (jax.ShapeDtypeStruct((size,), float) for size in (NODES, 2 + _STRUCTURE.num_leaves))
-    options = compiler_options() | ({"xla_cpu_prefer_vector_width": 512} if hints_on() else {})
+    band, values = (jax.ShapeDtypeStruct((size,), float) for size in (NODES, 2 + len(_LEAVES)))
+    options: dict[str, Any] = compiler_options() | ({"xla_cpu_prefer_vector_width": 512} if hints_on() else {})
     return jax.jit(curve).lower(band, band, jax.ShapeDtypeStruct(shape, dtype), values).compile(options)
 
 
@@ -126,7 +131,7 @@ def _light_curve(model: LightModel, band: Passband, t: Array, values: Array) -> 
 
     def one(row: tuple[Array, Array]) -> Array:
         phase, parameters = row
-        binary = _STRUCTURE.unflatten(list(parameters))
+        binary = jax.tree.unflatten(_STRUCTURE, list(parameters))
         inside = model.domain.margin(binary, band) >= 0
         # Dividing makes the gradients of a binary outside the domain NaN too.
         return model.flux(phase, model.prepare(binary, band)) / jnp.where(inside, 1.0, math.nan)

@@ -43,6 +43,7 @@ class Domain:
         wavelengths: The same for a passband's mean, in nm.
         max_band_width: Of its standard deviation in ln λ.
         limb_slack: How far limb darkening may go beyond the laws that are positive and never brighten outward.
+        max_temperature_ratio: Either way round, if `temperatures` are not limit enough.
     """
 
     max_fill: float
@@ -54,6 +55,7 @@ class Domain:
     wavelengths: tuple[float, float]
     max_band_width: float
     limb_slack: float
+    max_temperature_ratio: float | None = None
 
     def margins(self, binary: Binary, band: Passband) -> dict[str, Array]:
         """For each limit on `binary` and `band`, by a phrase that states it, the room left: negative outside.
@@ -68,6 +70,8 @@ class Domain:
         room = {f"e ≤ {self.max_eccentricity:g}": 1 - b.e / self.max_eccentricity}
         room |= within("r2/r1", b.r2 / b.r1, 1 / self.max_radius_ratio, self.max_radius_ratio)
         room |= within("q", b.q, 1 / self.max_mass_ratio, self.max_mass_ratio)
+        if self.max_temperature_ratio:
+            room |= within("t2/t1", b.t2 / b.t1, 1 / self.max_temperature_ratio, self.max_temperature_ratio)
         for n, r, q, t in ((1, b.r1, b.q, b.t1), (2, b.r2, 1 / b.q, b.t2)):
             room[f"r{n} ≥ {self.min_radius:g}"] = r / self.min_radius - 1
             room |= within(f"t{n}", t, *self.temperatures)
@@ -102,5 +106,6 @@ class Domain:
         return held
 
 
-DETACHED = Domain(0.95, 1e-4, 100, 10, 0.95, (1000, 100_000), (100, 30_000), 0.5, 1)
+# With a greater contrast in temperature, the edge of the heated side is too sharp for the exact model's grid.
+DETACHED = Domain(0.92, 1e-4, 100, 10, 0.9, (2000, 50_000), (200, 30_000), 0.5, 1, max_temperature_ratio=7)
 LEARNED = Domain(0.86, 1e-3, 5, 5, 0.8, (3000, 20_000), (340, 2300), 0.3, 0.1)

@@ -136,10 +136,11 @@ def _hidden(head: Layer, prepared: _Prepared, place: Orientation) -> Array:
     primary = sin_i * sin_u > 0
     r1, r2 = jnp.asarray(binary.r1), jnp.asarray(binary.r2)
     scale = 1 / ((r1 + r2) * inverse_separation(binary.e, cos_f)) ** 2
-    a, b, c = (jnp.where(primary, *both) for both in prepared.laws)
+    a, b, c = (jnp.where(primary, both[0], both[1]) for both in prepared.laws)
     overlap = Overlap(scale * cos_u**2, scale * (cos_i * sin_u) ** 2, jnp.where(primary, r2 / r1, r1 / r2), (a, b, c))
     separations = powers(stored(cos_f.astype(jnp.float32)), len(_COS_F))
-    terms = jnp.where(primary, *product(prepared.eclipse, separations))
+    of_first, of_second = product(prepared.eclipse, separations)
+    terms = jnp.where(primary, of_first, of_second)
     first = bivariate(prepared.first, sin_u, cos_f)
     return learned_share(head, terms, overlap) * jnp.where(
         primary, first, bivariate(prepared.both, sin_u, cos_f) - first

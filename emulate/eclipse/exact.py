@@ -64,8 +64,7 @@ def _hidden(prepared: _Prepared, place: Orientation) -> Array:
     binary, (sin_i, cos_i) = prepared.binary, sincos(prepared.binary.incl)
 
     def one(cos_f: Array, solved: Surfaces, x: Array, y: Array, z: Array) -> Array:
-        pair = jax.tree.map(lambda both: jnp.where(x > 0, both, both[::-1]), (stars_at(binary, cos_f), solved))
-        return hidden_share(*pair, (jnp.abs(x), y, z))
+        return hidden_share(stars_at(binary, cos_f), solved, x > 0, (jnp.abs(x), y, z))
 
     weights, near = powers(place.cos_f, len(_COS_F)).T, within_reach(binary, place, REACH)
     solved = jax.tree.map(lambda values: jnp.tensordot(weights, values, 1), prepared.surfaces)

@@ -40,11 +40,13 @@ def learned_share(layer: Layer, terms: Array, overlap: Overlap) -> Array:
     x2, y2, k, law = overlap
     small = terms.dtype
     apart = jnp.sqrt(jnp.minimum(x2 + y2, REACH**2) + 1e-12)
-    # The cosine of twice the angle from the equators, which an oblate outline follows. It has no limit at the centre.
-    distance, tilt = stored((apart.astype(small), ((x2 - y2) / (x2 + y2 + 0.01)).astype(small)))
+    # That distance, and the cosine of twice its angle from the equators, which an oblate outline follows. Both are
+    # rounded off, or a central eclipse would have a cusp.
+    rounded = apart * apart + 0.01
+    distance, tilt = stored((jnp.sqrt(rounded).astype(small), ((x2 - y2) / rounded).astype(small)))
     resize, move, plain, learned = jnp.split(terms, [4, _GEOMETRY, _GEOMETRY + 1 + HEAD_FEATURES])
     wider, further = (a + distance * (b + distance * c) + tilt * d for a, b, c, d in map(jnp.unstack, (resize, move)))
-    b, k = stored((apart * (1 + k) * (1 + further), k * (1 + wider)))
+    b, k = stored((apart * (1 + k) * (1 + further.astype(k.dtype)), k * (1 + wider.astype(k.dtype))))
     area, first, second = stored(hidden_moments(b, k))
     share = law[0] * area + law[1] * first + law[2] * second
 

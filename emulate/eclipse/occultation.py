@@ -33,8 +33,9 @@ _INTEGRAL = (
 )
 
 
-def hidden_share(stars: Stars, surfaces: Surfaces, view: Vector) -> Array:
-    """Of the first of `stars`, seen from the unit vector `view` in its frame. That must not be near its pole."""
+def hidden_share(stars: Stars, surfaces: Surfaces, primary: Array, view: Vector) -> Array:
+    """Of star 1 if `primary`, or else star 2, from the unit vector `view` in its frame, which is far from its pole."""
+    stars, surfaces = jax.tree.map(lambda both: jnp.where(primary, both, both[::-1]), (stars, surfaces))
     (x, y, z), level = view, jnp.sqrt(view[0] ** 2 + view[1] ** 2)
     east, north = jnp.stack([-y, x, 0 * z]) / level, jnp.stack([-x * z, -y * z, level**2]) / level
     across = east[:, None] * np.cos(_PSI) + north[:, None] * np.sin(_PSI)
@@ -63,23 +64,21 @@ def _waves(cosine: Array, sine: Array) -> Array:
     return jnp.stack([waves.real, waves.imag])
 
 
-def _series(coefficients: Array, cosine: Array, sine: Array) -> Array:
-    """The Fourier series (cosine or sine, wave) at an angle, by Horner's rule."""
-    real, imaginary = coefficients[0, -1], -coefficients[1, -1]
-    for a, b in zip(coefficients[0, -2::-1], coefficients[1, -2::-1], strict=True):
-        real, imaginary = real * cosine - imaginary * sine + a, real * sine + imaginary * cosine - b
-    return real
+def _series(coefficients: Array, waves: Array) -> Array:
+    """The Fourier series (cosine or sine, wave) at the angles that have these `_waves`."""
+    return jnp.tensordot(coefficients, waves, 2)
 
 
 def _place(back: Array, front: Array, centre: Array, turns: Array) -> tuple[Array, Array, Array, Array]:
     """At position angles `turns` on the front outline: s over the limb's radius, cos ψ, sin ψ, and dψ / d turns."""
     sine, cosine = sincos_turns(turns)
-    size, slope = _series(front, cosine, sine), _series(jnp.stack([front[1], -front[0]]) * _WAVES, cosine, sine)
+    waves = _waves(cosine, sine)
+    size, slope = _series(front, waves), _series(front[::-1] * (_WAVES * np.array([[1], [-1]])), waves)
     x, y = centre[0] + size * cosine, centre[1] + size * sine
     inverse = 1 / jnp.sqrt(x * x + y * y + 1e-24)
     x, y = x * inverse, y * inverse
     rate = 2 * np.pi * inverse * (x * (slope * sine + size * cosine) - y * (slope * cosine - size * sine))
-    return 1 / (inverse * _series(back, x, y)), x, y, rate
+    return 1 / (inverse * _series(back, _waves(x, y))), x, y, rate
 
 
 def _crossings(reach: Callable[[Array], Array]) -> Array:

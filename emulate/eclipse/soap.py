@@ -45,7 +45,10 @@ def soap(refresh: int) -> optax.GradientTransformation:
             lambda: [tuple(jnp.linalg.eigh(matrix)[1] for matrix in each.covariances) for each in states],
             lambda: [each.bases for each in states],
         )
-        return tree.unflatten(steps), (count, [s._replace(bases=b) for s, b in zip(states, bases, strict=True)])
+        return jax.tree.unflatten(tree, steps), (
+            count,
+            [s._replace(bases=b) for s, b in zip(states, bases, strict=True)],
+        )
 
     return optax.GradientTransformation(init, update)
 

@@ -59,7 +59,7 @@ def _mesh(star: Stars) -> _Mesh:
     roche, r = with_volume(star.radius, star.q, star.spin, (x, y, z), _WEIGHTS)
     gradient = roche.field((r * x, r * y, r * z))[1]
     gravity = jnp.sqrt(dot(gradient, gradient))
-    area = -_WEIGHTS * r * r * gravity / dot(gradient, (x, y, z))
+    area = -jnp.asarray(_WEIGHTS) * r * r * gravity / dot(gradient, (x, y, z))
     flux = jnp.exp(star.beta * jnp.log(gravity))
     normal = -jnp.stack(gradient) / gravity
     return _Mesh(roche.level, star.radius * r * _DIRECTION, normal, area, flux * area.sum() / (flux @ area))

@@ -58,8 +58,10 @@ def random_binaries(rng: np.random.Generator, count: int, beyond: float = 0.0) -
         return uniform(-0.03, 1.15).clip(0, 1)  # 1 is the usual value for a radiative star
 
     def limb() -> tuple[NDArray, NDArray]:
-        total = either(uniform(0.3, 0.9), uniform(-LEARNED.limb_slack, 1))
-        a = either(total * uniform(0.3, 1), uniform(0, 2) * (total + LEARNED.limb_slack) - LEARNED.limb_slack, 0.7)
+        usual = rng.random(count) < 0.6
+        total = np.where(usual, uniform(0.3, 0.9), uniform(-LEARNED.limb_slack, 1))
+        anywhere = uniform(0, 2) * (total + LEARNED.limb_slack) - LEARNED.limb_slack
+        a = np.where(usual, total * uniform(0.3, 1), anywhere)
         return a, total - a
 
     e = either(LEARNED.max_eccentricity * (1 + beyond / 4) * uniform(), uniform(-0.1, 0.2).clip(0))
@@ -110,10 +112,9 @@ def _example(binary: Binary, band: Passband, cos_f: Array, x2: Array, y2: Array)
     solved = surfaces(stars, band)
 
     def hidden(star: Array, x2: Array, y2: Array) -> Array:
-        pair = jax.tree.map(lambda both: jnp.where(star == 0, both, both[::-1]), (stars, solved))
         x2, y2 = x2 * stars.radius.sum() ** 2, y2 * stars.radius.sum() ** 2
         view = 1 - x2 - y2, x2 * (1 - x2 - y2) / (1 - x2), y2 / (1 - x2)
-        return hidden_share(*pair, (jnp.sqrt(view[0]), jnp.sqrt(view[1]), jnp.sqrt(view[2])))
+        return hidden_share(stars, solved, star == 0, (jnp.sqrt(view[0]), jnp.sqrt(view[1]), jnp.sqrt(view[2])))
 
     shares = light_shares(stars.radius, stars.t, band)
     shares /= shares @ solved.light[:, 0, 0]
@@ -125,6 +126,6 @@ def _example(binary: Binary, band: Passband, cos_f: Array, x2: Array, y2: Array)
         y2=y2,
         k=stars.radius[::-1] / stars.radius,
         limb=jnp.stack([stars.limb_a, stars.limb_b], axis=1),
-        hidden=jax.vmap(hidden)(np.repeat([0, 1], VIEWS), x2.ravel(), y2.ravel()).reshape(2, VIEWS),
+        hidden=jax.vmap(hidden)(jnp.asarray(np.repeat([0, 1], VIEWS)), x2.ravel(), y2.ravel()).reshape(2, VIEWS),
         brightness=shares * solved.light[:, 0, 0],
     )
