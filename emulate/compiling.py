@@ -55,6 +55,21 @@ def _barrier(values: Any) -> Any:
 _barrier.defvjp(lambda values: (_barrier(values), None), lambda _, slopes: (_barrier(slopes),))
 
 
+@jax.custom_jvp
+def stored_values(values: Any) -> Any:
+    """As `stored`, in a form that also works in forward mode: under `jvp`, `jacfwd` and `hessian`."""
+    return stored(values)
+
+
+@stored_values.defjvp
+def _stored_jvp(primals: tuple, tangents: tuple) -> tuple[Any, Any]:
+    slopes = tangents[0]
+    if hints_on():
+        with set_xla_metadata(inlineable="false"):  # set in this way, it survives the transposition in `grad`
+            slopes = jax.tree.map(_identity, slopes)
+    return stored_values(*primals), slopes
+
+
 def as_one_routine(function: Callable) -> Callable:
     """`function`, which must be plain arithmetic, compiled whole. XLA would compile each loop apart."""
     if not hints_on():

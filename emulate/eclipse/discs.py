@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..compiling import stored
+from ..compiling import stored_values as stored
 from ..polynomials import horner, interpolant, taylor_tail
 from .series import gauss_nodes
 

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..compiling import stored
+from ..compiling import stored_values as stored
 from ..storage import WeightsError, read_file, write_file
 from .binary import Binary, inverse_separation, limb_polynomial, stars_at
 from .domain import LEARNED

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from ..compiling import stored
+from ..compiling import stored_values as stored
 from ..emulator import hidden_activation
 from .discs import hidden_moments, squared_chord
 

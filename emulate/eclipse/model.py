@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from ..compiling import stored
+from ..compiling import stored_values as stored
 from ..exact import EXACT
 from ..polynomials import sincos_turns
 from ..velocity import differentiable_shape

@@ -21,7 +21,7 @@ from .series import gauss_nodes, powers
 from .surface import Surfaces
 
 REACH = 1.25  # no outlines touch if the centres are further apart than so many summed radii
-_RAYS, _RADII, _ARC = 16, 8, 16
+_RAYS, _RADII = 16, 8
 _PSI = 2 * np.pi * np.arange(_RAYS) / _RAYS
 _WAVES = np.arange(_RAYS // 2)
 # From values on the rays to the coefficients (cosine or sine, wave) of a Fourier series.
@@ -33,8 +33,11 @@ _INTEGRAL = (
 )
 
 
-def hidden_share(stars: Stars, surfaces: Surfaces, primary: Array, view: Vector) -> Array:
-    """Of star 1 if `primary`, or else star 2, from the unit vector `view` in its frame, which is far from its pole."""
+def hidden_share(stars: Stars, surfaces: Surfaces, primary: Array, view: Vector, arc: int = 24) -> Array:
+    """Of star 1 if `primary`, or else star 2, from the unit vector `view` in its frame, which is far from its pole.
+
+    Each of the two arcs of the outline has `arc` nodes. Values need only 16, and slopes more.
+    """
     stars, surfaces = jax.tree.map(lambda both: jnp.where(primary, both, both[::-1]), (stars, surfaces))
     (x, y, z), level = view, jnp.sqrt(view[0] ** 2 + view[1] ** 2)
     east, north = jnp.stack([-y, x, 0 * z]) / level, jnp.stack([-x * z, -y * z, level**2]) / level
@@ -55,7 +58,7 @@ def hidden_share(stars: Stars, surfaces: Surfaces, primary: Array, view: Vector)
 
     centre = jnp.stack([east[0], north[0]]) / stars.radius[0]
     back, front = _FOURIER @ sizes[0], _FOURIER @ sizes[1] * (stars.radius[1] / stars.radius[0])
-    return _enclosed(light, back, front, centre)
+    return _enclosed(light, back, front, centre, arc)
 
 
 def _waves(cosine: Array, sine: Array) -> Array:
@@ -101,11 +104,11 @@ def _crossings(reach: Callable[[Array], Array]) -> Array:
     return nearest + jax.lax.fori_loop(0, 16, bisect, jnp.full(2, 0.5)) * span
 
 
-def _enclosed(light: Array, back: Array, front: Array, centre: Array) -> Array:
+def _enclosed(light: Array, back: Array, front: Array, centre: Array, arc: int) -> Array:
     """The share of `light`, which is P as (power, Fourier term), within the outline `front` about `centre`."""
     fixed = partial(_place, *jax.lax.stop_gradient((back, front, centre)))
     enters, leaves = _crossings(lambda turns: fixed(turns)[0])
-    nodes, weights = gauss_nodes(_ARC)
+    nodes, weights = gauss_nodes(arc)
     inner, outer = leaves - enters, 1 - (leaves - enters)
     turns = jnp.concatenate([enters + inner * nodes, leaves + outer * nodes, jnp.stack([enters, leaves])])
     reach, cosine, sine, rate = _place(back, front, centre, turns)
@@ -113,7 +116,7 @@ def _enclosed(light: Array, back: Array, front: Array, centre: Array) -> Array:
     alpha = jnp.where(inside, jnp.arcsin(jnp.where(inside, reach, 0)), np.pi / 2)
     on_rays = light @ waves
     enclosed, whole = horner(4 / np.pi * alpha - 1, list(on_rays)), on_rays.sum(axis=0)
-    within, beyond = slice(_ARC), slice(_ARC, -2)
+    within, beyond = slice(arc), slice(arc, -2)
     arcs = inner * weights @ (enclosed * rate)[within] + outer * weights @ ((enclosed - whole) * rate)[beyond]
 
     # Beyond the limb P depends on ψ alone, and its series integrates term by term.

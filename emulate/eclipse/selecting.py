@@ -19,6 +19,8 @@ def only_where(needed: Array, function: Callable[[Any], Array], columns: Any, ru
     So times that are in order cost least. `function` must be finite, with its slopes, at any time.
     """
     count = len(needed)
+    if count <= block:
+        return jnp.where(needed, function(columns), 0)
 
     def in_runs(values: Array) -> Array:
         return jnp.pad(values, (0, -count % block), mode="constant" if values is needed else "edge").reshape(-1, run)

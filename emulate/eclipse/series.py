@@ -9,7 +9,7 @@ from jax import Array
 from numpy.polynomial import chebyshev, legendre
 from numpy.typing import NDArray
 
-from ..compiling import stored
+from ..compiling import stored_values as stored
 from ..polynomials import horner
 
 

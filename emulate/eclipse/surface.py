@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..compiling import stored
+from ..compiling import stored_values as stored
 from .binary import Stars, dot
 from .harmonics import as_polynomials, project
 from .passbands import Passband

@@ -114,7 +114,7 @@ def _example(binary: Binary, band: Passband, cos_f: Array, x2: Array, y2: Array)
     def hidden(star: Array, x2: Array, y2: Array) -> Array:
         x2, y2 = x2 * stars.radius.sum() ** 2, y2 * stars.radius.sum() ** 2
         view = 1 - x2 - y2, x2 * (1 - x2 - y2) / (1 - x2), y2 / (1 - x2)
-        return hidden_share(stars, solved, star == 0, (jnp.sqrt(view[0]), jnp.sqrt(view[1]), jnp.sqrt(view[2])))
+        return hidden_share(stars, solved, star == 0, (jnp.sqrt(view[0]), jnp.sqrt(view[1]), jnp.sqrt(view[2])), arc=16)
 
     shares = light_shares(stars.radius, stars.t, band)
     shares /= shares @ solved.light[:, 0, 0]

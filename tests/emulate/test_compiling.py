@@ -5,8 +5,11 @@ import os
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import pytest
+
+from emulate import compiling
 
 SCRIPT = """
 import json, os, sys
@@ -68,3 +71,10 @@ def test_hinted_and_plain_fits_agree(answers):
     assert [answer["summary"] for answer in answers] == [["ok", "emulator"]] * 2
     hinted, plain = (np.percentile(answer["draws"], [16, 50, 84], axis=1) for answer in answers)
     assert np.abs((hinted - plain) / (plain[2] - plain[0])).max() < 0.12  # rounding soon sends the chains other ways
+
+
+def test_stored_values_have_derivatives_in_both_modes():
+    def cube(x):
+        return x * compiling.stored_values(x * x)
+
+    assert jax.jit(jax.jacfwd(cube))(2.0) == jax.jit(jax.grad(cube))(2.0) == jax.jit(jax.hessian(cube))(2.0) == 12
