@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.harness import ROOT, STAR_FILE, Bench
 from benchmarks.report import print_table
 
-JOBS = ("curve", "gradient", "posterior", "blind", "sparse", "survey", "waits", "growth", "samplers")
+JOBS = ("curve", "gradient", "posterior", "blind", "sparse", "survey", "waits", "growth", "samplers", "eclipse")
 
 
 def main() -> int:
@@ -23,6 +23,7 @@ def main() -> int:
     parser.add_argument("jobs", nargs="*", metavar="job", help=f"any of {', '.join(JOBS)} (default: all)")
     parser.add_argument("--out", type=Path, default=ROOT / "results" / "bench", help="for logs and the peers' results")
     parser.add_argument("--reuse-peers", action="store_true", help="use a peer's saved result, if its job is the same")
+    parser.add_argument("--phoebe", type=Path, metavar="PYTHON", help="the interpreter of an environment with PHOEBE")
     args = parser.parse_intermixed_args()
     if unknown := [job for job in args.jobs if job not in JOBS]:
         parser.error(f"there is no job {unknown[0]!r}; the jobs are {', '.join(JOBS)}")
@@ -30,6 +31,8 @@ def main() -> int:
         parser.error(f"no star's folder in {args.archive} holds {STAR_FILE}")
 
     bench = Bench(args.archive.resolve(), star_file.resolve(), args.out.resolve(), args.reuse_peers)
+    if args.phoebe:
+        bench.pythons["phoebe"] = args.phoebe.absolute()  # resolving its link would leave the environment
     print(", ".join(f"{name} {version(name)}" for name in ("rvemu", "jax", "exoplanet-core", "jaxoplanet", "arviz")))
     for name in args.jobs or JOBS:
         job, started = importlib.import_module(f"benchmarks.{name}"), time.perf_counter()

@@ -24,6 +24,7 @@ PEERS = {  # the Python that each needs, and its requirements
     "kima": (sys.executable, "kima==6.4.1"),
     "thejoker": (sys.executable, "thejoker==1.3.1 numpy==2.2.* pymc==5.25.*"),
     "harv": ("3.12", "harv==0.0.1"),
+    "phoebe": (sys.executable, "phoebe==2.5.4"),
 }
 
 
@@ -37,6 +38,7 @@ class Bench:
     def __init__(self, archive: Path, star_file: Path, out: Path, reuse_peers: bool) -> None:
         self.archive, self.star_file, self.out, self.reuse_peers = archive, star_file, out, reuse_peers
         self.report = Report()
+        self.pythons: dict[str, Path] = {}  # of peers that are installed already
         self._fresh: set[Path] = set()
         out.mkdir(parents=True, exist_ok=True)
 
@@ -61,7 +63,9 @@ class Bench:
             earlier = json.loads(saved.read_text())
             if earlier["job"] == job:
                 return earlier["answer"]
-        answer = self.work(module, request, python=_installed(peer) if peer else sys.executable)
+        answer = self.work(
+            module, request, python=(self.pythons.get(peer) or _installed(peer)) if peer else sys.executable
+        )
         saved.write_text(to_json({"job": job, "answer": answer}))
         self._fresh.add(saved)
         return answer

@@ -60,3 +60,15 @@ def best_times(jobs: dict[Any, Callable[[], Any]], rounds: int) -> dict[Any, flo
         for name, job in jobs.items():
             best[name] = min(best[name], *(timed(job)[1] for _ in range(3)))
     return best
+
+
+def median_times(jobs: dict[Any, Callable[[], Any]], rounds: int) -> dict[Any, float]:
+    """Each job's median run in CPU seconds. They take turns, of ten runs or about 20 ms."""
+    runs: dict[Any, list[float]] = {name: [] for name in jobs}
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            turn = [timed(job)[1]]
+            while len(turn) < 10 and sum(turn) < 0.02:
+                turn.append(timed(job)[1])
+            runs[name] += turn
+    return {name: float(np.median(seconds)) for name, seconds in runs.items()}

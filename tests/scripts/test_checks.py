@@ -1,5 +1,6 @@
 """The long checks fail when there is nothing to judge. The fits here are made up."""
 
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -50,3 +51,13 @@ def test_the_samplers_check_sees_chains_that_stray_together(script):
     periods[:3, :, 1] += 10
     assert stray_chains(periods) == 3
     assert stray_chains(np.nan * periods) == 16
+
+
+def test_the_eclipse_check_fails_on_a_curve_that_is_off(script, monkeypatch, tmp_path):
+    (tmp_path / "johnson_v.txt").write_text("500 1\n600 1\n")
+    check = script("check_eclipses", tmp_path)
+    monkeypatch.setattr(check.eclipse, "light_curve", lambda *_, **__: np.array([1.0, 0.5]))
+    binary = dict.fromkeys([*check.SAME_NAMES, "omega", "incl", "u1a", "u1b", "u2a", "u2b"], 0.0)
+    for dip, status in ((3.5, 0), (3.501, 1)):
+        (tmp_path / "phoebe.jsonl").write_text(json.dumps(binary | {"phase": [0.2, 0.0], "flux": [7.0, dip]}))
+        assert check.main() == status
