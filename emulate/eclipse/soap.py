@@ -1,7 +1,4 @@
-"""SOAP (Vyas et al. 2024): Adam in the eigenbasis of each layer's gradient covariances.
-
-On a smooth regression it gets several times further than Adam in the same time.
-"""
+"""SOAP (Vyas et al. 2024): Adam in the eigenbasis of each layer's gradient covariances."""
 
 from typing import Any, NamedTuple
 

@@ -15,7 +15,7 @@ from .roche import with_volume
 
 ORDERS, TERMS = 4, 17
 _RINGS, _SECTORS = 24, 4  # about the line of centres, on the quarter of a star that has y > 0 and z > 0
-_BOUNCES = 3  # there and back; each is over thirty times weaker than the last
+_BOUNCES = 3  # there and back; each is a few per cent of the last, at most
 _RAMP = 4.8 / _RINGS  # one and a half rings
 
 _cosines, _weights = np.polynomial.legendre.leggauss(_RINGS)
