@@ -110,7 +110,7 @@ def _is_diffuse(search: SearchResult) -> bool:
     """Whether one planet is wanted, and its probability is not all in the modes found."""
     if search.chosen() != 1 or not search.has_modes(0) or not sparse.applies(search.family):
         return False
-    if search.family.double_lined:  # its signal is never faint, but it may be an arc of any of many orbits
+    if search.family.double_lined:  # the data may be an arc of any of many orbits
         return bool(search.best(1).best.parameters.orbits.frequency[0, 0] * search.family.baseline < 1)
     return search.share_between_modes(search.best(1).key) > _NEGLIGIBLE_BETWEEN_MODES
 

@@ -90,16 +90,15 @@ def binary_starts(family: ModelFamily, base: Parameters, rng: np.random.Generato
         found = [from_ephemeris(scan, planet, rng)]
     if unsigned:
         found.append(_unsigned_candidates(family, curve, scan, free, rng))
-    return join([completed(family, base, each.orbits, 1 / patterns.ratio[:1]) for each in found])
+    return join([with_orbits(family, base, each.orbits, 1 / patterns.ratio[:1]) for each in found])
 
 
 def _doubtful(family: ModelFamily, patterns: Patterns) -> np.ndarray:
     """(epoch,): the spectra that the line leaves open. It says nothing of those that lack a star."""
     halves, best, scores = Halves.of(family), patterns.exchanged[0], patterns.log_prior + patterns.log_likelihood
     differing = patterns.exchanged[scores > scores[0] - _DOUBTFUL] != best
-    differing ^= (differing @ halves.difference**2 > halves.difference @ halves.difference / 2)[
-        :, None
-    ]  # mirror images
+    is_mirror_image = differing @ halves.difference**2 > halves.difference @ halves.difference / 2
+    differing ^= is_mirror_image[:, None]
     kappa = (patterns.ratio[0] - 1) / (patterns.ratio[0] + 1)
     apart = 2 * (kappa * halves.difference) ** 2 / (halves.variance + patterns.scatter[0] ** 2)
     return differing.any(axis=0) | (apart < _DOUBTFUL)
@@ -119,7 +118,7 @@ def _unsigned_candidates(
     return candidates_near(scan, planet, np.concatenate([peaks, peaks / 2, peaks[:4] / 3, peaks[:4] / 4]), rng, 6)
 
 
-def completed(family: ModelFamily, base: Parameters, found: Orbits, q: np.ndarray) -> Parameters:
+def with_orbits(family: ModelFamily, base: Parameters, found: Orbits, q: np.ndarray) -> Parameters:
     """`base`, which lacks the binary of `family`, with each of the orbits `found` for it and its mass ratio `q`.
 
     Each star's jitter is as large as its residuals, and the stars have the names that most spectra give them.

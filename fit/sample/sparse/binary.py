@@ -16,18 +16,18 @@ from fit.model.double_lined import DoubleLined
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.parameters import Orbits, Parameters
-from fit.model.star_priors import Planet
 from fit.model.velocities import PointFit
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad
 from fit.sample.sparse import binary_conditional
 from fit.sample.sparse.binary_conditional import GaussianPriors
-from fit.sample.sparse.peaks import Climbed, Climber
+from fit.sample.sparse.climbing import Climber
 from fit.sample.sparse.proposal import EDGE, Proposal
 from fit.sample.sparse.rows import unstack
 from fit.sample.sparse.screen import Reduction, as_given
 from fit.sample.sparse.smc import Population
-from fit.search.binary import OneCurve, completed
+from fit.sample.sparse.teeth import STARTS, Readings, Teeth, highest
+from fit.search.binary import OneCurve, with_orbits
 from fit.search.candidates import draw_eccentricities
 from fit.search.scan import Scanner
 from fit.search.wilson import Halves, draw_shares, exchange_patterns
@@ -40,16 +40,6 @@ _PATTERNS = 4096  # all of them, up to twelve spectra
 _BY_PRIOR = 0.03  # the share of draws that ignore the line, which an outlier would bend
 _FAMILIES = 32_768  # that are screened for starts
 _OPTIMISED = 6  # teeth
-_REPEATED = 30.0  # what a start loses in log probability, if a better one has reached its tooth
-_CLIMBS = ((49_152, 3), (12_288, 4), (2048, 8))  # how many of the best go on, and for how many steps
-
-
-class _Teeth(NamedTuple):
-    """The best of the comb."""
-
-    peaks: Climbed
-    log_mass: np.ndarray  # up to a constant
-    pattern: np.ndarray
 
 
 class _JitterDraws(NamedTuple):
@@ -92,20 +82,14 @@ class BinaryProposal(Proposal):
             self._promising = 0.5 * self._promising + self._about(cells, by_mass) + self._about(cells, by_density)
 
     def share_away_from(self, orbits: Orbits) -> float | None:
-        if self._teeth is None:
-            return None
-        peaks, log_mass, _ = self._teeth
-        cycles = peaks.frequency * self.family.baseline
-        near = np.abs(cycles - orbits.frequency.T * self.family.baseline) < 0.3
-        near &= (np.abs(peaks.e - orbits.e.T) < 0.15) & (cycles > 1)  # an arc's peak is a ridge
-        return float(np.exp(log_mass - log_sum_exp(log_mass)) @ ~near.any(axis=0))
+        return None if self._teeth is None else self._teeth.share_away_from(orbits, self.family.baseline)
 
     def starts(self, base: Parameters) -> Parameters | None:
         if self._teeth is None:
             return None
         best = np.argsort(-self._teeth.log_mass)[:_OPTIMISED]
         orbits = Orbits(*(values[:, best] for values in self._teeth.peaks.orbits()))
-        return completed(self.family, base, orbits, 1 / self._patterns.ratio[self._teeth.pattern[best]])
+        return with_orbits(self.family, base, orbits, 1 / self._patterns.ratio[self._teeth.reading[best]])
 
     def others(self, states: np.ndarray) -> np.ndarray:
         warped = states[: 4 + len(self.drawn)].copy()
@@ -141,7 +125,7 @@ class BinaryProposal(Proposal):
             solution[name] = np.clip(solution[name], prior.low, prior.high)
         return self.term.standardised(drawn.set(**solution))
 
-    def _climb(self, rng: np.random.Generator) -> _Teeth:
+    def _climb(self, rng: np.random.Generator) -> Teeth:
         family, patterns, epochs = self.family, self._patterns, len(self.term.epochs.time)
         curves = OneCurve.of(family, patterns, np.arange(len(patterns.ratio)))
         between = GaussianPriors.of(self._secondary).offset_precision ** -0.5 / (1 + patterns.ratio[0])
@@ -157,19 +141,10 @@ class BinaryProposal(Proposal):
         index = self._pattern(cube)
         alike = weights / (weights * velocity**2).sum(axis=0) * 1000  # every pattern counts alike, and the prior little
         screened = self._screen(as_given, cube, np.vstack([velocity[:, index], alike[:, index]]), rng)
-        score, cube = screened.scores, screened.select(_best(screened.scores, _CLIMBS[0][0]))[0]
-        index, (frequency, _) = self._pattern(cube), self._frequencies(np.clip(cube[0], EDGE, 1 - EDGE))
-        shapes = np.stack([frequency, draw_eccentricities(self.planet, cube[1]), cube[2]])
-        for count, steps in _CLIMBS:
-            if count < len(index):
-                shapes, index = shapes[:, kept := _best(score, count)], index[kept]
-            peaks = climb(shapes, velocity[:, index], weights[:, index], steps)
-            cells, score = self._cells(peaks.frequency), log_pattern[index] + _log_mass(self.planet, peaks)
-            order = np.argsort(-score)
-            repeated = np.ones(len(score), dtype=bool)
-            repeated[order[np.unique((2 * cells + (peaks.e > 0))[order], return_index=True)[1]]] = False
-            shapes, score = np.stack(peaks[:3]), score - _REPEATED * repeated
-        return _Teeth(peaks, score, index)
+        cube = screened.select(highest(screened.scores, STARTS))[0]
+        frequency, _ = self._frequencies(np.clip(cube[0], EDGE, 1 - EDGE))
+        starts = np.stack([frequency, draw_eccentricities(self.planet, cube[1]), cube[2]]), self._pattern(cube)
+        return Teeth.climbed(climb, self.planet, self._cells, Readings(velocity, weights, log_pattern), starts)
 
     def _jitter_draws(self) -> Iterator[tuple[int, _JitterDraws]]:
         """By their row of the cube."""
@@ -238,18 +213,3 @@ class BinaryProposal(Proposal):
 def _loosened(prior: Prior, width: float) -> Prior:
     """A fixed value is solved for like any other, under a prior too narrow to matter."""
     return Prior.of("normal", mean=prior.low, sd=width) if prior.fixed else prior
-
-
-def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    return np.argpartition(-scores, count)[:count]
-
-
-def _log_mass(planet: Planet, peaks: Climbed) -> np.ndarray:
-    """Laplace's, up to a constant, under the priors of `planet`."""
-    k = np.hypot(peaks.k_cos, peaks.k_sin)
-    with np.errstate(all="ignore"):
-        eccentric = np.log(2 * np.pi * planet.p_eccentric) + planet.e.log_density(peaks.e)
-        shape = np.where(peaks.e > 0, eccentric, np.log(1 - planet.p_eccentric + (planet.e.high == 0)))
-        period = planet.period.log_density(1 / peaks.frequency) - 2 * np.log(peaks.frequency)
-        total = peaks.log_height + peaks.log_volume + shape + period + planet.k.log_density(k) - np.log(k)
-    return np.where(np.isfinite(total), total, -1e100)

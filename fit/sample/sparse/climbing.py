@@ -1,8 +1,4 @@
-"""Climbs from tens of thousands of orbits at once, to learn which teeth of a comb hold its probability.
-
-Where few points are very precise, thousands of periods fit nearly and a few fit far better. Tempering cannot tell them
-apart until it has lost most of them, so it is told beforehand where to draw. The result only has to be near.
-"""
+"""Gauss–Newton ascent from tens of thousands of orbits at once, in white Gaussian noise."""
 
 from functools import partial
 from typing import NamedTuple
