@@ -121,18 +121,19 @@ def primary(star: SimulatedStar) -> Observations:
 
 def timing(args: argparse.Namespace) -> Checks:
     """Each star is fitted twice, and the second fit is timed, so that nothing is compiled."""
-    stars, seconds = simulated(args.stars, args.seed, True), np.zeros((args.stars, 2))
+    stars, (seconds, unconverged) = simulated(args.stars, args.seed, True), np.zeros((2, args.stars, 2))
     with caching_kernels():
         for n, star in enumerate(stars):
             for side, data in 2 * [*enumerate((star.observations, primary(star)))]:
                 started = time.process_time()
-                fit_star(data, name=star.name)
-                seconds[n, side] = time.process_time() - started
+                flags = str(fit_star(data, name=star.name).summary["flags"])
+                seconds[n, side], unconverged[n, side] = time.process_time() - started, "not_converged" in flags
     epochs = np.array([star.observations.epochs for star in stars])
     for low, high in ((4, 7), (8, 15), (16, 30), (4, 30)):
-        own = seconds[(epochs >= low) & (epochs <= high)]
+        own = seconds[rows := (epochs >= low) & (epochs <= high)]
         (both, one), ratio = own.mean(axis=0), np.median(own[:, 0] / own[:, 1])
         text = f"{len(own)} stars of {low} to {high} epochs: {both:.2f} s of CPU against {one:.2f} s"
+        text += ", with {:.0f} and {:.0f} not converged".format(*unconverged[rows].sum(axis=0))
         yield max(both / one, ratio) <= 2, f"{text}; the median ratio is {ratio:.2f}"
 
 

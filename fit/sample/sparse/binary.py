@@ -22,7 +22,7 @@ from fit.runtime.padding import pad
 from fit.sample.sparse import binary_conditional
 from fit.sample.sparse.binary_conditional import GaussianPriors
 from fit.sample.sparse.climbing import Climber
-from fit.sample.sparse.proposal import EDGE, Proposal
+from fit.sample.sparse.proposal import EDGE, Proposal, Round
 from fit.sample.sparse.rows import unstack
 from fit.sample.sparse.screen import Reduction, as_given
 from fit.sample.sparse.smc import Population
@@ -56,7 +56,7 @@ class _JitterDraws(NamedTuple):
 class BinaryProposal(Proposal):
     """The cube ends with the pattern and the share exchanged; the normal rows with star 2's offset and amplitude."""
 
-    rounds = ((2048, 4), (8192, 5), (16384, 6))
+    rounds = (Round(2048, 4), Round(8192, 4, worth_trying=130), Round(16384, 5))
     solved = ("q", "secondary_offset", "exchange_share")
 
     def __init__(

@@ -1,6 +1,7 @@
 """The sparse route's way from the states of `smc` to parameters, and their weights."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,10 +29,16 @@ EDGE = 1e-12
 _TABLE = 32_769  # frequencies, between which the screen interpolates
 
 
+class Round(NamedTuple):
+    particles: int
+    sweeps: int  # at each stage
+    worth_trying: float = 0.0  # the effective sample size of the last round, below which this one is too small
+
+
 class Proposal:
     """Maps states to parameters. The cube: frequency, e, anomaly, the conditional's scale, and the other free rows."""
 
-    rounds: tuple[tuple[int, int], ...] = ((2048, 4), (4096, 8), (16384, 10))  # particles, and sweeps at each stage
+    rounds: tuple[Round, ...] = (Round(2048, 4), Round(4096, 8), Round(16384, 10))
     solved: tuple[str, ...] = ()  # the blocks of scalars that are not drawn from their priors
 
     def __init__(self, family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit) -> None:

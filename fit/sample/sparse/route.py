@@ -45,9 +45,11 @@ def propose(family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit,
 
 def attempts(proposal: Proposal, hints: np.ndarray, rng: np.random.Generator) -> Iterator[Attempt]:
     """Ever larger ones from `proposal`, each guided by the last, with draws from `rng`. `hints` are frequencies."""
-    family, found = proposal.family, hints[:0]
+    family, found, ess = proposal.family, hints[:0], None
     screened = family.sparse and not family.velocities.noise.correlated
-    for particles, sweeps in proposal.rounds:
+    for particles, sweeps, worth_trying in proposal.rounds:
+        if ess is not None and ess < worth_trying:
+            continue
         proposal.favour(hints, found)
         tempered = temper(proposal, particles, sweeps, rng, proposal.screen if screened else None)
         population = proposal.corrected(tempered, rng)
