@@ -9,6 +9,7 @@ from .settings import PlanetPriors as PlanetPriors
 from .settings import Settings as Settings
 from .settings import StarFacts as StarFacts
 from .spec.observations import Observations as Observations
+from .spec.photometry import Photometry as Photometry
 from .spec.priors import Prior as Prior
 from .star_model import Prediction as Prediction
 from .star_model import StarModel as StarModel

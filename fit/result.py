@@ -39,6 +39,19 @@ class StarFit:
       exchange_share (chain, draw); and secondary_jitter (chain, draw, instrument)
     - each other parameter of noise.csv, by its name: (chain, draw)
 
+    A star with eclipses has no planets: its binary's draws are each (chain, draw), unless a last axis is named.
+
+    - period, t0 (a conjunction with star 1 behind), tp, e, omega (star 1's), ecosw, esinw, incl_deg, r_sum, r_ratio,
+      r1, r2, q, t_ratio, teff1, teff2, mode (its row of solutions.csv), log_likelihood, log_prior
+    - third_light, light_ratio, limb1_a, limb1_b, limb2_a, limb2_b: (passband), in the order of `photometry.bands`
+    - delta_lnl: NaN for the draws that the exact check's budget did not reach
+    - with velocities: k1, trend; offset and jitter (instrument); with both stars', k2 and the other three above, and
+      where the unit is known m1, m2, radius1, radius2, in solar units
+
+    Its `light` holds the fit at the best draw, for each point of `observations.photometry`: `model`, the binary's flux
+    over the exposure; `baseline`, which divides the flux to give that; and `used`, false for flares and wild points.
+    `phase` and `curve` (passband, phase) are the same model on a fine grid, in turns from t0.
+
     A sparse star keeps its one-companion draws even when `n_planets` is 0.
     """
 
@@ -49,6 +62,7 @@ class StarFit:
     priors: dict[str, Any] = field(default_factory=dict)
     diagnostics: dict[str, float] = field(default_factory=dict)
     observations: Observations | None = None
+    light: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         periods = ", ".join(f"{row['period']:.6g} d" for row in self.tables.get("planets", []))

@@ -24,6 +24,7 @@ E_LIMIT = 0.999
 _POSITIVE = (0.0, math.inf)
 _SIGNED = (-math.inf, math.inf)
 _MOST_EXCHANGED = 0.5  # with more, it is the stars' names that are exchanged
+_TEMPERATURES = ("teff1", "teff2")
 _NEGLIGIBLE_TAIL = 0.01  # of a prior, which may lie below zero unremarked
 
 
@@ -119,8 +120,8 @@ class InstrumentPriors(_PriorGroup):
 class DefaultPriors(_PriorGroup):
     """Priors for every planet and instrument that has none of its own. `trend` is in velocity units a day.
 
-    The last three are for double-lined binaries: the mass ratio M₂/M₁, star 2's zero point less star 1's, and the
-    probability that a spectrum has the two exchanged.
+    The last four are for binaries: the mass ratio M₂/M₁, star 2's zero point less star 1's, the probability that a
+    spectrum has the two exchanged, and the share of a light curve's flux that comes from neither.
     """
 
     period: Prior | None = None
@@ -132,6 +133,7 @@ class DefaultPriors(_PriorGroup):
     q: Prior | None = None
     secondary_offset: Prior | None = None
     exchange_share: Prior | None = None
+    third_light: Prior | None = None
 
     RANGES: ClassVar = {
         **{name: PlanetPriors.RANGES[name] for name in ("period", "k", "e")},
@@ -140,6 +142,7 @@ class DefaultPriors(_PriorGroup):
         "q": _POSITIVE,
         "secondary_offset": _SIGNED,
         "exchange_share": (0.0, _MOST_EXCHANGED),
+        "third_light": (-1.0, 0.99),
     }
 
 
@@ -164,22 +167,37 @@ class StarFacts:
         mass_error: Its standard deviation.
         planets: Those with known periods or ephemerides.
         time_zero: The Julian date from which their tc and tp count. By default, they count as the observations do.
+        teff1: The effective temperature of an eclipsing binary's star 1, in kelvin.
+        teff1_error: Its standard deviation.
+        teff2: That of star 2.
+        teff2_error: Its standard deviation.
     """
 
     mass: float | None = None
     mass_error: float = 0.0
     planets: tuple[PlanetPriors, ...] = ()
     time_zero: float | None = None
+    teff1: float | None = None
+    teff1_error: float = 0.0
+    teff2: float | None = None
+    teff2_error: float = 0.0
 
     def __post_init__(self) -> None:
         if self.mass is not None:
             _set_number(self, "mass", 1e-6, 1e9)
         _set_number(self, "mass_error", 0, 1e9)
+        for name in _TEMPERATURES:
+            if getattr(self, name) is not None:
+                _set_number(self, name, 500, 1e6)
+            _set_number(self, f"{name}_error", 0, 1e6)
         planets = tuple(PlanetPriors.parse(table, f"planet {n}") for n, table in enumerate(self.planets, 1))
         object.__setattr__(self, "planets", planets)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"mass": self.mass, "mass_error": self.mass_error, "planets": [p.to_dict() for p in self.planets]}
+        """Plain values, which the class takes as its keywords."""
+        given = [name for name in _TEMPERATURES if getattr(self, name) is not None]
+        table = {key: getattr(self, key) for name in ("mass", *given) for key in (name, f"{name}_error")}
+        return table | {"planets": [planet.to_dict() for planet in self.planets]}
 
 
 @dataclass(frozen=True)

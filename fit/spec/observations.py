@@ -4,15 +4,15 @@ import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fit.errors import InputError
 from fit.spec import arrays
+from fit.spec.photometry import Photometry
 from fit.spec.spectra import pair_rows
-from fit.spec.time_systems import JD, are_julian_dates, system_name
+from fit.spec.time_systems import resolved_zero, system_name
 
 MIN_EPOCHS = 3
 MAX_EPOCHS = 50_000
@@ -33,6 +33,7 @@ class Observations:
     - `activity` maps the names of activity indicators to one value a row, and `activity_error` maps some of those
       names to their errors. NaN, or a mask, means not measured.
     - `component` has 1 or 2 for each row of a double-lined binary: the star that the velocity is filed under.
+    - `photometry` is the star's light curve. Its times are moved to the velocities' zero, where both are known.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Observations:
         activity_error: Mapping[str, ArrayLike] | None = None,
         time_zero: float | None = None,
         component: ArrayLike | None = None,
+        photometry: Photometry | None = None,
     ) -> None:
         times, stated_zero = arrays.days(time)
         shape = times.values.shape
@@ -84,15 +86,34 @@ class Observations:
         self.component: np.ndarray = stars[order].astype(np.int8) if self.double_lined else np.ones(len(order), np.int8)
         self.activity: dict[str, np.ndarray] = {name: values[order] for name, values in indicators.items()}
         self.activity_error: dict[str, np.ndarray] = {name: values[order] for name, values in indicator_errors.items()}
-        self.time_zero: float | None = _time_zero(self.time, stated_zero, time_zero)
+        self.time_zero: float | None = resolved_zero(self.time, stated_zero, time_zero)
         names, index = np.unique(self.instrument, return_inverse=True)
         self.instruments: list[str] = names.tolist()  # sorted: per-instrument results come in this order
         self.instrument_index: np.ndarray = index  # each row's position in `instruments`
+        self.photometry: Photometry | None = None
+        self._attach(photometry)
+
+    @classmethod
+    def of_photometry(cls, photometry: Photometry) -> "Observations":
+        """Of a star that has this `photometry` and no velocities."""
+        return cls([], [], [], photometry=photometry)
+
+    def with_photometry(self, photometry: Photometry | None) -> "Observations":
+        """The same velocities, with this `photometry` or with none."""
+        both = copy.copy(self)
+        both._attach(photometry)
+        return both
 
     def __len__(self) -> int:
         return self.time.size
 
+    def __bool__(self) -> bool:
+        return bool(len(self) or self.photometry)
+
     def __repr__(self) -> str:
+        if self.photometry:
+            velocities = f"{self.with_photometry(None)!r} and " if len(self) else ""
+            return f"{velocities}{self.photometry!r}"
         epochs = f"{self.epochs} {'double-lined ' * self.double_lined}epochs"
         return f"Observations({epochs} over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
 
@@ -126,9 +147,10 @@ class Observations:
             {name: each[rows] for name, each in of.items()} for of in (self.activity, self.activity_error)
         )
         columns = self.time[rows], self.rv[rows], self.error[rows], self.instrument[rows]
-        return Observations(
+        taken = Observations(
             *columns, self.unit, values, activity_error=errors, time_zero=self.time_zero, component=self.component[rows]
         )
+        return taken.with_photometry(self.photometry)
 
     def with_activity(self, names: Sequence[str]) -> "Observations":
         """With only the indicators of these `names`, in that order. One that the star lacks is nowhere measured."""
@@ -174,6 +196,10 @@ class Observations:
 
     def require_fittable(self) -> None:
         """Raise InputError if there is too little here to fit, or more than the stated limits."""
+        if self.photometry is not None:
+            self.photometry.require_fittable()
+            if not len(self):
+                return
         if self.epochs < MIN_EPOCHS:
             raise InputError(f"too few points: {self.epochs}, and a fit needs {MIN_EPOCHS}")
         if len(self) > MAX_EPOCHS:
@@ -184,6 +210,20 @@ class Observations:
             raise InputError("all points have the same time")
         if len(self) == len(self.instruments):
             raise InputError("every point has its own instrument, so the offsets absorb all of the data")
+
+    def _attach(self, photometry: Photometry | None) -> None:
+        self.photometry = photometry
+        if photometry is None:
+            return
+        if not len(self):
+            self.time_zero = photometry.time_zero
+        elif self.time_zero is not None and photometry.time_zero is not None:
+            self.photometry = photometry.counted_from(self.time_zero)
+        elif self.time_zero != photometry.time_zero:
+            raise InputError(
+                f"the velocities' times are {self.time_system} and the light curve's are {photometry.time_system}, "
+                "so they cannot be put together; name both zero points in the headings, as in 'BJD-2457000'"
+            )
 
 
 def _velocities(rv: ArrayLike, error: ArrayLike, unit: str) -> tuple[arrays.Measured, arrays.Measured, str]:
@@ -211,12 +251,3 @@ def _indicators(
             error = error.to(indicators[name].unit, f"the error of {name}")
         errors[name] = np.where(np.isfinite(error.values) & (error.values > 0), error.values, np.nan)
     return {name: np.where(np.isfinite(own.values), own.values, np.nan) for name, own in indicators.items()}, errors
-
-
-def _time_zero(times: np.ndarray, stated: float | None, given: float | None) -> float | None:
-    if given is not None and not (isinstance(given, Real) and (given == JD or are_julian_dates(given))):
-        raise InputError(f"time_zero must be 0 or a Julian date, such as 2400000.5 for MJD, not {given!r}")
-    zero = JD if are_julian_dates(times) else stated
-    if given is not None and zero not in (None, given):
-        raise InputError(f"time is in {system_name(zero)}, but time_zero says {system_name(given)}")
-    return zero if given is None else float(given)

@@ -1,9 +1,12 @@
 """Ways of counting days. Each is known by its time zero: the Julian date at which it reads 0."""
 
 import re
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from fit.errors import InputError
 
 JD = 0.0
 MJD = 2_400_000.5
@@ -42,3 +45,13 @@ def are_julian_dates(times: ArrayLike) -> bool:
     """Whether most of `times` are whole Julian dates, between the years 1585 and 2132, which need no label."""
     days = np.atleast_1d(times)
     return bool(2 * np.count_nonzero((days > 2_300_000) & (days < 2_500_000)) > np.count_nonzero(~np.isnan(days)))
+
+
+def resolved_zero(times: np.ndarray, stated: float | None, given: float | None) -> float | None:
+    """The time zero of `times`, from their size, from what their column `stated`, and from what was `given`."""
+    if given is not None and not (isinstance(given, Real) and (given == JD or are_julian_dates(given))):
+        raise InputError(f"time_zero must be 0 or a Julian date, such as 2400000.5 for MJD, not {given!r}")
+    zero = JD if are_julian_dates(times) else stated
+    if given is not None and zero not in (None, given):
+        raise InputError(f"time is in {system_name(zero)}, but time_zero says {system_name(given)}")
+    return zero if given is None else float(given)

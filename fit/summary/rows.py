@@ -82,6 +82,7 @@ class StarRow(Row):
     noise_terms: str | None
     p_noise: float
     n_candidates: int
+    n_fluxes: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,21 +114,63 @@ class PlanetRow(Row):
 class BinaryRow(Row):
     period: Estimate
     e: Estimate
-    k1: Estimate
-    k2: Estimate
-    q: Estimate
-    gamma: Estimate
-    m1_sin3i: Estimate | None
-    m2_sin3i: Estimate | None
-    a_sini_rsun: Estimate | None
-    secondary_offset: Estimate
-    rv_unit: str
-    instrument: str
-    n_exchanged: int
+    k1: Estimate | None = None
+    k2: Estimate | None = None
+    q: Estimate | None = None
+    gamma: Estimate | None = None
+    m1_sin3i: Estimate | None = None
+    m2_sin3i: Estimate | None = None
+    a_sini_rsun: Estimate | None = None
+    secondary_offset: Estimate | None = None
+    rv_unit: str | None = None
+    instrument: str | None = None
+    n_exchanged: int | None = None
     mode_weight: float
-    p_names: float
+    p_names: float | None = None
     flags: str | None = None
     conditional: str | None
+    # The rest need a light curve.
+    t0: Estimate | None = None
+    r_sum: Estimate | None = None
+    r_ratio: Estimate | None = None
+    incl_deg: Estimate | None = None
+    ecosw: Estimate | None = None
+    esinw: Estimate | None = None
+    t_ratio: Estimate | None = None
+    third_light: Estimate | None = None
+    light_ratio: Estimate | None = None
+    passband: str | None = None
+    m1: Estimate | None = None
+    m2: Estimate | None = None
+    radius1: Estimate | None = None
+    radius2: Estimate | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolutionRow(Row):
+    """One of the separate solutions of a light curve."""
+
+    solution: int
+    weight: float
+    period: float
+    r_sum: Estimate
+    r_ratio: Estimate
+    incl_deg: Estimate
+    ecosw: Estimate
+    esinw: Estimate
+    t_ratio: Estimate
+    third_light: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class SectorRow(Row):
+    sector: str
+    passband: str
+    n_points: int
+    n_clipped: int
+    exposure_s: float
+    scatter_ppm: float
+    third_light: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,4 +260,6 @@ TABLES: dict[str, type[Row]] = {
     "candidates": CandidateRow,
     "binaries": BinaryRow,
     "exchanges": ExchangeRow,
+    "solutions": SolutionRow,
+    "sectors": SectorRow,
 }

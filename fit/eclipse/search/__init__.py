@@ -1,0 +1,1 @@
+"""From a light curve to its period and eclipses, with no physics and no guess."""
