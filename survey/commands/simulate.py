@@ -10,15 +10,8 @@ from fit.spec.observations import MIN_EPOCHS
 from survey.commands.options import share
 from survey.commands.progress import showing_progress
 from survey.reading import ReadOptions, read_survey
-from survey.simulation import (
-    TRUTH_FILE,
-    VELOCITIES_FILE,
-    Binaries,
-    Population,
-    SimulatedStar,
-    simulate,
-    write_simulation,
-)
+from survey.simulation import Binaries, EclipsingBinaries, Population, SimulatedStar, simulate
+from survey.simulation.writing import STARS_FOLDER, TRUTH_FILE, VELOCITIES_FILE, remove_simulation, write_simulation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,13 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stars", type=int, required=True, metavar="N", help="how many stars")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
-    parser.add_argument("--overwrite", action="store_true", help=f"replace {VELOCITIES_FILE} and {TRUTH_FILE}")
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier simulation")
 
     ranges = parser.add_argument_group("ranges", "Each takes one value, or the least and the most.")
     for name, kind, (low, high), purpose in (
         ("epochs", int, usual.epochs, "epochs for each star"),
         ("planets", int, usual.planets, "planets for each star"),
-        ("period", float, (usual.period.low, usual.period.high), "periods, in days"),
+        ("period", float, (usual.period.low, usual.period.high), "periods, in days; eclipsing binaries have 0.8 9"),
         ("k", float, (usual.k.low, usual.k.high), "semi-amplitudes, in m/s"),
         ("jitter", float, (usual.jitter.low, usual.jitter.high), "jitter, in m/s"),
     ):
@@ -50,6 +43,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     when.add_argument(
         "--cadences", type=Path, metavar="PATH", help="take times, errors and instruments from this survey's stars"
     )
+    light = parser.add_argument_group("light curves", f"With these, each star gets a folder under DIR/{STARS_FOLDER}.")
+    light.add_argument(
+        "--eclipsing", type=share, default=0.0, metavar="SHARE", help="stars that are eclipsing binaries"
+    )
+    for name, kind, metavar, purpose in (
+        ("sectors", int, "N", "sectors of 27 days"),
+        ("cadence", float, "SECONDS", "the length of an exposure"),
+    ):
+        explanation = f"{purpose} (default: {getattr(usual.eclipsing, name):g})"
+        light.add_argument(f"--{name}", type=kind, metavar=metavar, help=explanation)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -57,13 +60,23 @@ def run(args: argparse.Namespace) -> int:
     chosen |= {name: _prior(name, values) for name in ("period", "k", "jitter") if (values := getattr(args, name))}
     if args.cadences:
         chosen["cadences"] = _cadences(args.cadences, chosen.get("epochs"))
-    if args.exchanged and not args.binaries:
+    if args.exchanged and not (args.binaries or args.eclipsing):
         raise InputError("--exchanged is for double-lined stars: pass --binaries too")
     chosen["binaries"] = Binaries(args.binaries, args.exchanged)
+    light = {name: value for name in ("sectors", "cadence") if (value := getattr(args, name)) is not None}
+    if light and not args.eclipsing:
+        raise InputError(f"--{next(iter(light))} is for light curves: pass --eclipsing too")
+    if args.period:
+        light["period"] = chosen["period"]
+    chosen["eclipsing"] = EclipsingBinaries(args.eclipsing, **light)
     stars = simulate(args.stars, Population(**chosen, outlier_share=args.outliers, baseline=args.baseline), args.seed)
-    for path in (args.out / VELOCITIES_FILE, args.out / TRUTH_FILE):
+    observed = args.out / (STARS_FOLDER if args.eclipsing else VELOCITIES_FILE)
+    for path in (observed, args.out / TRUTH_FILE):
         if path.exists() and not args.overwrite:
             raise InputError(f"{path} exists; pass --overwrite to replace it")
+
+    if args.overwrite:
+        remove_simulation(args.out)
 
     def counted() -> Iterator[SimulatedStar]:
         for done, star in enumerate(stars, 1):
@@ -73,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
     with showing_progress() as progress:
         write_simulation(counted(), args.out)
     print(f"The true orbits are in {args.out / TRUTH_FILE}. To fit the stars:")
-    print(f"  rvemu survey {shlex.quote(str(args.out / VELOCITIES_FILE))} --out DIR")
+    print(f"  rvemu survey {shlex.quote(str(observed))} --out DIR")
     return 0
 
 
