@@ -65,7 +65,12 @@ def read_weights(path: Path) -> WeightsFile:
     return read_file(path, "kepler", _parse)
 
 
-def read_file(path: Path, physics: str, parse: Callable[[h5py.File], Content]) -> Content:
+def physics_of(path: Path) -> str:
+    """Which emulator the file at `path` holds: a key of FORMATS."""
+    return read_file(path, None, lambda file: _physics(file.attrs))
+
+
+def read_file(path: Path, physics: str | None, parse: Callable[[h5py.File], Content]) -> Content:
     """What `parse` makes of the file. `WeightsError` if it is missing, damaged, too new or of other `physics`."""
     if not os.path.isfile(path):
         raise WeightsError(f"{path}: there is no such weights file")
@@ -83,12 +88,16 @@ def read_file(path: Path, physics: str, parse: Callable[[h5py.File], Content]) -
         raise WeightsError(f"{path}: damaged, or not a weights file written by `rvemu train`") from error
 
 
-def _check_format(attrs: h5py.AttributeManager, physics: str) -> None:
+def _physics(attrs: h5py.AttributeManager) -> str:
     found = [name for name, label in FORMATS.items() if attrs.get("format") == label]
     if not found:
         raise WeightsError("not a weights file written by `rvemu train`")
-    if found != [physics]:
-        raise WeightsError(f"these weights are for --physics {found[0]}, and those for --physics {physics} are needed")
+    return found[0]
+
+
+def _check_format(attrs: h5py.AttributeManager, physics: str | None) -> None:
+    if physics not in (None, found := _physics(attrs)):
+        raise WeightsError(f"these weights are for --physics {found}, and those for --physics {physics} are needed")
     if (version := int(attrs["format_version"])) > FORMAT_VERSION:
         raise WeightsError(f"weights format {version} is newer than this rvemu reads ({FORMAT_VERSION}); upgrade rvemu")
 

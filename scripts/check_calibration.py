@@ -119,7 +119,8 @@ def reliability(claimed: np.ndarray, eccentric: np.ndarray, ranks: np.ndarray, p
 
 
 def check_noise(args: argparse.Namespace) -> bool:
-    cadences = [star.observations for star in read_survey(args.cadences) if star.observations]
+    read = (star.observations for star in read_survey(args.cadences))
+    cadences = [data for data in read if data and not data.photometry]
     if not cadences:
         sys.exit(f"no star in {args.cadences} can be read")
     jitter = Prior.of("loguniform", low=0.5, high=10)

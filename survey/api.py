@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +13,14 @@ from fit import InputError, Observations, Settings, StarFacts, StarFit
 from survey.kernel_cache import caching_kernels
 from survey.reading import ReadOptions, read_star, read_survey
 from survey.running.inputs import Stars, StarsInMemory, check_names, fit_job
-from survey.running.jobs import FitJob, Recipe, mark_input
+from survey.running.jobs import FitJob, Recipe, light_weights, mark_input
 from survey.running.runner import Progress, RunOptions, run_survey
 from survey.running.validation import SAMPLE, RunValidation, refit_exactly
 from survey.store.run import Run, open_run
 
 if TYPE_CHECKING:
     from emulate import Emulator
+    from emulate.eclipse import EclipseEmulator
 
 PathLike = str | os.PathLike[str]
 SKIPS_SHOWN = 10
@@ -33,6 +35,7 @@ def fit_one(
     name: str | None = None,
     facts: StarFacts | None = None,
     emulator: "Emulator | None" = None,
+    light_emulator: "EclipseEmulator | None" = None,
     reading: ReadOptions | None = None,
 ) -> StarFit:
     """Read one star and fit it in this process. No results are written, only compiled kernels.
@@ -43,13 +46,15 @@ def fit_one(
         name: The star's name, which also seeds its draws. By default it comes from the files.
         facts: The star's mass and known planets.
         emulator: Other weights than the shipped ones.
+        light_emulator: Likewise for light curves, from `emulate.eclipse.load_emulator`.
         reading: Columns and units, where the files do not make them plain.
     """
     settings = settings or Settings()
     job = read_job(source, settings, name, facts, reading)
     assert job.observations is not None
+    light = light_weights(job.observations, light_emulator)
     with caching_kernels():
-        result = fit.fit_star(job.observations, settings, name=job.name, facts=job.facts, emulator=emulator)
+        result = fit.fit_star(job.observations, settings, name=job.name, facts=job.facts, emulator=emulator, **light)
     mark_input(result, job.doubts, job.cells)
     return result
 
@@ -71,6 +76,7 @@ def fit_survey(
     *,
     facts: Mapping[str, StarFacts] | None = None,
     emulator: "Emulator | None" = None,
+    light_emulator: "EclipseEmulator | None" = None,
     reading: ReadOptions | None = None,
     progress: Progress | None = None,
 ) -> Run:
@@ -85,6 +91,7 @@ def fit_survey(
         options: The workers, the time limit, the spot check, and whether to overwrite.
         facts: Masses and known planets, by the star's name.
         emulator: Other weights than the shipped ones.
+        light_emulator: Likewise for light curves, from `emulate.eclipse.load_emulator`.
         reading: Columns and units, where the files do not make them plain.
         progress: Called often with the stage, the number of its stars done, and their total.
     """
@@ -100,7 +107,7 @@ def fit_survey(
             logger.warning("skipped %s", skipped)
         if len(survey.skipped) > SKIPS_SHOWN:
             logger.warning("skipped %d more; `rvemu inspect` lists them", len(survey.skipped) - SKIPS_SHOWN)
-    recipe = Recipe(settings, emulator or load_weights(None))
+    recipe = Recipe(settings, emulator or load_weights(None), light_emulator=light_emulator)
     return run_survey(stars, out, recipe, options or RunOptions(), facts or {}, progress)
 
 
@@ -120,7 +127,8 @@ def validate_run(
         progress: Called often with the stage, the number of stars done, and their total.
     """
     run = open_run(folder)
-    recipe = Recipe(run.settings, load_weights(run.emulator_path))
+    light_emulator = load_light_weights(path) if (path := run.light_emulator_path) else None
+    recipe = Recipe(run.settings, load_weights(run.emulator_path), light_emulator=light_emulator)
     return refit_exactly(
         run, recipe, options or RunOptions(), [sample] if isinstance(sample, str) else sample, progress
     )
@@ -131,12 +139,37 @@ def require_own_folder(out: PathLike, source: PathLike) -> None:
         raise InputError(f"{out} is the input; the results need a folder of their own")
 
 
+def velocities_alone(job: FitJob, purpose: str) -> FitJob:
+    """The `job` without any light curve, for a `purpose` that has no use for one. The user is told."""
+    if not (job.observations and job.observations.photometry):
+        return job
+    if not len(job.observations):
+        raise InputError(f"{job.name} has only a light curve, and {purpose} takes velocities; use `rvemu fit`")
+    logger.warning("%s takes velocities alone, so the light curve of %s is left out", purpose, job.name)
+    return replace(job, observations=job.observations.with_photometry(None))
+
+
 def load_weights(path: Path | None) -> "Emulator":
     import emulate  # starts JAX, which --help and a mistyped option need not wait for
 
-    try:
+    with reading_weights():
         return emulate.load_emulator(path)
-    except emulate.WeightsError as error:
+
+
+def load_light_weights(path: Path | None) -> "EclipseEmulator":
+    from emulate import eclipse
+
+    with reading_weights():
+        return eclipse.load_emulator(path)
+
+
+@contextmanager
+def reading_weights() -> Iterator[None]:
+    from emulate import WeightsError
+
+    try:
+        yield
+    except WeightsError as error:
         raise InputError(str(error)) from None
 
 

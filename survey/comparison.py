@@ -14,7 +14,7 @@ import fit
 from fit import Settings, StarFacts, StarFit
 from fit.settings import SAMPLERS
 from fit.summary.agreement import Agreement
-from survey.api import read_job
+from survey.api import read_job, velocities_alone
 from survey.kernel_cache import caching_kernels
 from survey.reading import ReadOptions
 from survey.running.jobs import FitJob, mark_input
@@ -52,10 +52,12 @@ class SamplerComparison:
     Args:
         name: The star's name.
         fits: The results, by (sampler, model).
+        has_light_curve: Whether the star has one, which the fits leave out.
     """
 
     name: str
     fits: dict[tuple[str, str], StarFit]
+    has_light_curve: bool = False
 
     @property
     def samplers(self) -> list[str]:
@@ -98,6 +100,8 @@ class SamplerComparison:
         return [pd.DataFrame(rows) for rows in (orbits, figures) if rows]
 
     def notes(self) -> Iterator[str]:
+        if self.has_light_curve:
+            yield "These fits are of the velocities alone. The star's light curve is left out; `rvemu fit` uses both."
         if not any(result.summary["n_planets"] for result in self.fits.values()):
             yield "No fit found a secure planet."
         if unnamed := [sampler for sampler in self.samplers if sampler not in SAMPLERS]:
@@ -160,7 +164,7 @@ def compare_samplers(
 ) -> SamplerComparison:
     """Fit one star with each sampler and each model, in this process.
 
-    Each fit runs twice, so that its time leaves out compilation.
+    Each fit runs twice, so that its time leaves out compilation. A light curve is left out.
 
     Args:
         source: The star's data, as for `fit_one`.
@@ -178,6 +182,9 @@ def compare_samplers(
 def compare_job(
     job: FitJob, settings: Settings, emulator: "Emulator | None", progress: Progress | None
 ) -> SamplerComparison:
+    has_light_curve = bool(job.observations and job.observations.photometry)
+    job = velocities_alone(job, "a comparison of samplers")
+
     def run(sampler: str, model: str) -> StarFit:
         assert job.observations is not None
         chosen = replace(settings, sampler=sampler, model=model)
@@ -200,4 +207,4 @@ def compare_job(
         fits[str(result.summary["sampler"]), model] = result
     if progress:
         progress("comparing", len(plan), len(plan))
-    return SamplerComparison(job.name, fits)
+    return SamplerComparison(job.name, fits, has_light_curve)

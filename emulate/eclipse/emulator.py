@@ -1,7 +1,6 @@
 """The learned light curve: a network that runs at a few separations, and a closed form that runs at each time."""
 
 import functools
-import hashlib
 from dataclasses import dataclass, field
 from itertools import pairwise
 from os import PathLike
@@ -25,8 +24,8 @@ from .model import LightModel, Orientation, light_shares, orientation, sincos, w
 from .passbands import Passband
 from .selecting import FEW_RUNS, only_where
 from .series import bivariate, chebyshev_nodes, powers, product
+from .weights_file import SHIPPED_WEIGHTS, fingerprint_of, read_layers
 
-SHIPPED_WEIGHTS = Path(__file__).with_name("weights.h5")
 _KEPT = 13, 7, 3  # harmonics of each order: up to l = 12, 8 and 6 for m = 0, 2 and 4
 _ORDERS, _TERMS = len(_KEPT), max(_KEPT)
 _LIGHT_OUTPUTS = LIGHT_SCALES * sum(_KEPT)
@@ -83,8 +82,7 @@ class EclipseEmulator(LightModel):
     @property
     def fingerprint(self) -> str:
         """A short hash of the weights."""
-        parts = (np.asarray(values, "<f4").tobytes() for values in jax.tree.leaves(self.weights))
-        return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+        return fingerprint_of([*self.weights.trunk, self.weights.head])
 
     def prepare(self, binary: Binary, band: Passband) -> _Prepared:
         """The network's outputs for `binary` in `band`, as polynomials in cos f and sin (f + ω)."""
@@ -159,10 +157,7 @@ def _shipped() -> EclipseEmulator:
 
 
 def _parse(file: h5py.File) -> EclipseEmulator:
-    names = [*(f"trunk{n}" for n in range(int(file.attrs["layers"]))), "head"]
-    layers = [
-        Layer(*(jnp.asarray(file[f"{name}_{part}"][()], jnp.float32) for part in Layer._fields)) for name in names
-    ]
+    layers = [Layer(*(jnp.asarray(values, jnp.float32) for values in layer)) for layer in read_layers(file)]
     sizes = [FEATURES, *(layer.bias.size for layer in layers[:-2]), OUTPUTS]
     shapes = [*pairwise(sizes), (HEAD_FEATURES, HEAD_UNITS)]
     if [(layer.kernel.shape, layer.bias.shape) for layer in layers] != [(shape, shape[1:]) for shape in shapes]:

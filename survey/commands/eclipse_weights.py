@@ -4,14 +4,9 @@ import argparse
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fit import InputError
 from survey.errors import RunError
-
-if TYPE_CHECKING:
-    from emulate.eclipse import EclipseEmulator
 
 
 def add_physics_argument(parser: argparse.ArgumentParser) -> None:
@@ -21,15 +16,6 @@ def add_physics_argument(parser: argparse.ArgumentParser) -> None:
         default="kepler",
         help="the emulator of velocities, or of eclipsing binaries' light curves (default: kepler)",
     )
-
-
-def load_eclipse_weights(path: Path | None) -> "EclipseEmulator":
-    import emulate
-
-    try:
-        return emulate.eclipse.load_emulator(path)
-    except emulate.WeightsError as error:
-        raise InputError(str(error)) from None
 
 
 def dask_map(

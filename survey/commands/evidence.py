@@ -12,6 +12,7 @@ from fit import InputError
 from fit.result import Cells
 from fit.settings import PLANET_LIMIT
 from fit.summary.evidence import StarEvidence
+from survey.api import velocities_alone
 from survey.commands.options import add_settings_arguments, emulator_from, settings_from
 from survey.commands.progress import showing_stages
 from survey.commands.star import add_star_arguments, star_from
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     counts = DEFAULT_COUNTS if settings.planets is None else [settings.planets]
     counts = counts if args.counts is None else parse_counts(args.counts)
     star, facts = star_from(args, settings)
-    job = fit_job(star, facts)
+    job = velocities_alone(fit_job(star, facts), "the evidence for planets")
     assert job.observations is not None
 
     emulator = emulator_from(args, settings)

@@ -3,7 +3,13 @@
 import argparse
 
 from fit import InputError
-from survey.commands.options import add_fit_arguments, emulator_from, run_options_from, settings_from
+from survey.commands.options import (
+    add_fit_arguments,
+    emulator_from,
+    light_emulator_from,
+    run_options_from,
+    settings_from,
+)
 from survey.commands.progress import showing_stages
 from survey.commands.star import add_star_arguments, star_from
 from survey.running.inputs import StarsInMemory
@@ -25,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.overwrite and (other := next((name for name in listed_stars(args.out) if name != star.name), None)):
         raise InputError(f"{args.out} holds results for {other}. Choose another folder, or pass --overwrite")
 
-    recipe = Recipe(settings, emulator_from(args, settings))
+    recipe = Recipe(settings, emulator_from(args, settings), light_emulator=light_emulator_from(args))
     where = on_dask if args.workers or args.scheduler or args.time_limit else in_this_process
     with showing_stages():
         result = run_survey(StarsInMemory([star]), args.out, recipe, options, {star.name: facts}, where=where)[

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from fit import InputError, Settings
 from fit.settings import ECCENTRICITIES, LIKELIHOODS, MODELS, NOISE_CHOICES, SAMPLERS, TRENDS
-from survey.api import load_weights
+from survey.api import load_light_weights, load_weights, reading_weights
 from survey.reading.arguments import add_read_arguments
 from survey.running.runner import TIME_LIMIT, RunOptions
 
 if TYPE_CHECKING:
     from emulate import Emulator
+    from emulate.eclipse import EclipseEmulator
 
 logger = logging.getLogger(__name__)
 
@@ -67,11 +68,13 @@ def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", "auto uses the emulator wherever it makes no difference", choices=MODELS)
     add("draws", "posterior draws kept for each star", type=int, metavar="N")
     add("seed", "the random seed", type=int, metavar="N")
-    add_emulator_argument(group)
-
-
-def add_emulator_argument(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument("--emulator", type=Path, metavar="FILE", help="weights from `rvemu train` (default: shipped)")
+    group.add_argument(
+        "--emulator",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="weights from `rvemu train`, once for each --physics (default: shipped)",
+    )
 
 
 def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
@@ -113,14 +116,26 @@ def emulator_from(args: argparse.Namespace, settings: Settings) -> "Emulator":
     """The weights for a run, with a warning before it starts if they are poor."""
     import emulate
 
-    emulator = load_weights(args.emulator)
-    if (
-        args.emulator
-        and settings.model != "exact"
-        and not (error := emulate.quick_error(emulator)) <= emulate.TOLERANCE
-    ):
+    emulator = load_weights(path := _weights_paths(args).get("kepler"))
+    if path and settings.model != "exact" and not (error := emulate.quick_error(emulator)) <= emulate.TOLERANCE:
         outcome = "the exact model is used instead" if settings.model == "auto" else "do not trust these results"
-        logger.warning(
-            "%s is off by %.2g K, and the tolerance is %.2g K: %s", args.emulator, error, emulate.TOLERANCE, outcome
-        )
+        logger.warning("%s is off by %.2g K, and the tolerance is %.2g K: %s", path, error, emulate.TOLERANCE, outcome)
     return emulator
+
+
+def light_emulator_from(args: argparse.Namespace) -> "EclipseEmulator | None":
+    """None stands for the shipped one, which is loaded only when a star needs it."""
+    return load_light_weights(path) if (path := _weights_paths(args).get("eclipse")) else None
+
+
+def _weights_paths(args: argparse.Namespace) -> dict[str, Path]:
+    """By the physics that each file says it is for."""
+    from emulate.storage import physics_of
+
+    paths: dict[str, Path] = {}
+    for path in args.emulator or ():
+        with reading_weights():
+            physics = physics_of(path)
+        if paths.setdefault(physics, path) != path:
+            raise InputError(f"{paths[physics]} and {path} are both for --physics {physics}; give one of them")
+    return paths

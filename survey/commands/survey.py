@@ -6,7 +6,13 @@ import sys
 from pathlib import Path
 
 from survey.api import fit_survey
-from survey.commands.options import add_fit_arguments, emulator_from, run_options_from, settings_from
+from survey.commands.options import (
+    add_fit_arguments,
+    emulator_from,
+    light_emulator_from,
+    run_options_from,
+    settings_from,
+)
 from survey.commands.progress import showing_progress
 from survey.reading import read_facts
 from survey.reading.arguments import read_options
@@ -32,6 +38,7 @@ def run(args: argparse.Namespace) -> int:
                 options,
                 facts=facts,
                 emulator=emulator,
+                light_emulator=light_emulator_from(args),
                 reading=reading,
                 progress=progress,
             )

@@ -74,5 +74,5 @@ def _train_eclipse(args: argparse.Namespace) -> int:
         _keep_better(args.out, report.passed)
         emulator.save(unfinished)
     print(report)
-    print(f"The weights are in {args.out}; load them with emulate.eclipse.load_emulator.")
+    print(f"The weights are in {args.out}; use them with --emulator.")
     return 0 if report.passed else 1

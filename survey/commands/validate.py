@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from fit import InputError
-from survey.api import load_weights, validate_run
-from survey.commands.eclipse_weights import add_physics_argument, load_eclipse_weights
-from survey.commands.options import add_cluster_arguments, add_emulator_argument, run_options_from
+from survey.api import load_light_weights, load_weights, validate_run
+from survey.commands.eclipse_weights import add_physics_argument
+from survey.commands.options import add_cluster_arguments, run_options_from
 from survey.commands.progress import showing_progress
 from survey.running.validation import SAMPLE
 
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder", type=Path, nargs="?", metavar="DIR", help="a finished run; without it, the emulator alone is checked"
     )
-    add_emulator_argument(parser)
+    parser.add_argument("--emulator", type=Path, metavar="FILE", help="weights from `rvemu train` (default: shipped)")
     add_physics_argument(parser)
     parser.add_argument("--out", type=Path, metavar="FOLDER", help="draw the emulator's errors in this folder")
     choice = parser.add_mutually_exclusive_group()
@@ -59,6 +59,6 @@ def _check_weights(path: Path | None, out: Path | None) -> int:
 def _check_eclipse_weights(path: Path | None) -> int:
     from emulate import eclipse
 
-    report = eclipse.validate(load_eclipse_weights(path))
+    report = eclipse.validate(load_light_weights(path))
     print(report)
     return 0 if report.passed else 1

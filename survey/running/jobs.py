@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from survey.store.shards import Record, pack_arrays
 
 if TYPE_CHECKING:
     from emulate import Emulator
+    from emulate.eclipse import EclipseEmulator
 
 FitFunction = Callable[..., StarFit]  # with the signature of fit.fit_star
 Outcome = TypeVar("Outcome", covariant=True)
@@ -34,11 +35,12 @@ class Recipe:
     settings: Settings
     emulator: "Emulator"
     fit_star: FitFunction | None = None  # None: fit.fit_star
+    light_emulator: "EclipseEmulator | None" = None  # None: the shipped one
 
     def fit(self, name: str, observations: Observations, facts: StarFacts, exact: bool = False) -> StarFit:
         """Fit one star. Whatever goes wrong comes back as a failed fit."""
         settings = replace(self.settings, model="exact") if exact else self.settings
-        fit_star = self.fit_star or fit.fit_star
+        fit_star = partial(self.fit_star or fit.fit_star, **light_weights(observations, self.light_emulator))
         started = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default")
@@ -55,6 +57,16 @@ class Recipe:
             discard_damaged_kernels(str(warning.message))
         result.summary.setdefault("seconds", time.perf_counter() - started)
         return result
+
+
+def light_weights(observations: Observations, emulator: "EclipseEmulator | None") -> dict[str, Any]:
+    """The keyword of `fit.fit_star` for a star that has a light curve."""
+    return {"light_emulator": emulator} if observations and observations.photometry else {}
+
+
+def count_points(observations: Observations | None) -> int:
+    """Fluxes count too, lest a star with a light curve be queued among the quick ones."""
+    return len(observations) + len(observations.photometry or ()) if observations else 0
 
 
 def _require_finite(result: StarFit) -> None:
@@ -90,7 +102,7 @@ class FitJob:
 
     @property
     def n_obs(self) -> int:
-        return len(self.observations or ())
+        return count_points(self.observations)
 
     def run(self, recipe: Recipe) -> Record:
         if self.problem or self.observations is None:

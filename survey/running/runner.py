@@ -84,15 +84,18 @@ def run_survey(
     progress: Progress | None = None,
     where: Callable[[Recipe, RunOptions], AbstractContextManager[Executor]] = on_dask,
 ) -> Run:
+    from emulate.eclipse.weights_file import ShippedWeights  # starts JAX
+
     check_names(stars, recipe.settings, facts)
     report = progress or (lambda stage, done, total: None)
+    light_emulator = recipe.light_emulator or ShippedWeights()
 
     def digest_of(name: str) -> str:
         return fit_job(stars.get(name), facts.get(name, StarFacts())).digest
 
     with (
         where(recipe, options) as execute,
-        writing_run(Path(folder), recipe.settings, recipe.emulator, options.overwrite) as writer,
+        writing_run(Path(folder), recipe.settings, recipe.emulator, light_emulator, options.overwrite) as writer,
     ):
         total = len(stars.names)
         left = writer.begin(stars.names, digest_of, options.retry_failed or options.overwrite)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import fit
 from fit import StarFit
 from fit.summary.flags import Flag, add_flag
-from survey.running.jobs import Recipe, mark_input
+from survey.running.jobs import Recipe, count_points, mark_input
 from survey.store.catalogues import SURVEY_COLUMNS
 from survey.store.run import Run
 from survey.store.shards import Record
@@ -28,7 +28,7 @@ def choose(names: Iterable[str], seed: int, share: float) -> list[str]:
 
 def emulated_stars(run: Run) -> dict[str, str | None]:
     """The stars that were fitted on the emulator, each with the outcome of its spot check, if it had one."""
-    summaries = ((document["name"], document["summary"]) for document in run.documents())
+    summaries = ((document["name"], document["summary"]) for document in run.documents() if document["draws"])
     return {
         name: summary.get("spot_check")
         for name, summary in summaries
@@ -53,7 +53,7 @@ class RefitJob:
 
     @property
     def n_obs(self) -> int:
-        return len(self.record.fit.observations or ())
+        return count_points(self.record.fit.observations)
 
     def run(self, recipe: Recipe) -> Comparison:
         stored = self.record.fit

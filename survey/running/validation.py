@@ -55,11 +55,7 @@ def refit_exactly(
 
 
 def _choose(run: Run, sample: int | Sequence[str]) -> list[str]:
-    models = {
-        document["name"]: document["summary"].get("model")
-        for document in run.documents()
-        if document["summary"]["status"] != "failed"
-    }
+    models = {document["name"]: document["summary"].get("model") for document in run.documents() if document["draws"]}
     if not models:
         raise InputError(f"{run.folder} has no fitted star")
     if not isinstance(sample, int):

@@ -15,6 +15,7 @@ from survey.store.manifest import Manifest
 _STATISTICS = ("log_likelihood", "log_prior", "delta_lnl")
 # That of all others is the planet.
 _THIRD_AXIS = {"activity": "indicator"} | dict.fromkeys(("offset", "jitter", "secondary_jitter"), "instrument")
+_THIRD_AXIS |= dict.fromkeys(("third_light", "light_ratio", "limb1_a", "limb1_b", "limb2_a", "limb2_b"), "passband")
 
 
 def export_draws(fit: StarFit, path: Path, manifest: Manifest) -> None:
@@ -22,6 +23,8 @@ def export_draws(fit: StarFit, path: Path, manifest: Manifest) -> None:
         raise InputError(f"{fit.name} has no draws: {fit.summary.get('message')}")
     terms = [ActivityTerm(*term).label for term in fit.priors.get("activity_terms", ())]
     labels = {"instrument": fit.observations.instruments, "indicator": terms}
+    if fit.observations.photometry:
+        labels["passband"] = fit.observations.photometry.bands
     with writing_hdf5(path) as file:
         for key, values in fit.draws.items():
             if not values.size:

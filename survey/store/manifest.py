@@ -14,6 +14,7 @@ FORMAT = "rvemu run"
 FORMAT_VERSION = 2
 MANIFEST_FILE = "run.json"
 EMULATOR_FILE = "emulator.h5"
+LIGHT_EMULATOR_FILE = "light-emulator.h5"
 
 
 class ManifestUnreadable(InputError):
@@ -25,11 +26,12 @@ class Manifest:
     settings: dict[str, Any]
     emulator: str  # the weights' fingerprint
     versions: dict[str, str]
+    light_emulator: str | None = None  # that of the light curve's; None where no light curve can have been fitted
 
     @classmethod
-    def of(cls, settings: Settings, fingerprint: str) -> "Manifest":
+    def of(cls, settings: Settings, fingerprint: str, light_fingerprint: str | None = None) -> "Manifest":
         versions = {name: version(name) for name in ("rvemu", "jax", "jaxlib", "numpy", "scipy")}
-        return cls(settings.to_dict(), fingerprint, versions | {"python": platform.python_version()})
+        return cls(settings.to_dict(), fingerprint, versions | {"python": platform.python_version()}, light_fingerprint)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -51,7 +53,8 @@ class Manifest:
                 )
             case {"format_version": int(), "settings": dict(), "emulator": str(), "versions": {"rvemu": str()}}:
                 # Format 1 had no such setting, and no other noise.
-                return cls({"noise": "white"} | stored["settings"], stored["emulator"], stored["versions"])
+                settings = {"noise": "white"} | stored["settings"]
+                return cls(settings, stored["emulator"], stored["versions"], stored.get("light_emulator"))
         raise ManifestUnreadable(f"{folder / MANIFEST_FILE} is damaged, or rvemu did not write it")
 
     def to_json(self) -> str:
@@ -61,6 +64,8 @@ class Manifest:
         """What forbids adding results made under `new` to those made under this manifest."""
         pairs = {name: (self.settings.get(name), value) for name, value in new.settings.items()}
         pairs["emulator"] = (self.emulator, new.emulator)
+        if self.light_emulator:
+            pairs["the light curve's emulator"] = (self.light_emulator, new.light_emulator)
         pairs["rvemu version"] = (self.versions["rvemu"], new.versions["rvemu"])
         return [f"{name} was {_show(was)} and is now {_show(now)}" for name, (was, now) in pairs.items() if was != now]
 

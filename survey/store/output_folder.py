@@ -4,37 +4,44 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from fit import InputError, Settings
 from survey.errors import RunError
 from survey.store import replacement
 from survey.store.files import PARTIAL_PREFIX, replacing, write_whole
 from survey.store.lock import locked
-from survey.store.manifest import EMULATOR_FILE, MANIFEST_FILE, Manifest, ManifestUnreadable
+from survey.store.manifest import EMULATOR_FILE, LIGHT_EMULATOR_FILE, MANIFEST_FILE, Manifest, ManifestUnreadable
 from survey.store.recovery import fitted_stars, read_index, read_manifest
 from survey.store.report_folder import discard_report
 from survey.store.run import Run
 from survey.store.shards import SHARD_FOLDER
 from survey.store.writer import RunWriter
 
-if TYPE_CHECKING:
-    from emulate import Emulator
-
 logger = logging.getLogger(__name__)
 
 
+class Weights(Protocol):
+    @property
+    def fingerprint(self) -> str: ...
+
+    def save(self, path: Path) -> None: ...
+
+
 @contextmanager
-def writing_run(folder: Path, settings: Settings, emulator: "Emulator", overwrite: bool) -> Iterator[RunWriter]:
+def writing_run(
+    folder: Path, settings: Settings, emulator: Weights, light_emulator: Weights, overwrite: bool
+) -> Iterator[RunWriter]:
     """Lock `folder` for a run, which is complete if the block ends well. Results are saved however it ends."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         replacement.move_in(folder)
-        manifest = Manifest.of(settings, emulator.fingerprint)
+        manifest = Manifest.of(settings, emulator.fingerprint, light_emulator.fingerprint)
         target = _choose_target(folder, manifest, overwrite)
         try:
-            _prepare(target, manifest, emulator)
+            _prepare(target, manifest, {EMULATOR_FILE: emulator, LIGHT_EMULATOR_FILE: light_emulator})
             writer = RunWriter(target, manifest)
             try:
                 yield writer
@@ -90,18 +97,22 @@ def _earlier_manifest(folder: Path) -> Manifest | None:
         return None
 
 
-def _prepare(target: Path, manifest: Manifest, emulator: "Emulator") -> None:
+def _prepare(target: Path, manifest: Manifest, weights: dict[str, Weights]) -> None:
     target.mkdir(exist_ok=True)
     discard_report(target)
     for leftovers in (target, target / SHARD_FOLDER):
         for path in leftovers.glob(f"{PARTIAL_PREFIX}*"):
             path.unlink()
     try:
-        Manifest.read(target)
+        stored = Manifest.read(target)
     except ManifestUnreadable:
-        write_whole(target / MANIFEST_FILE, manifest.to_json().encode())
-    with replacing(target / EMULATOR_FILE) as partial:
-        emulator.save(partial)
+        stored = None
+    if not (stored and stored.light_emulator):
+        completed = replace(stored or manifest, light_emulator=manifest.light_emulator)
+        write_whole(target / MANIFEST_FILE, completed.to_json().encode())
+    for name, emulator in weights.items():
+        with replacing(target / name) as partial:
+            emulator.save(partial)
 
 
 def _require_working(new: Run, folder: Path) -> None:

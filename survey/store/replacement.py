@@ -6,7 +6,7 @@ from pathlib import Path
 from survey.store.catalogues import catalogue_paths
 from survey.store.index import INDEX_FILE
 from survey.store.lock import locked
-from survey.store.manifest import EMULATOR_FILE, MANIFEST_FILE
+from survey.store.manifest import EMULATOR_FILE, LIGHT_EMULATOR_FILE, MANIFEST_FILE
 from survey.store.report_folder import discard_report
 from survey.store.shards import SHARD_FOLDER, list_shards
 
@@ -16,7 +16,8 @@ ACCEPTED = ".rvemu-accepted"
 
 def products(folder: Path) -> list[Path]:
     """The files that a run may have besides its manifest, each before those that it refers to."""
-    return [*catalogue_paths(folder).values(), folder / INDEX_FILE, folder / EMULATOR_FILE, *list_shards(folder)]
+    named = [folder / name for name in (INDEX_FILE, EMULATOR_FILE, LIGHT_EMULATOR_FILE)]
+    return [*catalogue_paths(folder).values(), *named, *list_shards(folder)]
 
 
 def accept(folder: Path) -> None:

@@ -14,7 +14,7 @@ from fit.settings import Settings
 from survey.store.catalogues import catalogue_columns, catalogue_rows, review_priority
 from survey.store.export import export_draws
 from survey.store.index import Index, Place
-from survey.store.manifest import EMULATOR_FILE
+from survey.store.manifest import EMULATOR_FILE, LIGHT_EMULATOR_FILE
 from survey.store.recovery import read_manifest
 from survey.store.replacement import finish_interrupted_move
 from survey.store.shards import SHARD_FOLDER, Document, Record, list_shards, read_documents, read_record, shard_number
@@ -73,6 +73,8 @@ class Run(Mapping[str, StarFit]):
 
     def _repr_html_(self) -> str:
         columns = ["star", "status", "flags", "n_obs", "n_planets", "model", "rhat", "ess"]
+        if self.stars["n_fluxes"].notna().any():
+            columns[4:5] = ["n_fluxes", "route", *["n_planets"] * bool(self.stars["n_planets"].any())]
         return self.stars[columns].to_html(index=False, max_rows=20, na_rep="", show_dimensions=True)
 
     @property
@@ -83,6 +85,11 @@ class Run(Mapping[str, StarFit]):
     def emulator_path(self) -> Path:
         """The run's own copy of the weights."""
         return self.folder / EMULATOR_FILE
+
+    @property
+    def light_emulator_path(self) -> Path | None:
+        """Its copy of the light curve's weights. A run from before light curves were fitted has none."""
+        return self.folder / LIGHT_EMULATOR_FILE if self.manifest.light_emulator else None
 
     @cached_property
     def stars(self) -> "pd.DataFrame":

@@ -20,6 +20,7 @@ from fit.spec.observations import Observations
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
 from survey.store.migrations import from_format_1, named_noise
+from survey.store.photometry import light_arrays, photometry_arrays, photometry_labels, read_light, read_photometry
 
 SHARD_FOLDER = "shards"
 _SHARD_NAME = re.compile(r"(\d{7})-([0-9a-f]{16})\.h5")
@@ -66,6 +67,11 @@ def pack_arrays(fit: StarFit) -> bytes:
     return image.getvalue()
 
 
+def memory_of(record: Record) -> int:
+    """About the bytes that a record holds until it is written."""
+    return sum(values.nbytes for values in _arrays(record.fit).values())
+
+
 def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: Manifest) -> Path:
     # Built in memory, so that a full disk is a plain OSError and not a half-closed HDF5 file.
     image = io.BytesIO()
@@ -96,10 +102,11 @@ def read_record(path: Path, slot: int) -> Record:
         draws = {key: file[f"stars/{slot}/draws/{key}"][()] for key in document["draws"]}
         labels = document["observations"]
         observations = _observations(file[f"stars/{slot}"], labels) if labels else None
+        light = read_light(file[f"stars/{slot}"])
     parts = {key: document[key] for key in ("name", "summary", "tables", "priors", "diagnostics")}
     known = document["facts"]
-    facts = StarFacts(known["mass"], known["mass_error"], tuple(PlanetPriors(**table) for table in known["planets"]))
-    fit = StarFit(**parts, draws=draws, observations=observations)
+    facts = StarFacts(**known | {"planets": tuple(PlanetPriors(**table) for table in known["planets"])})
+    fit = StarFit(**parts, draws=draws, observations=observations, light=light)
     as_fitted = None if old is None else from_format_1(fit, old, known)
     return Record(fit, facts, document["digest"], tuple(document["doubts"]), as_fitted=as_fitted)
 
@@ -121,6 +128,7 @@ def _observations(star: h5py.Group, labels: Document) -> Observations:
         activity_error={name: star["activity_error"][:, n] for n, name in enumerate(with_errors)},
         time_zero=labels.get("time_zero"),
         component=star["component"][()] if "component" in star else None,
+        photometry=read_photometry(star, labels["photometry"]) if labels.get("photometry") else None,
     )
 
 
@@ -131,6 +139,7 @@ def _labels(data: Observations) -> Document:
         "instruments": data.instruments,
         "activity": list(data.activity),
         "activity_error": list(data.activity_error),
+        "photometry": photometry_labels(data.photometry) if data.photometry else None,
     }
 
 
@@ -172,7 +181,9 @@ def _arrays(fit: StarFit) -> dict[str, np.ndarray]:
             arrays["component"] = data.component
         if data.activity_error:
             arrays["activity_error"] = np.column_stack(list(data.activity_error.values()))
-    return arrays
+        if data.photometry:
+            arrays |= photometry_arrays(data.photometry)
+    return arrays | light_arrays(fit.light)
 
 
 def _checksum(content: bytes) -> str:

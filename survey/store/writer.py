@@ -11,7 +11,16 @@ from survey.store.index import Index, Place
 from survey.store.manifest import Manifest
 from survey.store.recovery import read_index
 from survey.store.run import Run
-from survey.store.shards import SHARD_FOLDER, Record, is_intact, list_shards, read_documents, shard_number, write_shard
+from survey.store.shards import (
+    SHARD_FOLDER,
+    Record,
+    is_intact,
+    list_shards,
+    memory_of,
+    read_documents,
+    shard_number,
+    write_shard,
+)
 
 SHARD_SECONDS = 30.0  # the most finished work that a kill can lose
 SHARD_STARS = 128
@@ -68,7 +77,7 @@ class RunWriter:
         """Queue results, and write a shard when one is due. Call this often, even with no records."""
         for record in records:
             self._waiting.append(record)
-            self._waiting_bytes += sum(values.nbytes for values in record.fit.draws.values())
+            self._waiting_bytes += memory_of(record)
         full = len(self._waiting) >= SHARD_STARS or self._waiting_bytes >= SHARD_BYTES
         if full or time.monotonic() - self._flushed_at >= SHARD_SECONDS:
             self.flush()
