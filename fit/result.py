@@ -64,9 +64,16 @@ class StarFit:
     observations: Observations | None = None
     light: dict[str, np.ndarray] = field(default_factory=dict)
 
+    @property
+    def eclipsing(self) -> bool:
+        """Whether this is the solution of a light curve."""
+        return "r_sum" in self.draws
+
     def __repr__(self) -> str:
         periods = ", ".join(f"{row['period']:.6g} d" for row in self.tables.get("planets", []))
         found = f"P = {periods}" if periods else "no secure planet" if self.draws else None
+        if self.eclipsing:
+            found = f"an eclipsing binary, P = {self.tables['binaries'][0]['period']:.6g} d"
         parts = (self.summary.get("status"), found, self.summary.get("message"))
         return f"StarFit({self.name!r}: {'; '.join(str(part) for part in parts if part)})"
 
@@ -84,6 +91,7 @@ class StarFit:
         summary: Cells = {"status": "failed", "message": message}
         if observations is not None:
             summary |= {"n_obs": observations.epochs, "rv_unit": observations.unit}
+            summary |= {"n_fluxes": len(observations.photometry)} if observations.photometry else {}
         return cls(name, summary, observations=observations)
 
 

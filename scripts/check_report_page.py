@@ -71,6 +71,7 @@ def made_up(count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
             "spot_check": "",
             "review_score": 4.0 * flagged,
             "n_obs": rng.integers(5, 300, count),
+            "n_fluxes": np.nan,
             "n_planets": rng.integers(0, 2, count),
             "rhat": 1 + rng.lognormal(-6, 0.7, count),
             "ess": rng.lognormal(8, 0.6, count),

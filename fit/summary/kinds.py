@@ -9,7 +9,9 @@ from fit.summary import masses
 
 HEAVIEST_PLANET = 13.0  # Jupiters: deuterium burns above it
 PLANET, COMPANION, BINARY = "planet", "companion", "binary"
+ECLIPSING = "eclipsing"  # has no row in planets.csv
 _IN_WORDS = {
+    ECLIPSING: ("eclipsing binary", "eclipsing binaries"),
     BINARY: ("double-lined binary", "double-lined binaries"),
     PLANET: ("planet", "planets"),
     COMPANION: ("companion too heavy for a planet", "companions too heavy for planets"),
@@ -21,7 +23,13 @@ def orbit_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
     rows, binaries = tables.get("planets", []), tables.get("binaries", [])
     least = sum(binary.get(name) or 0 for binary in binaries for name in ("m1_sin3i", "m2_sin3i"))
     kinds = [COMPANION if _is_heavy(row, max(least, 1.0)) else PLANET for row in rows]
-    return [BINARY, *kinds[1:]] if binaries else kinds
+    return [BINARY, *kinds[1:]] if binaries and rows else kinds
+
+
+def found_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
+    """Of all that was found in one star's `tables`."""
+    eclipsing = any(binary.get("r_sum") is not None for binary in tables.get("binaries", []))
+    return [ECLIPSING] if eclipsing else orbit_kinds(tables)
 
 
 def _is_heavy(row: Mapping[str, Any], central_mass: float) -> bool:
@@ -41,11 +49,11 @@ def orbit_heading(kinds: Sequence[str], number: int) -> str:
     return orbit_name(kinds, number).removeprefix("the ").capitalize()
 
 
-def kinds_in_words(kinds: Iterable[str]) -> str:
-    """How many there are of each among `kinds`."""
+def kinds_in_words(kinds: Iterable[str], sought: str = PLANET) -> str:
+    """How many there are of each among `kinds`; or that there are none of the kind `sought`."""
     counts = Counter(kinds)
     words = [f"{counts[kind]:,} {names[counts[kind] != 1]}" for kind, names in _IN_WORDS.items() if counts[kind]]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "0 planets"
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or f"0 {_IN_WORDS[sought][1]}"
 
 
 def renamed(text: str, kinds: Sequence[str]) -> str:

@@ -1,5 +1,10 @@
+from .binary_velocities import velocity_fold as velocity_fold
 from .emulator import emulator_errors as emulator_errors
 from .emulator import training_loss as training_loss
+from .folds import eclipse_closeups as eclipse_closeups
+from .folds import light_fold as light_fold
+from .geometry import geometry_corner as geometry_corner
+from .light import light_curve as light_curve
 from .orbits import phase_folds as phase_folds
 from .orbits import velocities as velocities
 from .periods import k_limits as k_limits
@@ -8,6 +13,7 @@ from .population import convergence as convergence
 from .population import emulator_agreement as emulator_agreement
 from .population import period_amplitude as period_amplitude
 from .population import period_eccentricity as period_eccentricity
+from .population import period_radii as period_radii
 from .posterior import corner as corner
 from .posterior import exact_check as exact_check
 from .posterior import traces as traces

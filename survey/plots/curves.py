@@ -35,6 +35,20 @@ def thinned(draws: Draws, most: int) -> Draws:
     return select(draws, np.linspace(0, count - 1, min(count, most)).astype(int))
 
 
+def listed_outliers(fit: StarFit, data: Observations) -> np.ndarray:
+    listed = np.zeros(len(data), dtype=bool)
+    for row in fit.tables.get("outliers", []):
+        listed |= (data.time == row["time"]) & (data.rv == row["rv"])
+    return listed
+
+
+def with_jitter(data: Observations, draws: Draws, component: np.ndarray) -> np.ndarray:
+    """Each velocity's error, with the median jitter of its instrument and its `component`."""
+    names = ("jitter", "secondary_jitter")[: 1 + data.double_lined]
+    jitters = [np.median(draws[name], axis=0)[data.instrument_index] for name in names]
+    return np.hypot(data.error, np.choose(component - 1, jitters))
+
+
 class LeadingMode:
     """`velocity` is the data less offsets and activity terms, which `curves` describe.
 
@@ -42,6 +56,8 @@ class LeadingMode:
     """
 
     def __init__(self, fit: StarFit) -> None:
+        if fit.eclipsing:
+            raise InputError(f"{fit.name} is an eclipsing binary: draw it with light_fold and velocity_fold")
         draws, self.model = leading_draws(fit), StarModel.from_fit(fit)
         self.data: Observations = self.model.observations
         self.planets = int(fit.summary["n_planets"] or 0)
@@ -50,11 +66,8 @@ class LeadingMode:
 
         time, index = self.data.time, self.data.instrument_index
         self.stars, self.component = (1, 2)[: 1 + self.data.double_lined], self.model.components()
-        jitters = [np.median(draws[name], axis=0)[index] for name in ("jitter", "secondary_jitter")[: len(self.stars)]]
-        self.scatter = np.hypot(self.data.error, np.choose(self.component - 1, jitters))
-        self.is_outlier = np.zeros(len(self.data), dtype=bool)
-        for row in fit.tables.get("outliers", []):
-            self.is_outlier |= (time == row["time"]) & (self.data.rv == row["rv"])
+        self.scatter = with_jitter(self.data, draws, self.component)
+        self.is_outlier = listed_outliers(fit, self.data)
         self._weights = np.where(self.is_outlier, 1e-9, 1.0) / self.scatter**2
 
         # Whatever the curves cannot show at other times, such as an activity term, is taken out of the data.

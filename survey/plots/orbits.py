@@ -2,12 +2,12 @@
 
 import itertools
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from fit import InputError, Observations, StarFit
+from fit import InputError, Observations, Photometry, StarFit
 from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds, orbit_name
 from fit.summary.rows import Estimate
 from fit.summary.vetting import SECURE_MODE_WEIGHT
@@ -20,14 +20,23 @@ _RIVALS = 12
 _LISTED_INSTRUMENTS = 12
 
 
+class Measured(Protocol):
+    """Velocities as a fit sees them."""
+
+    data: Observations
+    component: np.ndarray
+    scatter: np.ndarray
+    is_outlier: np.ndarray
+
+
 def velocities(fit: StarFit) -> Figure:
     """The velocities by instrument, the leading mode's median with its 68% and 95% bands, and the residuals.
 
     Args:
         fit: One star's result, from `fit_one` or from a run.
     """
-    if fit.observations is None:
-        raise InputError(f"{fit.name} has no observations to plot: {fit.summary.get('message')}")
+    if fit.observations is None or not len(fit.observations):
+        raise InputError(f"{fit.name} has no velocities to plot: {fit.summary.get('message')}")
     data, figure = fit.observations, new_figure(4.8)
     origin, time_label = time_axis(data)
     if not fit.draws:
@@ -70,7 +79,7 @@ def phase_folds(fit: StarFit) -> Figure:
         alone = model.residual + np.median(model.at_data(partial(model.planet, planet, time)), axis=0)
         keys |= draw_data(axes, model, ((time - conjunction) / period + 0.5) % 1 - 0.5, alone)
         for star in model.stars if kinds[planet] == BINARY else (1,):
-            keys |= _band(axes, phases, model.planet(planet, conjunction + period * phases, star), star)
+            keys |= draw_band(axes, phases, model.planet(planet, conjunction + period * phases, star), star)
         p, k, e = (with_errors(row[name], row[f"{name}_lo"], row[f"{name}_hi"]) for name in ("period", "k", "e"))
         doubt = "" if row["mode_weight"] >= SECURE_MODE_WEIGHT else f" (probability {row['mode_weight']:.0%})"
         title = f"{orbit_heading(kinds, planet + 1)}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
@@ -83,7 +92,7 @@ def phase_folds(fit: StarFit) -> Figure:
     return figure
 
 
-def time_axis(data: Observations) -> tuple[float, str]:
+def time_axis(data: Observations | Photometry) -> tuple[float, str]:
     """A round number to subtract from the times, and the axis's label."""
     step = 10 ** np.ceil(np.log10(max(data.baseline, 10)))
     origin = float(data.time.min() // step * step) if len(data) else 0.0
@@ -103,7 +112,7 @@ def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> d
         if model.is_hypothetical:
             (keys["no companion"],) = axes.plot(time - origin, np.median(curves, axis=0), color=INK, linewidth=1)
         elif len(fast) < model.planets or not fast:
-            keys |= _band(axes, time - origin, curves, star)
+            keys |= draw_band(axes, time - origin, curves, star)
         if fast:
             k, e, omega = (model.draws[name][:, fast] for name in ("k", "e", "omega"))
             if star == 2:  # the binary is the fastest orbit
@@ -129,7 +138,7 @@ def draw_model(axes: Axes, fit: StarFit, model: LeadingMode, origin: float) -> d
     return keys
 
 
-def draw_data(axes: Axes, model: LeadingMode, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+def draw_data(axes: Axes, model: Measured, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     """Dark bars are the stated errors, and pale ones add the jitter. Returns the legend's keys."""
     axes.vlines(x, y - model.scatter, y + model.scatter, color="#C8C8C8", linewidth=0.8, zorder=2)
     keys = _points(axes, model.data, model.component, x, y)
@@ -160,7 +169,7 @@ def _points(axes: Axes, data: Observations, component: np.ndarray, x: np.ndarray
     return keys
 
 
-def _band(axes: Axes, x: np.ndarray, curves: np.ndarray, star: int) -> dict[str, Any]:
+def draw_band(axes: Axes, x: np.ndarray, curves: np.ndarray, star: int) -> dict[str, Any]:
     lowest, low, middle, high, highest = np.percentile(curves, [2.5, 16, 50, 84, 97.5], axis=0)
     axes.fill_between(x, lowest, highest, color=GREY, alpha=0.2, linewidth=0, zorder=1)
     band = axes.fill_between(x, low, high, color=GREY, alpha=0.4, linewidth=0, zorder=1)

@@ -1,4 +1,4 @@
-"""Corner plots of one planet's elements, for groups of draws in which an element may be fixed or undefined."""
+"""Corner plots, for groups of draws in which an element may be fixed or undefined."""
 
 from typing import Any, NamedTuple
 
@@ -35,8 +35,12 @@ def shifted(values: np.ndarray, symbol: str, unit: str) -> tuple[float, str]:
 
 
 def pair_plot(groups: list[Group], planet: int, unit: object, title: str) -> Figure:
-    """`planet` counts from 0. Contours hold 68% and 95% of each group."""
-    columns = _columns(groups, planet, velocity_unit(unit))
+    """`planet` counts from 0."""
+    return corner_plot(groups, _columns(groups, planet, velocity_unit(unit)), title)
+
+
+def corner_plot(groups: list[Group], columns: dict[str, list[np.ndarray]], title: str) -> Figure:
+    """`columns` has each group's values, by label. Contours hold 68% and 95% of each group."""
     figure, size = Figure(figsize=(7.5, 7.5)), len(columns)
     figure.text(0.97, 0.97, title, ha="right", va="top", fontsize="large")
     if not columns:
@@ -63,11 +67,13 @@ def pair_plot(groups: list[Group], planet: int, unit: object, title: str) -> Fig
                 axis.set_label_text(label if shown else "", fontsize="small")
                 if not shown:
                     axis.set_ticks([])
+            axes.ticklabel_format(style="plain", useOffset=False)
             axes.tick_params(labelsize="x-small")
             axes.tick_params(axis="x", labelrotation=45)
     figure.align_labels()
     keys = [Line2D([], [], color=group.colour, linestyle=group.line, label=group.label) for group in groups]
-    figure.legend(handles=keys, loc="upper right", bbox_to_anchor=(0.98, 0.92), frameon=False)
+    if any(group.label for group in groups):
+        figure.legend(handles=keys, loc="upper right", bbox_to_anchor=(0.98, 0.92), frameon=False)
     return figure
 
 
@@ -77,22 +83,22 @@ def _columns(groups: list[Group], planet: int, unit: str) -> dict[str, list[np.n
     named = (("period", "P", "d"), ("tc", "Tc", "d"), ("k", "K", unit))
     for name, symbol, own_unit in named:
         parts = [group.draws[name][:, planet] for group in groups]
-        if _varies(np.concatenate(parts)):
+        if varies(np.concatenate(parts)):
             origin, label = shifted(np.concatenate(parts), symbol, own_unit)
             columns[label] = [part - origin for part in parts]
-    if not planet and "q" in groups[0].draws and _varies(np.concatenate(q := [each.draws["q"] for each in groups])):
+    if not planet and "q" in groups[0].draws and varies(np.concatenate(q := [each.draws["q"] for each in groups])):
         columns["q"] = q
     e, omega = ([group.draws[name][:, planet] for group in groups] for name in ("e", "omega"))
-    if _varies(np.concatenate(e)):
+    if varies(np.concatenate(e)):
         columns["e"] = e
-    if _varies(defined := np.concatenate(omega)[np.concatenate(e) > 0]):
+    if varies(defined := np.concatenate(omega)[np.concatenate(e) > 0]):
         centre = np.degrees(np.angle(np.exp(1j * defined).sum())) % 360
         unwrapped = [centre + (np.degrees(part) - centre + 180) % 360 - 180 for part in omega]
         columns["ω of the star (deg)"] = [np.where(a > 0, b, np.nan) for a, b in zip(e, unwrapped, strict=True)]
     return columns
 
 
-def _varies(values: np.ndarray) -> bool:
+def varies(values: np.ndarray) -> bool:
     return bool(values.size and np.ptp(values) > 1e-13 * np.abs(values).max())
 
 
@@ -105,7 +111,7 @@ def _range(parts: list[np.ndarray]) -> tuple[float, float]:
 
 
 def _histogram(axes: Axes, group: Group, x: np.ndarray, limits: tuple[float, float]) -> None:
-    if _varies(known := x[np.isfinite(x)]):
+    if varies(known := x[np.isfinite(x)]):
         counts, edges = np.histogram(known, _BINS, limits)
         axes.stairs(group.weight * counts / len(x), edges, color=group.colour, linestyle=group.line)
     elif known.size:
@@ -117,9 +123,12 @@ def _cloud(axes: Axes, group: Group, x: np.ndarray, y: np.ndarray, limits: tuple
     x, y = x[known], y[known]
     step = len(x) // 1500 + 1
     axes.plot(x[::step], y[::step], ".", color=group.colour, markersize=2, alpha=0.3, mew=0, rasterized=True)
-    if len(x) < _FEWEST_FOR_CONTOURS or not (_varies(x) and _varies(y)):
+    if len(x) < _FEWEST_FOR_CONTOURS or not (varies(x) and varies(y)):
         return
-    counts, x_edges, y_edges = np.histogram2d(x, y, _BINS, limits)
+    # A group that fills little of the panel would be smoothed to many times its width.
+    own = [_range([values]) for values in (x, y)]
+    extent = [part if np.ptp(part) < np.ptp(whole) / 3 else whole for part, whole in zip(own, limits, strict=True)]
+    counts, x_edges, y_edges = np.histogram2d(x, y, _BINS, extent)
     density = gaussian_filter(counts, 1.0)
     centres = [(edges[1:] + edges[:-1]) / 2 for edges in (x_edges, y_edges)]
     # Levels come from the draws, because the smoothed density is wider than they are.

@@ -44,6 +44,25 @@ def period_eccentricity(planets: pd.DataFrame) -> Figure:
     return figure
 
 
+def period_radii(binaries: pd.DataFrame) -> Figure:
+    """The summed fractional radii of eclipsing binaries, and their eccentricities, against period.
+
+    Args:
+        binaries: A run's `binaries` table, or some of its rows.
+    """
+    figure, eclipsing = new_figure(5.0, 6.0), binaries[binaries["r_sum"].notna()]
+    if eclipsing.empty:
+        say(figure.subplots(), "No eclipsing binary was found")
+        return figure
+    top, bottom = figure.subplots(2, sharex=True)
+    for axes, column, label in ((top, "r_sum", "r₁ + r₂"), (bottom, "e", "Eccentricity")):
+        _against_period(axes, eclipsing, column)
+        axes.set_ylabel(label)
+    top.label_outer()
+    bottom.legend_ = None
+    return figure
+
+
 def convergence(stars: pd.DataFrame) -> Figure:
     """R-hat and effective sample size over the stars, with the limits past which a star is flagged.
 

@@ -1,26 +1,28 @@
 """The draws themselves: their correlations, their traces, and the check of them against the exact model."""
 
-import re
-
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from fit import InputError, StarFit
 from fit.summary.exact_check import MAX_DELTA
 from fit.summary.kinds import orbit_kinds, orbit_name
+from survey.plots.chains import trace_grid
 from survey.plots.curves import flat_draws, leading_draws, select
+from survey.plots.geometry import geometry_corner, geometry_traces
 from survey.plots.pairs import Group, pair_plot, shifted
-from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say
+from survey.plots.style import BLUE, VERMILION, Figure, literal, new_figure, say
 from survey.summaries import velocity_unit
 
 
 def corner(fit: StarFit, planet: int = 1) -> Figure:
-    """One planet's elements in the leading mode, with circular and eccentric draws apart.
+    """One planet's elements in the leading mode, with circular and eccentric draws apart; or a `geometry_corner`.
 
     Args:
         fit: One star's result, from `fit_one` or from a run.
         planet: Which planet, counted from 1.
     """
+    if fit.eclipsing:
+        return geometry_corner(fit)
     draws = leading_draws(fit)
     require_planet(fit, planet)
     eccentric = draws["e"][:, planet - 1] > 0
@@ -49,6 +51,8 @@ def traces(fit: StarFit) -> Figure:
     Args:
         fit: One star's result, from `fit_one` or from a run.
     """
+    if fit.eclipsing:
+        return geometry_traces(fit)
     planets, unit = flat_draws(fit)["period"].shape[1], velocity_unit(fit.summary["rv_unit"])
     assert fit.observations is not None
     draws, panels = fit.draws, []
@@ -71,38 +75,33 @@ def traces(fit: StarFit) -> Figure:
             ("Exchanged", draws["exchange_share"]),
         ]
 
-    figure = new_figure(1.35 * len(panels) / 3 + 0.5)
-    grid = figure.subplots(len(panels) // 3, 3, sharex=True, squeeze=False)
-    for axes, (label, values) in zip(grid.flat, panels, strict=True):
-        axes.set_prop_cycle(color=COLOURS)
-        step = values.shape[1] // 2000 + 1
-        axes.plot(np.arange(0, values.shape[1], step), values[:, ::step].T, linewidth=0.5, alpha=0.8)
-        axes.set_ylabel(re.sub(" ([−+]) ", r" \1\n", label), fontsize="small")
-        axes.tick_params(labelsize="x-small")
-        axes.locator_params(nbins=3)
+    figure, grid = trace_grid(panels)
     if planets and draws["period"][..., 0].max() > 30 * draws["period"][..., 0].min():
         grid[0, 0].set_yscale("log")
     if draws["jitter"].shape[2] > 1:
         for axes in grid[-1, :2]:
             axes.set_title(literal(fit.observations.instruments[busiest], 26), fontsize="x-small", pad=3)
-    for axes in grid[-1]:
-        axes.set_xlabel("Draw", fontsize="small")
     return figure
 
 
 def exact_check(fit: StarFit) -> Figure:
-    """How far the emulator moved the log likelihood of each kept draw.
+    """How far the emulator moved the log likelihood of each kept draw that was checked.
 
     Args:
         fit: One star's result, from `fit_one` or from a run.
     """
     delta, figure = flat_draws(fit)["delta_lnl"], new_figure(2.8, 6.0)
     axes = figure.subplots()
+    count, delta = len(delta), delta[~np.isnan(delta)] if fit.eclipsing else delta
+    if not delta.size:
+        say(axes, "No draw was checked")
+        return figure
     if not delta.any():
         say(axes, "This star was fitted with the exact model")
         return figure
     axes.stairs(*np.histogram(delta[np.isfinite(delta)], 40), fill=True, color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(6))
     axes.set(xlabel="Δ ln L (as sampled − exact)", ylabel="Draws")
-    axes.set_title(f"Largest |Δ ln L| = {np.abs(delta).max():.2g}; the limit is {MAX_DELTA:g}", fontsize="medium")
+    remark = f", in {len(delta):,} of {count:,} draws" if fit.eclipsing else f"; the limit is {MAX_DELTA:g}"
+    axes.set_title(f"Largest |Δ ln L| = {np.abs(delta).max():.2g}{remark}", fontsize="medium")
     return figure

@@ -3,13 +3,14 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fit import InputError
-from fit.summary.kinds import kinds_in_words, orbit_kinds
+from fit.result import Cells
+from fit.summary.kinds import ECLIPSING, PLANET, found_kinds, kinds_in_words
 from survey import plots
 from survey.reading.spelling import require_matches
 from survey.report import PAGES
@@ -20,14 +21,16 @@ from survey.running.runner import Progress
 from survey.store.lock import locked
 from survey.store.report_folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder
 from survey.store.run import Run, open_run
+from survey.summaries import sought_kind
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LISTED_FOR_REVIEW = 20
+_FIRST_FIGURES = ("velocities", "light-curve")
 _STAR_TEXT = ("status", "flags", "message", "model", "rv_unit", "spot_check")
-_STAR_NUMBERS = ("review_score", "n_obs", "n_planets", "rhat", "ess", "max_delta_lnl", "spot_check_shift")
-_PLANET_NUMBERS = tuple(name + end for name in ("period", "k", "e") for end in ("", "_lo", "_hi"))
+_STAR_NUMBERS = ("review_score", "n_obs", "n_fluxes", "n_planets", "rhat", "ess", "max_delta_lnl", "spot_check_shift")
+_ORBIT_NUMBERS = tuple(name + end for name in ("period", "k", "e", "r_sum") for end in ("", "_lo", "_hi"))
 
 
 def write_report(
@@ -76,21 +79,27 @@ def write_report(
 
 
 def _is_drawn(report: ReportFolder, prefix: str, pdf: bool) -> bool:
-    return prefix + PAGE in report and (not pdf or f"{prefix}velocities.pdf" in report)
+    return prefix + PAGE in report and (not pdf or any(f"{prefix}{name}.pdf" in report for name in _FIRST_FIGURES))
 
 
 def survey_tables(run: Run) -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """The stars, with the review list first and the failed last, and their planets. The shards are read once."""
+    """The stars, with the review list first and the failed last, and their orbits. The shards are read once."""
     stars, planets = {}, []
     for document in run.documents():
         name, summary = document["name"], document["summary"]
         stars[name] = [name, *(summary.get(key) or "" for key in _STAR_TEXT), *map(summary.get, _STAR_NUMBERS)]
-        for row, kind in zip(document["tables"].get("planets", []), orbit_kinds(document["tables"]), strict=True):
-            planets.append([name, summary["rv_unit"], row.get("flags") or "", kind, *map(row.get, _PLANET_NUMBERS)])
+        for row, kind in zip(_orbit_rows(document["tables"]), found_kinds(document["tables"]), strict=True):
+            planets.append([name, summary["rv_unit"], row.get("flags") or "", kind, *map(row.get, _ORBIT_NUMBERS)])
     table = _frame([stars[name] for name in run], ("star", *_STAR_TEXT), _STAR_NUMBERS)
     rank = table["review_score"].fillna(0).where(table["status"] != "failed", -1)
     ordered = table.loc[rank.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
-    return ordered, _frame(planets, ("star", "rv_unit", "flags", "kind"), _PLANET_NUMBERS)
+    return ordered, _frame(planets, ("star", "rv_unit", "flags", "kind"), _ORBIT_NUMBERS)
+
+
+def _orbit_rows(tables: dict[str, list[Cells]]) -> list[Cells]:
+    if found_kinds(tables) == [ECLIPSING]:
+        return [row | {"k": row.get("k1")} for row in tables["binaries"]]
+    return tables.get("planets", [])
 
 
 def _frame(rows: list[list[Any]], text: tuple[str, ...], numbers: tuple[str, ...]) -> "pd.DataFrame":
@@ -106,14 +115,9 @@ def write_survey_page(
     links = {name: page for name in stars["star"] if (page := f"{star_folder(name)}/{PAGE}") in report}
     flags = Counter(code for cell in stars["flags"] for code in cell.split(";") if code)
     limits = "Dashed lines are the limits past which a star is flagged."
+    sought = sought_kind(stars["n_obs"].sum(), stars["n_fluxes"].sum())
     figures = [
-        Plot("period-k", "Period and K", "Medians of the leading modes.", partial(plots.period_amplitude, planets)),
-        Plot(
-            "period-e",
-            "Period and eccentricity",
-            "A median of 0 means that a circular orbit is the more probable.",
-            partial(plots.period_eccentricity, planets),
-        ),
+        *_population_plots(planets, sought),
         Plot("convergence", "Convergence", limits, partial(plots.convergence, stars)),
         Plot(
             "emulator-check",
@@ -129,13 +133,27 @@ def write_survey_page(
         pdf=pdf,
         title=title,
         pending=pending,
-        found=kinds_in_words(planets["kind"]),
+        found=kinds_in_words(planets["kind"], sought),
         counts={column: Counter(filter(None, stars[column])) for column in ("status", "model", "spot_check")},
         flags=[(code, count, flag_meaning(code)) for code, count in flags.most_common()],
         review=stars[stars["status"] == "flagged"].head(_LISTED_FOR_REVIEW).to_dict("records"),
         links=links,
+        eclipsing=(planets["kind"] == ECLIPSING).any(),
         rows=_rows(stars, planets, links),
     )
+
+
+def _population_plots(orbits: "pd.DataFrame", sought: str) -> Iterator[Plot]:
+    binaries, planets = (orbits[(orbits["kind"] == ECLIPSING) == wanted] for wanted in (True, False))
+    if sought == PLANET and (len(planets) or not len(binaries)):
+        yield Plot(
+            "period-k", "Period and K", "Medians of the leading modes.", partial(plots.period_amplitude, planets)
+        )
+        caption = "A median of 0 means that a circular orbit is the more probable."
+        yield Plot("period-e", "Period and eccentricity", caption, partial(plots.period_eccentricity, planets))
+    if len(binaries):
+        caption = "The summed radii are over the semi-major axis."
+        yield Plot("binaries", "Eclipsing binaries", caption, partial(plots.period_radii, binaries))
 
 
 def _rows(stars: "pd.DataFrame", planets: "pd.DataFrame", links: dict[str, str]) -> list[list[Any]]:
@@ -147,7 +165,8 @@ def _rows(stars: "pd.DataFrame", planets: "pd.DataFrame", links: dict[str, str])
     return [
         [
             *(star.star, star.status, _rounded(star.review_score, 3), _rounded(star.n_obs, 9)),
-            *(_rounded(star.n_planets, 9), *orbits.get(star.star, ([], [], [])), star.rv_unit),
+            len(orbits[star.star][0]) if star.star in orbits else _rounded(star.n_planets, 9),
+            *(*orbits.get(star.star, ([], [], [])), star.rv_unit if star.n_obs else ""),
             *(_rounded(star.rhat, 4), _rounded(star.ess, 3), star.model, star.flags.replace(";", " "), star.message),
             links.get(star.star, ""),
         ]

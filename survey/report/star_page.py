@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from fit import StarFit
-from fit.summary.kinds import kinds_in_words, orbit_heading, orbit_kinds
+from fit.summary.kinds import found_kinds, kinds_in_words, orbit_heading, orbit_kinds
 from survey import plots
-from survey.report.pages import Plot, write_page
+from survey.report.eclipse_page import eclipse_plots, unfitted_light
+from survey.report.pages import Plot, figure_text, write_page
 from survey.report.parameters import latex_table, parameter_groups
-from survey.report.words import flag_meaning
+from survey.report.words import flag_meaning, traces_caption
 from survey.store.report_folder import ReportFolder
-from survey.summaries import velocity_unit
+from survey.summaries import VELOCITIES_ALONE, data_in_words, solution_condition, velocity_unit
 
 
 def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -> Path:
@@ -22,7 +23,7 @@ def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -
     return write_page(
         folder,
         "star.html",
-        _plots(fit),
+        eclipse_plots(fit) if fit.eclipsing else [*_plots(fit), *unfitted_light(fit)],
         where=where,
         pdf=pdf,
         in_survey=bool(where),
@@ -30,15 +31,31 @@ def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -
         summary=fit.summary,
         tables=fit.tables,
         flags=flags,
-        found=kinds_in_words(orbit_kinds(fit.tables)),
+        opening=_opening(fit),
+        eclipsing=fit.eclipsing,
+        condition=solution_condition(fit) if fit.eclipsing else "",
         unit=velocity_unit(fit.summary.get("rv_unit")),
         groups=parameter_groups(fit) if fit.draws else {},
     )
 
 
+def _opening(fit: StarFit) -> str:
+    if fit.summary["status"] == "failed":
+        return ""
+    kinds, light = found_kinds(fit.tables), fit.observations.photometry if fit.observations else None
+    if light and (fit.eclipsing or not fit.draws):
+        found = "An eclipsing binary" if fit.eclipsing else "No solution"
+        return f"{found} in {data_in_words(fit)}. The light curve spans {light.baseline:.5g} days."
+    found, days = (
+        kinds_in_words(kinds) if kinds else "No secure planet",
+        figure_text(fit.summary.get("baseline"), ".5g"),
+    )
+    return f"{found} in {fit.summary['n_obs']} epochs over {days} days." + f" {VELOCITIES_ALONE}" * bool(light)
+
+
 def _plots(fit: StarFit) -> Iterator[Plot]:
     if not fit.draws:
-        if fit.observations:
+        if len(fit.observations or ()):
             yield Plot("velocities", "Velocities", "The data as they were read.", partial(plots.velocities, fit))
         return
     planets = int(fit.summary["n_planets"] or 0)
@@ -63,12 +80,7 @@ def _plots(fit: StarFit) -> Iterator[Plot]:
             caption,
             partial(plots.corner, fit, planet),
         )
-    caption = (
-        "The kept draws, thinned. Chains that agree cover the same range and show no drift."
-        if fit.summary.get("rhat")
-        else "These draws were resampled from weighted ones, so their order says nothing about convergence."
-    )
-    yield Plot("traces", "Traces", caption, partial(plots.traces, fit))
+    yield Plot("traces", "Traces", traces_caption(fit), partial(plots.traces, fit))
     if fit.summary["model"] != "exact" and fit.draws["period"].size:
         caption = "The exact likelihood was evaluated for every kept draw."
         yield Plot("exact-check", "Emulator against exact model", caption, partial(plots.exact_check, fit))

@@ -1,5 +1,6 @@
-"""What each flag means, and what to do about it."""
+"""What pages say of flags and of chains."""
 
+from fit import StarFit
 from fit.summary.flags import Flag
 
 _MEANINGS = {flag.code: flag.meaning for flag in Flag}
@@ -15,3 +16,9 @@ def flag_meaning(code: str, sampler: object = None) -> str:
         " " + _NEXT_TRY.get(str(sampler), "Try --sampler hmc.") if sampler and code == Flag.NOT_CONVERGED.code else ""
     )
     return _MEANINGS.get(code, "") + advice
+
+
+def traces_caption(fit: StarFit) -> str:
+    if fit.summary.get("rhat"):
+        return "The kept draws, thinned. Chains that agree cover the same range and show no drift."
+    return "These draws were resampled from weighted ones, so their order says nothing about convergence."

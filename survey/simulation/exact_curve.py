@@ -1,7 +1,5 @@
 """A binary's exact light curve, solved on one grid of phases and interpolated to any exposures."""
 
-import math
-
 import numpy as np
 from scipy.interpolate import CubicSpline
 
@@ -11,25 +9,12 @@ from survey.simulation.truth import Detached
 _BLOCK = 256  # phases in one call of the model, so that it compiles once
 _IN_ECLIPSE = 6 * _BLOCK
 _AROUND = 2 * _BLOCK
-_REACH = 1.15  # of the summed radii: tides make an eclipse longer than that of two spheres
-
-
-def eclipse_windows(binary: Detached) -> np.ndarray:
-    """(star behind, start and end): turns from periastron that enclose each eclipse. The end may exceed 1."""
-    windows = []
-    for conjunction in (math.pi / 2, -math.pi / 2):
-        angle = conjunction + np.linspace(-1.4, 1.4, 1401)
-        separation = (1 - binary.e**2) / (1 + binary.e * np.cos(angle - binary.omega))
-        # As if seen edge on, so that a star that is never eclipsed has a window too.
-        near = angle[separation * np.abs(np.cos(angle)) < _REACH * binary.r_sum + 0.004]
-        start, end = binary.phase_at(near[[0, -1]])
-        windows.append((start, start + (end - start) % 1))
-    return np.array(windows)
 
 
 def depths(binary: Detached) -> np.ndarray:
     """Of star 1's minimum and star 2's, as shares of the flux just outside them, third light included."""
-    flux = _exact(binary, np.linspace(*eclipse_windows(binary).T, _BLOCK // 2, axis=1))
+    start, end = binary.windows.T
+    flux = _exact(binary, np.linspace(start, end, _BLOCK // 2, axis=1))
     flux = binary.third_light + (1 - binary.third_light) * flux
     return 1 - flux.min(axis=1) / flux[:, [0, -1]].mean(axis=1)
 
@@ -38,7 +23,7 @@ class ExactCurve:
     """The flux of a `binary`, without its third light."""
 
     def __init__(self, binary: Detached) -> None:
-        self._period, self._tp, self._windows = binary.period, binary.tp, eclipse_windows(binary)
+        self._period, self._tp, self._windows = binary.period, binary.tp, binary.windows
         (start1, end1), (start2, end2) = self._windows
         edges = start1 + np.array([0, end1 - start1, (start2 - start1) % 1, (end2 - start1) % 1, 1])
         pieces = zip(edges[:-1], edges[1:], (_IN_ECLIPSE, _AROUND // 2) * 2, strict=True)
@@ -65,5 +50,5 @@ class ExactCurve:
 
 
 def _exact(binary: Detached, phase: np.ndarray) -> np.ndarray:
-    given = binary.keywords() | {"period": 1.0, "tp": 0.0, "model": "exact"}
+    given: dict = binary.keywords() | {"period": 1.0, "tp": 0.0, "model": "exact"}
     return np.reshape([light_curve(block, **given) for block in phase.reshape(-1, _BLOCK)], phase.shape)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fit import Observations
 from fit.summary.masses import AU, DAY, R_SUN, semi_major_axis
+from survey import conjunctions
 
 PASSBAND = "TESS"
 # Those that binaries.csv has keep their names.
@@ -74,7 +75,7 @@ class Detached(NamedTuple):
 
     @property
     def tp(self) -> float:
-        return self.t0 - self.period * float(self.phase_at(math.pi / 2))
+        return self.t0 - self.period * float(conjunctions.phase_at(math.pi / 2, self.e, self.omega))
 
     @property
     def orbit(self) -> Orbit:
@@ -82,11 +83,9 @@ class Detached(NamedTuple):
         speed = 2 * math.pi * self.a * R_SUN / (self.period * DAY * math.sqrt(1 - self.e**2))
         return Orbit(self.period, speed * math.sin(self.incl) * self.q / (1 + self.q), self.e, self.omega, self.tp)
 
-    def phase_at(self, angle: float | np.ndarray) -> np.ndarray:
-        """The turns from periastron at which f + ω is `angle`."""
-        half = (angle - self.omega) / 2
-        eccentric = 2 * np.arctan2(math.sqrt(1 - self.e) * np.sin(half), math.sqrt(1 + self.e) * np.cos(half))
-        return (eccentric - self.e * np.sin(eccentric)) / (2 * math.pi) % 1
+    @property
+    def windows(self) -> np.ndarray:
+        return conjunctions.eclipse_windows(self.e, self.omega, self.r_sum)
 
     def keywords(self) -> dict:
         """For `emulate.light_curve`. The flux seen is third_light + (1 − third_light) times its result."""

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fit import InputError, Observations, Settings, StarFit
+from fit import InputError, Observations, Photometry, Settings, StarFit
+from fit.summary.flags import Flag, add_flag
+from fit.summary.rows import BinaryRow, Estimate, NoiseRow, SectorRow, SolutionRow
 from survey.running.inputs import StarsInMemory
 from survey.running.jobs import Recipe
 from survey.running.runner import RunOptions, in_this_process, run_survey
@@ -129,3 +131,98 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path)
+
+
+def binary_flux(phase, depths=(0.3, 0.1)):
+    """Eclipses at phases 0 and 0.5637, where e cos ω = 0.1 puts the second."""
+    away = (np.subtract.outer(phase, (0, 0.5637)) + 0.5) % 1 - 0.5
+    return 1 - np.maximum(1 - (away / 0.025) ** 2, 0) ** 2 @ depths
+
+
+def make_eclipsing(name="eb", lines=2, noise=0.0, rival=0.0, sectors=("s1", "=$s2$"), bands=("TESS", "V"), seed=0):
+    """A solved light curve, made by hand, with the velocities of so many `lines`. One spectrum is exchanged."""
+    rng, shape = np.random.default_rng(seed), (4, 128)
+    period, t0, e, k1, k2 = 2.5, 2_459_010.0, 0.1, 5e4, 8e4
+    starts = 700.0 * np.arange(len(sectors))
+    time = (t0 - 6 + starts[:, None] + np.linspace(0, 12, 600)).ravel()
+    model, used = binary_flux((time - t0) / period), np.arange(len(time)) % 400 != 7
+    baseline = np.repeat(1e4 + starts, 600) * (1 + 0.003 * np.sin(time))
+    flux = baseline * (model + 0.05 * ~used + noise * rng.normal(size=len(time)))
+    labels = {"sector": np.repeat(sectors, 600), "passband": np.repeat(bands, 600)}
+    photometry, phase = Photometry(time, flux, 1e-3 * baseline, **labels), np.linspace(-0.5, 0.5, 1000)
+    light = {"model": model, "baseline": baseline, "used": used, "phase": phase}
+    light["curve"] = np.tile(binary_flux(phase), (len(photometry.bands), 1))
+
+    def phase_of(true):
+        eccentric = 2 * np.arctan(np.sqrt((1 - e) / (1 + e)) * np.tan(true / 2))
+        return (eccentric - e * np.sin(eccentric)) / (2 * np.pi)
+
+    tp, true = t0 - period * phase_of(np.pi / 2), np.linspace(-3, 3, 12)
+    centres = {"period": period, "t0": t0, "tp": tp, "omega": 0, "e": e, "ecosw": e, "esinw": 0, "incl_deg": 87}
+    centres |= {"r_sum": 0.16, "r_ratio": 0.7, "q": k1 / k2, "t_ratio": 0.8, "log_likelihood": 0, "delta_lnl": 0}
+    data, tables = Observations.of_photometry(photometry), {}
+    if lines:
+        epochs, curve = tp + period * (phase_of(true) + 3 * np.arange(12)), np.cos(true) + e
+        rv = 1e4 + 5 * (epochs - t0) + np.stack([k1 * curve, 300 - k2 * curve])[:lines]
+        rv[:, 3] = rv[::-1, 3]
+        columns = np.tile(epochs, lines), rv.ravel(), np.full(rv.size, 500.0), "A", "m/s"
+        data = Observations(*columns, component=np.repeat([1, 2][:lines], 12), photometry=photometry)
+        centres |= {"k1": k1, "trend": 5}
+    if lines == 2:
+        centres |= {"k2": k2, "secondary_offset": 300, "m1": 1.2, "m2": 0.75, "radius1": 1.1, "radius2": 0.77}
+        tables["exchanges"] = [{"time": epochs[3], "instrument": "A", "p_exchanged": 1.0}]
+    widths = {"period": 1e-7, "t0": 1e-5, "tp": 1e-5}
+    draws = {key: centre + widths.get(key, 1e-4) * rng.normal(size=shape) for key, centre in centres.items()}
+    for key, centre in (("third_light", 0.05), ("light_ratio", 0.2)):
+        draws[key] = rng.normal(centre, 1e-3, (*shape, len(photometry.bands)))
+    draws["mode"] = (rng.random(shape) < rival).astype(int)
+    draws["r_ratio"] = np.where(draws["mode"], 1 / draws["r_ratio"], draws["r_ratio"])
+    draws["delta_lnl"][:, 16:] = np.nan
+    if lines:
+        draws |= {"offset": np.full((*shape, 1), 1e4)}
+        draws |= {key: rng.random((*shape, 1)) for key in ("jitter", "secondary_jitter")[:lines]}
+        tables["instruments"] = [{"instrument": "A", "n_obs": 12, **Estimate.of(draws["jitter"]).cells("jitter")}]
+
+    def estimates(row, which):
+        known = draws.keys() & set(row.columns()) - ({"q"} if lines < 2 else set())
+        return {key: Estimate.of(draws[key][which]) for key in known}
+
+    fixed = {"mode_weight": 1.0, "conditional": None, "passband": photometry.bands[0]}
+    tables["binaries"] = [BinaryRow(**estimates(BinaryRow, draws["mode"] >= 0), **fixed).cells()]
+    tables["solutions"] = [
+        SolutionRow(**estimates(SolutionRow, own) | {"period": period}, solution=n, weight=own.mean()).cells()
+        for n, own in enumerate([draws["mode"] == 0, draws["mode"] == 1][: 1 + bool(rival)])
+    ]
+    sizes = {"n_points": 600, "n_clipped": 2, "exposure_s": 1730.0, "scatter_ppm": 1e6 * noise, "third_light": None}
+    tables["sectors"] = [SectorRow(sector=a, passband=b, **sizes).cells() for a, b in zip(sectors, bands, strict=True)]
+    tables["noise"] = [NoiseRow(parameter="flux_jitter", value=Estimate(200, 190, 210), unit="ppm").cells()]
+    summary = {"status": "ok", "route": "eclipse", "n_obs": data.epochs, "n_planets": 0, "n_fluxes": len(time)}
+    summary |= {"sampler": "hmc", "model": "emulator", "rhat": 1.001, "ess": 500.0, "max_delta_lnl": 3e-4}
+    summary |= {"rv_unit": data.unit, "reference_time": t0, "ln_z": None, "rms": None, "p_companion": None}
+    return StarFit(name, summary, tables, draws, {}, {}, data, light)
+
+
+@pytest.fixture
+def eclipsing():
+    return make_eclipsing
+
+
+@pytest.fixture
+def light_recipe(bench):
+    """A recipe whose fit solves any light curve but that of the star "flat", and logs the weights it was given."""
+    usual = bench.recipe()
+
+    def fake_fit(observations, settings, *, name, facts, emulator, **light):
+        assert bool(light) == bool(observations.photometry)
+        if not light:
+            return usual.fit_star(observations, settings, name=name, facts=facts, emulator=emulator)
+        if name == "flat":
+            result = StarFit(name, {"status": "ok", "n_obs": 0, "n_planets": 0, "model": "emulator"})
+            add_flag(result, Flag.NO_ECLIPSE, "the light curve shows no eclipse")
+        else:
+            result = make_eclipsing(name, observations.component.max(initial=0))
+        result.observations, result.summary["n_fluxes"] = observations, len(observations.photometry)
+        result.priors["weights"] = light["light_emulator"] and light["light_emulator"].fingerprint
+        return result
+
+    return Recipe(usual.settings, usual.emulator, fake_fit)

@@ -10,7 +10,7 @@ from fit.summary.rows import BinaryRow
 from survey import EclipsingBinaries, Population, simulate
 from survey.cli import execute
 from survey.simulation import photometry
-from survey.simulation.exact_curve import ExactCurve, eclipse_windows
+from survey.simulation.exact_curve import ExactCurve
 
 QUIET = {"drift": Prior.parse(0), "correlated_share": 0, "spotted_share": 0, "flaring_share": 0}
 
@@ -33,7 +33,7 @@ def test_the_curve_is_the_exact_models_over_each_exposure(stars):
     for star in stars[:3]:
         binary = star.eclipses.binary
         curve = ExactCurve(binary)
-        time = binary.tp + binary.period * np.linspace(*eclipse_windows(binary).T, 256).ravel()
+        time = binary.tp + binary.period * np.linspace(*binary.windows.T, 256).ravel()
         assert np.abs(curve.flux(time) - exact(binary, time)).max() < 5e-6
         steps = star.observations.photometry.time[:, None] + np.linspace(-0.5, 0.5, 201)[1::2] * 1800 / DAY
         expected = binary.third_light + (1 - binary.third_light) * curve.flux(steps).mean(axis=1)

@@ -1,0 +1,129 @@
+"""A fit of velocities in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fit import StarFit
+from fit.result import CERTAIN
+from fit.spec.observations import UNSTATED
+from fit.summary.kinds import BINARY, kinds_in_words, orbit_heading, orbit_kinds
+from survey.summaries.nuisances import exchange_lines, instrument_lines, noise_lines
+from survey.summaries.quantities import counted, known, quantity_lines, trust_lines
+
+VELOCITIES_ALONE = "The light curve has no solution, so this fit is of the velocities alone."
+
+# A column of planets.csv, its label, and its unit; None stands for the unit of the velocities.
+_ELEMENTS = (
+    ("period", "period", "d"),
+    ("k", "K", None),
+    ("e", "e", ""),
+    ("omega_star_deg", "ω (star's)", "deg"),
+    ("tp", "periastron", "d"),
+    ("tc", "conjunction", "d"),
+    ("mass_function_msun", "mass function", "M_sun"),
+    ("msini_mjup", "m sin i", "M_Jup"),
+    ("a_au", "a", "au"),
+)
+OF_BOTH_STARS = (
+    ("k1", "K1", None),
+    ("k2", "K2", None),
+    ("q", "q = M2/M1", ""),
+    ("gamma", "systemic", None),
+    ("secondary_offset", "star 2 offset", None),
+    ("m1_sin3i", "M1 sin³ i", "M_sun"),
+    ("m2_sin3i", "M2 sin³ i", "M_sun"),
+    ("a_sini_rsun", "a sin i", "R_sun"),
+)
+
+
+def only_if_eccentric(planet: dict[str, Any]) -> tuple[str, ...]:
+    """The columns that describe the eccentric draws alone, where the orbit may be circular."""
+    turns = planet.get("omega_star_deg_lo") != planet.get("omega_star_deg_hi")  # circular draws all have 90°
+    doubtful = planet["e"] == 0 or (known(planet.get("p_eccentric")) and planet["p_eccentric"] < CERTAIN)
+    return ("omega_star_deg", "tp") if doubtful and turns else ()
+
+
+def mode_condition(fit: StarFit) -> str:
+    """A sentence, if other period modes have any weight."""
+    modes: list[dict[str, Any]] = fit.tables.get("modes", [])
+    if not modes or modes[0]["weight"] >= CERTAIN:
+        return ""
+    if any(row["conditional"] for row in fit.tables.get("binaries", [])):
+        return (
+            f" They are conditional on the period and the stars' names, which have {modes[0]['weight']:.0%} together."
+        )
+    return f" They are conditional on the leading period mode, which has {modes[0]['weight']:.0%} of the probability."
+
+
+def verdict_in_words(verdict: str) -> str:
+    """The catalogue's "(bound)" is about the Bayes factor, but in prose it reads as a bound orbit."""
+    strength, _, side = verdict.removesuffix(" (bound)").partition(" ")
+    return f"{strength} evidence that it is {side}" if side else strength
+
+
+def orbits_in_words(fit: StarFit) -> str:
+    summary: dict[str, Any] = fit.summary
+    unit = "" if summary["rv_unit"] == UNSTATED else summary["rv_unit"]
+    kinds = orbit_kinds(fit.tables)
+    found = kinds_in_words(kinds) if kinds else "no secure planet"
+    lines = [f"{fit.name}: {found} in {counted(summary['n_obs'], 'epoch')} ({summary['status']})"]
+    if fit.observations and fit.observations.photometry:
+        lines.append(VELOCITIES_ALONE)
+    if known(summary.get("p_companion")) and not summary["n_planets"]:
+        lines.append(f"The probability of a companion is {summary['p_companion']:.3g}; limits.csv has limits on K.")
+    planets: list[dict[str, Any]] = fit.tables.get("planets", [])
+    for planet in planets:
+        lines += ["", orbit_heading(kinds, planet["planet"]), *_planet_lines(shown_cells(planet, kinds), unit)]
+        if kinds[planet["planet"] - 1] == BINARY:
+            lines += ["", *_binary_lines(fit, unit)]
+    lines += instrument_lines(fit, unit)
+    lines += noise_lines(fit, unit)
+    if candidates := fit.tables.get("candidates"):
+        lines += ["", "Other signals, which are not secure"]
+        lines += [
+            f"  {row['period']:.6g} d, K {row['k']:.3g}, probability {row['probability']:.2f}: {row['reason']}"
+            for row in candidates
+        ]
+    lines += ["", f"Values are medians, with the 16th and 84th percentiles.{mode_condition(fit)}"]
+    lines += trust_lines(summary)
+    if not unit:
+        lines.append("The velocities' unit is not stated; for masses, pass --rv-unit m/s or --rv-unit km/s.")
+    elif set(kinds) - {BINARY} and not known(planets[0].get("msini_mjup")):
+        lines.append("For m sin i, pass --stars with a table of the columns star and mass.")
+    return "\n".join(lines)
+
+
+def shown_cells(planet: dict[str, Any], kinds: list[str]) -> dict[str, Any]:
+    """Those of a row of planets.csv that are worth showing. Both stars of a binary say more of its masses."""
+    if kinds[planet["planet"] - 1] != BINARY:
+        return planet
+    hidden = ("mass_function", "msini", "a_au", *(["k_"] if planet["mode_weight"] >= CERTAIN else []))
+    return {name: value for name, value in planet.items() if not name.startswith(hidden)}
+
+
+def both_stars_heading(row: dict[str, Any]) -> str:
+    """For a `row` of binaries.csv."""
+    periods = ", over all periods" if row["mode_weight"] < CERTAIN else ""
+    return f"Both stars{periods}" + (f", {row['conditional']}" if row["conditional"] else "")
+
+
+def _binary_lines(fit: StarFit, unit: str) -> Iterator[str]:
+    (row,) = fit.tables["binaries"]
+    yield both_stars_heading(row)
+    for column, label, own_unit in OF_BOTH_STARS:
+        yield from quantity_lines(row, column, label, unit if own_unit is None else own_unit)
+    yield from exchange_lines(fit)
+
+
+def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
+    for column, label, own_unit in _ELEMENTS:
+        condition = ", if eccentric" if column in only_if_eccentric(row) else ""
+        yield from quantity_lines(row, column, label, (unit if own_unit is None else own_unit) + condition)
+    if known(row.get("p_eccentric")):
+        verdict = f" ({verdict_in_words(row['eccentricity_verdict'])})" if row.get("eccentricity_verdict") else ""
+        yield f"  {'P(eccentric)':<15}{row['p_eccentric']:.2f}{verdict}"
+    if known(row.get("k_limit")):
+        mass = f", m sin i < {row['msini_limit_mjup']:.3g} M_Jup" if known(row.get("msini_limit_mjup")) else ""
+        yield f"  Not detected in these data: at 95%, K < {row['k_limit']:.3g} {unit}".rstrip() + f"{mass}."
+    if known(row.get("mode_weight")) and row["mode_weight"] < CERTAIN:
+        yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."
