@@ -99,6 +99,7 @@ def test_the_demo_survey():
     survey = read_survey(Path(__file__).parents[3] / "data" / "survey")
     stars = list(survey)
     found = {star.name: len(star.observations) for star in stars}
+    assert (found.pop("Simulated_EB"), len(survey.get("Simulated_EB").observations.photometry)) == (32, 1829)
     assert found == {"51_Peg": 256, "HD_106252": 110, "HD_164922": 400, "K2-24": 32, "Kepler-16": 140}
     assert all(count / 3 < survey.rough_epochs(name) < count * 3 for name, count in found.items())
     assert all(star.observations.unit == "m/s" and not star.warnings for star in stars)
