@@ -57,7 +57,9 @@ def period_radii(binaries: pd.DataFrame) -> Figure:
     top, bottom = figure.subplots(2, sharex=True)
     for axes, column, label in ((top, "r_sum", "r₁ + r₂"), (bottom, "e", "Eccentricity")):
         _against_period(axes, eclipsing, column)
-        axes.set_ylabel(label)
+        axes.set(ylabel=label, ylim=(-0.02, 0.82))
+    bottom.set_xlim(eclipsing["period"].min() / 2, eclipsing["period"].max() * 2)
+    plain_log_ticks(bottom.xaxis)
     top.label_outer()
     bottom.legend_ = None
     return figure
