@@ -4,11 +4,13 @@ import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 import emulate
 from emulate import EXACT, ForwardModel
+from fit.errors import InputError
 from fit.model.family import ModelFamily, as_fitted
 from fit.model.signals.base import Signal
 from fit.model.star_priors import StarPriors, resolve_priors
@@ -21,6 +23,9 @@ from fit.summary.exact_check import weights_fault
 from fit.summary.flags import Flag, add_flag
 from fit.summary.star import check_of, summarise
 
+if TYPE_CHECKING:
+    from emulate.eclipse import EclipseEmulator
+
 
 def fit_star(
     observations: Observations,
@@ -30,31 +35,59 @@ def fit_star(
     facts: StarFacts | None = None,
     emulator: "emulate.Emulator | None" = None,
     parts: Sequence[Signal | Term] = (),
+    light_emulator: "EclipseEmulator | None" = None,
+    weigh_exactly: bool = False,
 ) -> StarFit:
     """The posterior of one star's orbits, with no guess needed.
 
     The result depends on the arguments and on nothing else. Raises InputError for what cannot be fitted.
 
     Args:
-        observations: The star's velocities.
+        observations: The star's velocities, its light curve, or both.
         settings: What is asked. By default, a blind search.
         name: The star's. With the seed, it decides the random numbers.
-        facts: Its mass and known planets.
+        facts: Its mass, known planets and temperatures.
         emulator: By default, the shipped one.
         parts: Signals, or terms for other data, that every model includes.
+        light_emulator: That of light curves. By default, the shipped one.
+        weigh_exactly: Correct an eclipsing binary's draws by the exact model, even if its check passes.
     """
-    started = time.perf_counter()
-    settings = settings or Settings()
+    started, settings, facts = time.perf_counter(), settings or Settings(), facts or StarFacts()
+
+    def of_velocities() -> StarFit:
+        return _fit_velocities(name, observations.with_photometry(None), settings, facts, emulator, parts)
+
+    if observations.photometry is None:
+        fit = of_velocities()
+    elif parts:
+        raise InputError("a star with a light curve cannot have parts of your own")
+    else:
+        from fit.eclipse.fallback import fit_light_curve  # most stars need not wait for it to load
+
+        rng = star_rng(settings.seed + weigh_exactly, name)
+        fit = fit_light_curve(name, observations, settings, facts, light_emulator, rng, weigh_exactly, of_velocities)
+    fit.summary["seconds"] = time.perf_counter() - started
+    return fit
+
+
+def _fit_velocities(
+    name: str,
+    observations: Observations,
+    settings: Settings,
+    facts: StarFacts,
+    emulator: "emulate.Emulator | None",
+    parts: Sequence[Signal | Term],
+) -> StarFit:
     family, fault = star_models(observations, settings, facts, emulator, parts)
     inference, rng = _infer(family, name)
     if not (check := check_of(inference)).passed:
         fault = check.describe("single precision" if family.forward is EXACT else "the emulator")
         if settings.model != "emulator":
             inference, rng = _infer(replace(family, likelihood=family.likelihood.exact(), double=True), name)
-    fit = summarise(name, inference, facts or StarFacts(), rng)
+    fit = summarise(name, inference, facts, rng)
     if fault and settings.model == "emulator":
         add_flag(fit, Flag.EMULATOR_INACCURATE, fault)
-    fit.summary.update(model_note=fault, seconds=time.perf_counter() - started)
+    fit.summary["model_note"] = fault
     return fit
 
 

@@ -3,9 +3,11 @@
 import functools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
@@ -25,8 +27,9 @@ def lobe_radius(q: ArrayLike, e: ArrayLike = 0.0) -> Array:
     `q` is the companion's mass over the star's. This is Eggleton's (1983) formula, enlarged by up to 11% because at
     the periastron of an orbit of eccentricity `e` the star spins more slowly than the orbit turns.
     """
-    root, distance = jnp.exp(jnp.log(jnp.asarray(q, float)) / -3), 1 - jnp.asarray(e, float)
-    return 0.49 / (0.6 + jnp.log(1 + root) / root**2) * distance * (1 + 0.11 * (1 - distance**3))
+    xp: Any = jnp if isinstance(q, Array) or isinstance(e, Array) else np
+    root, distance = xp.exp(xp.log(xp.asarray(q, float)) / -3), 1 - xp.asarray(e, float)
+    return 0.49 / (0.6 + xp.log(1 + root) / root**2) * distance * (1 + 0.11 * (1 - distance**3))
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,12 @@ class EclipseEmulator(LightModel):
         lost = only_where(within_reach(prepared.binary, place, REACH), hidden, place, _RUN, block)
         return bivariate(prepared.both, place.sin_u, place.cos_f) - lost
 
+    def flux_near_eclipses(self, phase: Array, prepared: _Prepared) -> Array:
+        """With the work of an eclipse done at every `phase`, from what was `prepared`. It suits `vmap`."""
+        place = stored(orientation(prepared.binary, phase))
+        lost = jnp.where(within_reach(prepared.binary, place, REACH), _hidden(self.weights.head, prepared, place), 0)
+        return bivariate(prepared.both, place.sin_u, place.cos_f) - lost
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write an HDF5 file at `path` that `load_emulator` reads."""
         layers = {f"trunk{n}": layer for n, layer in enumerate(self.weights.trunk)} | {"head": self.weights.head}

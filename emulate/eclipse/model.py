@@ -42,6 +42,10 @@ class LightModel(ABC):
     def flux(self, phase: Array, prepared: Any) -> Array:
         """The flux at `phase` (time,), in turns from periastron, from what was `prepared`."""
 
+    def flux_near_eclipses(self, phase: Array, prepared: Any) -> Array:
+        """As `flux` of `phase` and what was `prepared`, and perhaps faster where most of the phases are in eclipse."""
+        return self.flux(phase, prepared)
+
 
 class Orientation(NamedTuple):
     """Where the stars are, with u = f + ω. In star 1's frame the observer is at (sin i sin u, sin i cos u, cos i)."""

@@ -194,7 +194,7 @@ class DoubleLined(Velocities):
         return self.data.velocity - expected, self.data.variance + jitter
 
     def point_fit(self, parameters: Parameters) -> PointFit:
-        return self._point_fit(parameters, *self.residuals(self.evaluate(parameters).parameters))
+        return self.fit_of(parameters, *self.residuals(self.evaluate(parameters).parameters))
 
     def directions(self, base: PointFit, priors: StarPriors, trend: bool, signals: Sequence[Signal]) -> np.ndarray:
         """Each star's zero point and curve in the binary may change on its own, which is a little more than is so."""

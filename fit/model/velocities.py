@@ -123,9 +123,10 @@ class Velocities(Term):
         data = self.data
         rest = data.velocity - self.predict(parameters, data)
         offset, _ = data.mean_errors.offsets(data.averaging @ rest, parameters[STANDARDISED], parameters["jitter"])
-        return self._point_fit(parameters, rest - data.member @ offset, self.variance(parameters))
+        return self.fit_of(parameters, rest - data.member @ offset, self.variance(parameters))
 
-    def _point_fit(self, parameters: Parameters, residual: Array, variance: Array) -> PointFit:
+    def fit_of(self, parameters: Parameters, residual: Array, variance: Array) -> PointFit:
+        """That of one lane of `parameters`, which leave this `residual` with this `variance`."""
         residual, variance, epochs = np.asarray(residual), np.asarray(variance), int(self.data.member.sum())
         inlier = 1 - self.noise.outlier_probability(residual, variance, parameters)
         return PointFit(parameters, residual[:epochs, 0], variance[:epochs, 0], inlier[:epochs, 0])

@@ -10,6 +10,7 @@ from fit.model.family import ModelFamily
 from fit.model.parameters import Parameters
 from fit.result import CERTAIN
 from fit.search.record import SearchResult
+from fit.spec.observations import Observations
 from fit.summary import masses
 from fit.summary.flags import Finding, Flag
 from fit.summary.rows import BinaryRow, Estimate, ExchangeRow
@@ -81,10 +82,9 @@ def binary_row(family: ModelFamily, values: Values, naming: Naming, mode_weight:
     )
 
 
-def exchange_rows(family: ModelFamily, naming: Naming) -> Iterator[ExchangeRow]:
-    """For the spectra of `family` that are more likely than not exchanged, under this `naming`."""
-    observations = family.observations
-    for epoch in np.flatnonzero(naming.exchanged > 0.5):
+def exchange_rows(observations: Observations, exchanged: np.ndarray) -> Iterator[ExchangeRow]:
+    """For the spectra of `observations` whose probability of being `exchanged` is over a half."""
+    for epoch in np.flatnonzero(exchanged > 0.5):
         rows = observations.pairs[:, epoch]
         first, second = (float(observations.rv[row]) if row >= 0 else None for row in rows)
         yield ExchangeRow(
@@ -92,7 +92,7 @@ def exchange_rows(family: ModelFamily, naming: Naming) -> Iterator[ExchangeRow]:
             instrument=str(observations.instrument[rows.max()]),
             rv1=first,
             rv2=second,
-            p_exchanged=float(naming.exchanged[epoch]),
+            p_exchanged=float(exchanged[epoch]),
         )
 
 

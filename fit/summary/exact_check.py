@@ -25,8 +25,13 @@ class LikelihoodCheck(NamedTuple):
         return cls(float(np.abs(delta).max()), float(weights.mean() ** 2 / np.mean(weights**2)))
 
     @property
+    def efficient(self) -> bool:
+        """Whether no mean can have moved by more than a tenth of a standard deviation."""
+        return self.efficiency >= MIN_EFFICIENCY
+
+    @property
     def passed(self) -> bool:
-        return self.efficiency >= MIN_EFFICIENCY and self.max_delta <= MAX_DELTA
+        return self.efficient and self.max_delta <= MAX_DELTA
 
     def describe(self, cause: str) -> str:
         """The fault in words, put down to this `cause`."""

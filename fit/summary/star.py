@@ -46,7 +46,7 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
     ]
     if draws.naming:
         rows.append(binary_row(family, draws.values, draws.naming, float(draws.period_probabilities[0])))
-        rows += exchange_rows(family, draws.naming)
+        rows += exchange_rows(observations, draws.naming.exchanged)
     kept = kept_draws(inference)
     fit = StarFit(
         name,

@@ -1,0 +1,197 @@
+"""Coordinates in which a sampler finds a light curve's posterior nearly Gaussian.
+
+The data fix a few combinations of the parameters a thousand times better than the rest, so the posterior is a thin,
+curved sheet, and there may be several. Each gets a chart, a `Shear` that flattens it. The charts lie side by side along
+the first coordinate, and share out the posterior among themselves, so nothing is lost or counted twice.
+"""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import jax
+import numpy as np
+from scipy.optimize import brentq
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, softmax
+
+from fit.eclipse.coordinates import ROW
+from fit.eclipse.posterior import BinaryPosterior
+from fit.eclipse.solving import MARKERS, MOST_MODES, Solution
+from fit.model.part import Part
+from fit.runtime.arrays import Array, namespace
+from fit.runtime.padding import pad
+from fit.runtime.target import Target
+from fit.stats.mixture import Mixture, log_sum_exp
+from fit.stats.shear import Shear, fit_shear, monomials
+
+SPACING = 64.0
+_COST = 1000.0  # see `Target`
+_SCOUTS = 224  # for each mode
+_MIXING = 0.1  # modes are one if this share of the scouts of either end nearer the other
+_BATCH, _POOLED, _ROUNDS = 3072, 3, 10
+_WORTH = 500.0  # the least effective number of points to which a chart is fitted
+_GOOD = 0.25  # an efficiency at which a chart is left alone
+_NEGLIGIBLE = 1e-3
+
+logger = logging.getLogger(__name__)
+
+
+class Territories(Part):
+    """Each chart's share of the posterior at a point. Fields have a first axis of charts."""
+
+    centres: Array  # of the `MARKERS`
+    whitening: Array
+    log_scales: Array
+    # Inclinations on either side of 90° are alike. A chart takes those on one side, with an edge so soft.
+    softness: Array
+
+    @classmethod
+    def of(cls, clouds: Sequence[np.ndarray]) -> Self:
+        """For charts whose points are these `clouds`, each (row, point)."""
+        markers = [np.asarray(_markers(cloud)) for cloud in clouds]
+        covariances = np.array([np.cov(own) + 0.1 * np.diag(own.var(axis=1) + 1e-8) for own in markers])
+        whitening = np.linalg.inv(np.linalg.cholesky(covariances))
+        softness = [0.25 * np.abs(cloud[ROW.impact]).std() + 0.002 for cloud in clouds]
+        parts = np.array([own.mean(axis=1) for own in markers]), whitening
+        log_scales = pad(np.linalg.slogdet(whitening)[1], MOST_MODES, -1e30)
+        return cls(
+            pad(parts[0], MOST_MODES), pad(parts[1], MOST_MODES), log_scales, pad(np.array(softness), MOST_MODES, 1)
+        )
+
+    def log_share(self, x: Array, member: Array) -> Array:
+        """(lane,), at the rows `x`, of the charts that `member` (chart, lane) picks with ones."""
+        xp = namespace(x)
+        white = (self.whitening[:, :, :, None] * (_markers(x) - self.centres[:, :, None])[:, None]).sum(axis=2)
+        claims = self.log_scales[:, None] - 6 * xp.log1p((white**2).sum(axis=1) / 8)
+        claims = claims - claims.max(axis=0)
+        side = xp.logaddexp(0, -x[ROW.impact] / (member * self.softness[:, None]).sum(axis=0))
+        return (member * claims).sum(axis=0) - xp.log(xp.exp(claims).sum(axis=0)) - side
+
+
+class Atlas(Part):
+    count: Array
+    coefficients: Array  # (chart, row, term)
+    log_dets: Array
+    territories: Territories
+
+    def locate(self, white: Array) -> tuple[Array, Array, Array]:
+        """For `white` (row, lane): the binary's rows, the ln of the factor on its posterior, and the chart."""
+        xp = namespace(white)
+        chart = xp.clip(xp.round(white[0] / SPACING), 0, self.count - 1)
+        member = 1.0 * (chart == np.arange(MOST_MODES)[:, None])
+        terms = monomials(xp.concat([white[:1] - SPACING * chart, white[1:]]))
+        x = (member[:, None] * (self.coefficients @ terms)).sum(axis=0)
+        return x, self.log_dets @ member + self.territories.log_share(x, member), chart
+
+
+class Charted(NamedTuple):
+    """Its functions take a sampler's points (point, dimension)."""
+
+    posterior: BinaryPosterior
+    atlas: Atlas
+    modes: Mixture
+
+    def target(self) -> Target:
+        free = np.arange(self.atlas.coefficients.shape[1]) < self.modes.means.shape[1]
+        return Target(_log_density, (self.posterior, self.atlas), free, _COST)
+
+    def locate(self, points: np.ndarray) -> tuple[np.ndarray, ...]:
+        """As `Atlas.locate`, for `points`."""
+        return tuple(map(np.asarray, self.atlas.locate(pad(points.T, self.atlas.coefficients.shape[1]))))
+
+    def log_density(self, points: np.ndarray) -> np.ndarray:
+        """The target's at `points`, without the cost of its gradient."""
+        x, log_factor, _ = self.locate(points)
+        return self.posterior.log_density_on_host(x) + log_factor
+
+
+def chart(solution: Solution, rng: np.random.Generator) -> Charted:
+    """Charts for the modes of `solution`, fitted to points drawn with `rng`."""
+    clouds = _scouted(solution, rng)
+    territories = Territories.of(clouds)
+    fitted = [_fitted(solution, territories, n, cloud, rng) for n, cloud in enumerate(clouds)]
+    shears, weights = [shear for shear, _ in fitted], softmax([log_z for _, log_z in fitted])
+    rows, dimension = len(solution.free), int(solution.free.sum())
+    coefficients = np.zeros((MOST_MODES, rows, len(monomials(np.zeros((rows, 1))))))
+    coefficients[:, :, 0] = solution.modes[:, 0]
+    for own, shear in zip(coefficients, shears, strict=False):
+        own[solution.free] = pad(shear.coefficients, own.shape[1], axis=1)
+    log_dets = pad(np.array([shear.log_det for shear in shears]), MOST_MODES)
+    means = np.outer(SPACING * np.arange(len(shears)), np.eye(dimension)[0])
+    modes = Mixture(weights, means, np.tile(np.eye(dimension), (len(shears), 1, 1)))
+    order = np.argsort(-weights)
+    atlas = Atlas(np.array(len(shears)), coefficients, log_dets, territories)
+    return Charted(solution.posterior, atlas, modes.take(order[weights[order] > _NEGLIGIBLE]))
+
+
+def _log_density(arguments: tuple[BinaryPosterior, Atlas], white: jax.Array) -> Array:
+    posterior, atlas = arguments
+    x, log_factor, _ = atlas.locate(white)
+    return posterior.log_density(x) + log_factor
+
+
+def _markers(x: Array) -> Array:
+    xp = namespace(x)
+    return xp.stack([xp.abs(x[row]) if row == ROW.impact else x[row] for row in MARKERS])
+
+
+def _scouted(solution: Solution, rng: np.random.Generator) -> list[np.ndarray]:
+    """Points (row, point) on each sheet: the best fits to data and priors that are moved by their own errors."""
+    count, best = solution.modes.shape[1], solution.scores(solution.modes[solution.free].T)
+    origin = np.repeat(np.arange(count), _SCOUTS)
+    aims = rng.standard_normal((len(origin), best.shape[1]))
+    points = solution.minimised(solution.modes[:, origin], 6, 0.5, aims).points
+    behind = (solution.scores(points) ** 2).sum(axis=1) - (best**2).sum(axis=1)[origin]
+    sound = behind < max(4 * points.shape[1] + 20, np.nanmedian(behind))
+    x, origin = solution.rows(points[sound]), origin[sound]
+    markers, centres = np.asarray(_markers(x)), np.asarray(_markers(solution.modes))
+    spread = np.median(np.abs(markers - centres[:, origin]), axis=1) + 1e-9
+    end = (((markers[:, None] - centres[:, :, None]) / spread[:, None, None]) ** 2).sum(axis=0).argmin(axis=0)
+    moves = np.bincount(origin * count + end, minlength=count**2).reshape(count, count)
+    group = connected_components(moves > _MIXING * moves.sum(axis=1, keepdims=True), directed=False)[1]
+    clouds = [x[:, group[end] == n] for n in np.unique(group)]
+    return [cloud for cloud in clouds if cloud.shape[1] >= min(_SCOUTS / 4, max(own.shape[1] for own in clouds))]
+
+
+def _fitted(
+    solution: Solution, territories: Territories, number: int, cloud: np.ndarray, rng: np.random.Generator
+) -> tuple[Shear, float]:
+    """One chart, improved from its `cloud` by importance sampling; and the ln of its share of the evidence."""
+    impact, cloud = np.abs(cloud[ROW.impact]), cloud.copy()
+    cloud[ROW.impact] = np.where(
+        rng.random(len(impact)) < expit(impact / territories.softness[number]), impact, -impact
+    )
+    points, member = cloud[solution.free].T, np.eye(MOST_MODES)[:, [number]]
+    shear, dimension = fit_shear(points, np.ones(len(points))), points.shape[1]
+    base = Mixture(np.ones(1), np.zeros((1, dimension)), 0.9 * np.eye(dimension)[None])
+    batches: list[tuple[np.ndarray, np.ndarray]] = []
+    for done in range(_ROUNDS):
+        white = base.sample(rng, _BATCH)
+        x = solution.rows(points := shear.push(white))
+        log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member)
+        log_ratios = np.nan_to_num(log_ratios + shear.log_det - base.log_density(white), nan=-np.inf, neginf=-np.inf)
+        log_z, efficiency = float(log_sum_exp(log_ratios) - np.log(_BATCH)), _worth(softmax(log_ratios)) / _BATCH
+        logger.info("charting the posterior: efficiency %.3f", efficiency)
+        if efficiency > _GOOD:
+            break
+        weights = _tempered(log_ratios, _WORTH / 2)
+        batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights))]
+        points, weights = (np.concatenate(column) for column in zip(*batches, strict=True))
+        heavy = np.argsort(weights)[-_BATCH:]
+        shear = fit_shear(points[heavy], weights[heavy], None if done in (1, 4) else shear.order)
+    return shear, log_z
+
+
+def _worth(weights: np.ndarray) -> float:
+    return float(1 / np.sum(weights**2))
+
+
+def _tempered(log_ratios: np.ndarray, worth: float) -> np.ndarray:
+    """Weights, flattened as far as it takes for them to be `worth` so many equal ones."""
+
+    def surplus(ln_power: float) -> float:
+        return _worth(softmax(np.exp(ln_power) * log_ratios)) - worth
+
+    ln_power = 0.0 if surplus(0) >= 0 else -30.0 if surplus(-30) <= 0 else brentq(surplus, -30, 0, xtol=0.05)
+    return softmax(np.exp(ln_power) * log_ratios)
