@@ -94,7 +94,7 @@ class Photometry:
     def bands(self) -> list[str]:
         """The passbands, each once, by falling number of points. Per-band results come in this order."""
         counts = dict.fromkeys(sorted(self.passbands), 0)
-        for band, count in zip(self.passbands, np.bincount(self.sector_index), strict=True):
+        for band, count in zip(self.passbands, np.bincount(self.sector_index).tolist(), strict=True):
             counts[band] += count
         return sorted(counts, key=lambda band: -counts[band])
 
@@ -125,21 +125,28 @@ class Photometry:
         if self.baseline == 0:
             raise InputError("all points of the light curve have the same time")
         for n, name in enumerate(self.sectors):
-            if np.mean(self.flux[self.sector_index == n] > 0) < 0.9:
-                raise InputError(
-                    f"much of the flux of {name} is not positive, so the depth of an eclipse cannot be told: "
-                    "if its mean was subtracted, add it again"
-                )
+            require_whole_flux(self.flux[self.sector_index == n], name)
 
     def _exposures(self, given: ArrayLike | None, shape: tuple[int, ...], order: np.ndarray) -> list[float]:
         members = [self.sector_index == n for n in range(len(self.sectors))]
         if given is None:
-            return [_cadence(self.time[rows]) for rows in members]
+            return [cadence_of(self.time[rows]) for rows in members]
         days = arrays.measured(given, "exposure")
         lengths = _for_each_row((days if days.unit is None else days.to("d", "exposure")).values, "exposure", shape)
         if not ((lengths[order] >= 0) & (lengths[order] < 1)).all():
             raise InputError("exposure is in days, and must be from 0 to 1")
         return [float(np.median(lengths[order][rows])) for rows in members]
+
+
+def require_whole_flux(flux: np.ndarray, sector: str) -> None:
+    """Raise InputError if the `flux` of this `sector` is measured from some level other than darkness."""
+    # Less its mean, a binary with narrow eclipses is slightly positive nearly all the time.
+    deep = np.count_nonzero(flux < -np.median(flux))
+    if np.mean(flux > 0) < 0.9 or deep > max(2, 0.002 * len(flux)):
+        raise InputError(
+            f"much of the flux of {sector} is not positive, so the depth of an eclipse cannot be told: "
+            "if its mean was subtracted, add it again"
+        )
 
 
 def _for_each_row(values: np.ndarray, name: str, shape: tuple[int, ...]) -> np.ndarray:
@@ -154,7 +161,7 @@ def _one_band(sector: str, bands: np.ndarray) -> str:
     return str(bands[0])
 
 
-def _cadence(time: np.ndarray) -> float:
+def cadence_of(time: np.ndarray) -> float:
     """The usual step between `time`s, if most steps are that one; or else zero."""
     steps = np.diff(time)
     usual = float(np.median(steps)) if len(steps) else 0.0

@@ -13,6 +13,8 @@ from survey.cells import text_cell
 from survey.reading.arguments import add_read_arguments, read_options
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from survey.reading import Star
 
 
@@ -22,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--csv",
         action="store_true",
-        help="print the observations as star,time,rv,err,instrument, and component if a star is double-lined",
+        help="print the velocities as star,time,rv,err,instrument, and component if a star is double-lined",
     )
     add_read_arguments(parser)
 
@@ -54,8 +56,9 @@ def run(args: argparse.Namespace) -> int:
             lines = [_headline(star), *(f"  {line}" for line in [*_details(star), *_faults(star)])]
         for line in lines:
             print(line, file=report)
-        totals.update(stars=1, fittable=star.problem is None, kept=len(star.kept or ()))
-        totals.update(dropped=sum(star.dropped.values()), unstated=bool(star.kept and star.kept.unit != "m/s"))
+        totals.update(stars=1, fittable=star.problem is None, dropped=sum(star.dropped.values()))
+        if data := star.kept:
+            totals.update(kept=len(data) + len(data.photometry or ()), unstated=len(data) > 0 and data.unit != "m/s")
 
     for reason in skipped:
         print(f"skipped {reason}", file=report)
@@ -77,7 +80,9 @@ def _rows(star: "Star", has_components: bool) -> Iterable[list[str | float]]:
 def _headline(star: "Star") -> str:
     if not (data := star.kept):
         return f"{star.name}:"
-    span = f"{data.baseline:,.1f} d ({data.time[0]:.5f} to {data.time[-1]:.5f})"
+    if data.photometry and not len(data):
+        return f"{star.name}: a light curve, without velocities"
+    span = _span(data.time)
     if data.double_lined:
         return (
             f"{star.name}: double-lined, {data.epochs:,} epoch{'s' * (data.epochs > 1)} over {span}, unit {data.unit}"
@@ -85,9 +90,29 @@ def _headline(star: "Star") -> str:
     return f"{star.name}: {len(data):,} row{'s' * (len(data) > 1)} kept over {span}, unit {data.unit}"
 
 
+def _span(time: "np.ndarray") -> str:
+    return f"{time[-1] - time[0]:,.1f} d ({time[0]:.5f} to {time[-1]:.5f})"
+
+
+def _light_curve(star: "Star") -> list[str]:
+    if not (star.kept and (light := star.kept.photometry)):
+        return []
+    errors = ", without errors" * (light.error is None)
+    lines = [f"light curve: {len(light):,} points over {_span(light.time)}, time system {light.time_system}{errors}"]
+    counts = Counter(light.sector_index.tolist())  # in order of time
+    for n, count in counts.items():
+        sector, seconds = light.sectors[n], light.exposures[n] * 86_400
+        exposure = f"{seconds:,.0f} s" if seconds else "taken as instant"
+        lines.append(
+            f"  {sector}: {count:,} points, passband {light.passbands[n]}, exposure {exposure}, "
+            f"column {star.flux_columns[sector]}"
+        )
+    return lines
+
+
 def _details(star: "Star") -> list[str]:
-    notes = [f"note: {note}" for note in star.notes]
-    if not (data := star.kept):
+    notes = [*_light_curve(star), *(f"note: {note}" for note in star.notes)]
+    if not (data := star.kept) or not len(data):
         return notes
     counts = Counter(data.instrument[data.pairs.max(axis=0) if data.double_lined else slice(None)].tolist())
     instruments = ", ".join(f"{label} ({count:,})" for label, count in sorted(counts.items()))

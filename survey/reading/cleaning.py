@@ -6,7 +6,7 @@ import numpy as np
 
 from survey.reading.options import REQUIRED
 
-UNREADABLE = "not a number"
+UNREADABLE, COPIED = "not a number", "copy of another row"
 # 99, 99.9, ... 9999999, in single precision because FITS tables often hold them so.
 _NINES = np.array([10.0**n - 10.0**-decimals for n in range(2, 8) for decimals in range(8 - n)], dtype=np.float32)
 _NINES.sort()
@@ -41,9 +41,9 @@ def _measurements(rows: np.ndarray) -> np.ndarray:
 def _placeholders(rows: np.ndarray) -> np.ndarray:
     time, rv, err = measurements = _measurements(rows)
     absurd = (np.abs(measurements) > _ABSURD).any(axis=0)
-    if time.all() and not _is_nines(measurements).any():
+    if time.all() and not are_nines(measurements).any():
         return absurd
-    undated = far_from_the_rest(time, _is_nines(time) | ((time == 0) & (np.median(time) > 40_000)))
+    undated = far_from_the_rest(time, are_nines(time) | ((time == 0) & (np.median(time) > 40_000)))
     return absurd | undated | are_placeholders(rv) | are_placeholders(err)
 
 
@@ -52,17 +52,18 @@ def _fillers(rows: np.ndarray, of_binary: bool) -> np.ndarray:
     suspect = (rows["component"] == 2) | of_binary
     if suspect.any():
         _, which, counts = np.unique(rows["rv"], return_inverse=True, return_counts=True)
-        suspect &= (_is_nines(rows["rv"]) | (rows["rv"] == 0)) & (counts[which] >= max(2, len(rows) / 10))
+        suspect &= (are_nines(rows["rv"]) | (rows["rv"] == 0)) & (counts[which] >= max(2, len(rows) / 10))
     return suspect
 
 
 def are_placeholders(values: np.ndarray) -> np.ndarray:
     """Which `values` are 9999, 99999.9 or the like. Shorter runs of nines count when far from the rest."""
-    nines = _is_nines(values)
+    nines = are_nines(values)
     return (nines & (np.abs(values) >= 9999)) | far_from_the_rest(values, nines) if nines.any() else nines
 
 
-def _is_nines(values: np.ndarray) -> np.ndarray:
+def are_nines(values: np.ndarray) -> np.ndarray:
+    """Which `values` are written with nines alone."""
     size = np.minimum(np.abs(values), _ABSURD)
     single = size.astype(np.float32)
     is_long = (size == 1e8 - 1) | (size == 1e9 - 1) | (size == 1e10 - 1)

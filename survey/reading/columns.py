@@ -72,7 +72,7 @@ def _reduction(names: Sequence[str], sample: Chunk, found: Mapping[str, int]) ->
     rivals = [rv for rv in pairs if not plain or rv in plain or usual.is_corrected(names[rv])]
     if "err" in found and (own := [rv for rv, err in pairs.items() if err == found["err"]]):
         return {"rv": own[0]}
-    if len(rivals) > 1 and not _are_equal(rivals, sample):
+    if len(rivals) > 1 and not are_equal(rivals, sample):
         options = "; ".join(f"rv={names[rv]},err={names[err]}" for rv, err in pairs.items())
         first = options.partition(";")[0]
         first = f"'{first}'" if re.search(r"[^\w=,.-]", first) else first
@@ -181,7 +181,8 @@ def _unsettled(cause: str, names: Sequence[str], roles: Sequence[str]) -> str:
     return f"{cause}; the columns are {_listed(names)}; say which is which with --columns {option}"
 
 
-def _are_equal(positions: Sequence[int], sample: Chunk) -> bool:
+def are_equal(positions: Sequence[int], sample: Chunk) -> bool:
+    """Whether the columns at these `positions` hold the same numbers in `sample`."""
     first, *others = values.numbers([sample(n) for n in positions])
     return all(np.array_equal(first, other, equal_nan=True) for other in others)
 
@@ -191,7 +192,7 @@ def _choose(role: str, matches: list[int], names: Sequence[str], sample: Chunk) 
     if len(matches) == 1:
         return matches[0]
     if role in REQUIRED:
-        if _are_equal(matches, sample):
+        if are_equal(matches, sample):
             return matches[0]
     else:
         codes = [values.labels(sample(n))[1] for n in matches]
@@ -219,7 +220,8 @@ def _by_position(
     is_text = {n: not any(map(values.is_value, cells[n][:200])) for n in filled}
     order = {"star": filled.pop(0)} if filled and (is_text[filled[0]] or found.get("star") == filled[0]) else {}
     if len(filled) < 3:
-        raise InputError(f"it has {len(filled)} columns of numbers, and needs time, velocity and error")
+        advice = "; if it is a light curve, give --columns flux=2 or mag=2" * (len(filled) == 2)
+        raise InputError(f"it has {len(filled)} columns of numbers, and needs time, velocity and error{advice}")
     order |= dict(zip(REQUIRED, filled, strict=False))
     misplaced = any(found.get(role, order[role]) != order[role] or is_text[order[role]] for role in REQUIRED)
     if misplaced or not _plausible(order, filled, sample):

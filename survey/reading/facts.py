@@ -20,18 +20,32 @@ from survey.reading.names import candidates, matching, simplified
 from survey.reading.table import RawTable, Wanted
 
 _QUANTITIES = {"mass": ("mass", "mstar", "stmass"), "period": ("period", "per"), "tc": ("tc", "t0")}
-_NAMES = {name: quantity for quantity, names in _QUANTITIES.items() for name in names}
+_TEMPERATURES = {
+    "teff1": (*(f"teff{mark}" for mark in ("", "1", "a", "p", "pri", "primary")), "stteff", "tstar"),
+    "teff2": tuple(f"teff{mark}" for mark in ("2", "b", "s", "sec", "secondary")),
+}
+_KELVIN = (500, 1e6)
+_NAMES = {name: quantity for quantity, names in (_QUANTITIES | _TEMPERATURES).items() for name in names}
 _NAMES |= {
     spelling: f"{quantity}_err"
     for name, quantity in _NAMES.items()
-    for spelling in (f"{name}err", f"{name}error", f"{name}unc", f"{name}sigma", f"e{name}", f"sigma{name}")
+    for spelling in (
+        f"{name}err",
+        f"{name}error",
+        f"{name}unc",
+        f"{name}sigma",
+        f"e{name}",
+        f"sigma{name}",
+        f"err{name}",
+    )
 }
-_EXPECTED = "star, mass, mass_err, period, period_err, tc, tc_err"
+_SPELT_OUT = ["mass", "mass_err", "period", "period_err", "tc", "tc_err"]
+_EXPECTED = ", ".join(["star", *_SPELT_OUT, "teff1", "teff1_err", "teff2", "teff2_err"])
 _BLANK = re.compile(r"[-.?]*|nan?|n/a|none|null|\\nodata", re.IGNORECASE)
 _TIME_SYSTEM = re.compile("(?<=^t[c0])[a-z]{0,2}jd(?:tdb|utc)?")  # as in tc_btjd
 _ELEMENTS = "p|porb|orbper|period|per|e|ecc|eccen|orbeccen|eccentricity|k|kamp|rvamp|semiamplitude|w|omega|orblper"
 _EPOCHS = "tc|t0|tp|tperi|orbtper|tconj|tmid|tranmid|epoch"
-_OTHER_SETTINGS = "m|ms|msun|mass|(?:star|stellar|host)mass|jit|jitter|offset|gamma|dvdt|nplanets|prot|gp.*"
+_OTHER_SETTINGS = "m|ms|msun|mass|(?:star|stellar|host)mass|jit|jitter|offset|gamma|dvdt|nplanets|prot|gp.*|teff\\d?"
 _SETTINGS = "|".join([_ELEMENTS, _EPOCHS, _OTHER_SETTINGS, *(simplified(item.name) for item in fields(Settings))])
 _LIKE_A_SETTING = f"(?:pl|st|e|sigma|min|max)?(?:{_SETTINGS})(?:err\\d?|error|unc|sigma|min|max|lo|hi|prior|deg|days)?"
 
@@ -39,7 +53,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_facts(path: str | os.PathLike[str]) -> dict[str, StarFacts]:
-    """Each star's mass and known planets, from the table at `path`, which has one planet a row.
+    """Each star's mass, temperatures and known planets, from the table at `path`, which has one planet a row.
 
     A value without an error is fixed.
     """
@@ -76,7 +90,7 @@ def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
         if role := _role(name):
             if columns.setdefault(role, n) != n:
                 raise InputError(f"{names[columns[role]]} and {name} could each be the {role}")
-        elif close := difflib.get_close_matches(name.lower(), _EXPECTED.split(", ")[1:], n=1, cutoff=0.8):
+        elif close := difflib.get_close_matches(name.lower(), _SPELT_OUT, n=1, cutoff=0.8):
             raise InputError(f"unknown column {name!r}; did you mean {close[0]!r}?")
     if len(stars) != 1 or not columns:
         raise InputError(f"expected a header with the columns {_EXPECTED}, or some of them; found {', '.join(names)}")
@@ -84,7 +98,9 @@ def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
 
 
 def _scale(table: RawTable, role: str, position: int) -> float:
-    """To days, or to solar masses."""
+    """To days, or to solar masses. Temperatures are in kelvin."""
+    if role.startswith("teff"):
+        return 1.0
     if not role.startswith("mass"):
         return time_scale(table, position)
     if re.search(r"[\[(].*(?:jup|earth|⊕|m_?[je]\b)", table.names[position], re.IGNORECASE):
@@ -102,8 +118,10 @@ def _rows(table: RawTable, star_column: int, columns: dict[str, int]) -> Iterato
             row = {}
             for role, column, text in zip(columns, numbers, cells, strict=True):
                 if np.isinf(column[n]) or (np.isnan(column[n]) and not _BLANK.fullmatch(str(text[n]).strip())):
-                    raise InputError(f"{stars[code]}: {role} is {text[n]!r}, which is not a number")
-                if not np.isnan(column[n]):
+                    if not role.startswith("teff"):
+                        raise InputError(f"{stars[code]}: {role} is {text[n]!r}, which is not a number")
+                    row[role] = np.inf
+                elif not np.isnan(column[n]):
                     row[role] = float(column[n]) * scales[role]
             if row and not stars[code]:
                 raise InputError("a row has values but no star")
@@ -131,9 +149,28 @@ def _facts(star: str, rows: list[dict[str, float]], time_zero: float | None) -> 
         if known and known[0]["period"] <= 0:
             raise InputError("period must be positive")
         planets = tuple(PlanetPriors(period=_prior(row, "period"), tc=_prior(row, "tc")) for row in known)
-        return StarFacts(next(iter(masses), None), next(iter(errors), 0.0), planets, time_zero)
+        return StarFacts(
+            next(iter(masses), None), next(iter(errors), 0.0), planets, time_zero, **_temperatures(star, rows)
+        )
     except InputError as error:
         raise InputError(f"{star}: {error}") from None
+
+
+def _temperatures(star: str, rows: list[dict[str, float]]) -> dict[str, float]:
+    """Catalogues of planet hosts have temperatures that no fit of theirs uses, so a bad one stops nothing."""
+    found: dict[str, float] = {}
+    for name in _TEMPERATURES:
+        given, errors = ({row[key] for row in rows if key in row} for key in (name, f"{name}_err"))
+        if not given:
+            continue
+        value, error = min(given), max(errors, default=0.0)
+        if len(given) > 1:
+            logger.warning("%s: %s is not used, as its rows give different ones", star, name)
+        elif not (_KELVIN[0] <= value <= _KELVIN[1] and 0 <= error < value):
+            logger.warning("%s: %s is not used, as it or its error is not a temperature in kelvin", star, name)
+        else:
+            found |= {name: value, f"{name}_error": error}
+    return found
 
 
 def _prior(row: dict[str, float], quantity: str) -> Prior | None:

@@ -27,8 +27,7 @@ def time_scale(table: RawTable, position: int) -> float:
 
 def describe(origin: Origin, table: RawTable, columns: dict[str, int], sample: Chunk, options: ReadOptions) -> None:
     """Fill in `origin` from `table`, given the positions of its `columns`, its first chunk and the user's `options`."""
-    time = columns["time"]
-    origin.has_stars, origin.time_name, origin.published = "star" in columns, table.names[time], table.published
+    origin.has_stars, origin.published = "star" in columns, table.published
     if table.header == "none":
         roles = ", ".join(f"{role}={n + 1}" for role, n in sorted(columns.items(), key=lambda item: item[1]))
         origin.notes.append(f"no header, so the columns are taken as {roles}")
@@ -38,15 +37,20 @@ def describe(origin: Origin, table: RawTable, columns: dict[str, int], sample: C
             is_usual = names.candidates(role, [table.names[n]]) or n in own_errors
             if role not in options.columns and not is_usual:
                 origin.notes.append(f"column {table.names[n] or n + 1} is taken as {role}")
-    dates = sample(time)
+    days = describe_time(origin, table, columns["time"], sample)
+    origin.scales = (days, *_velocity_scales(origin, table, columns, options.rv_unit))
+
+
+def describe_time(origin: Origin, table: RawTable, time: int, sample: Chunk) -> float:
+    """Fill in `origin` from the `time` column of `table`, whose first chunk is `sample`. Returns its unit in days."""
+    origin.time_name, dates = table.names[time], sample(time)
     if dates.dtype.kind == "f" and dates.dtype.itemsize < 8 and (dates > 1e6).any():
         origin.warnings.append("its Julian dates are in single precision, which rounds them to six hours")
     if values.julian_dates(dates[:100]) is None:
-        days, origin.time_zero = time_scale(table, time), stated_time_zero(table, time) or origin.archive.time_zero
-    else:
-        days = 1.0
-        origin.notes.append("calendar dates are read as Julian dates in UTC, with no barycentric correction")
-    origin.scales = (days, *_velocity_scales(origin, table, columns, options.rv_unit))
+        origin.time_zero = stated_time_zero(table, time) or origin.archive.time_zero
+        return time_scale(table, time)
+    origin.notes.append("calendar dates are read as Julian dates in UTC, with no barycentric correction")
+    return 1.0
 
 
 def _velocity_scales(

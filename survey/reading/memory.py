@@ -45,7 +45,8 @@ def memory_table(table: Any) -> RawTable:
     units = {n: unit for n, unit in units.items() if unit.lower().strip("- ") not in ("", "none", "null", "unknown")}
     chunks = (partial(cells, start) for start in range(0, max(length, 1), CHUNK_ROWS))
     descriptions = {n: _description(column) for n, (_, column) in enumerate(named)}
-    return RawTable([str(name) for name, _ in named], chunks, units, descriptions=descriptions)
+    keywords = {str(key).upper(): value for key, value in table.meta.items()} if hasattr(table, "colnames") else {}
+    return RawTable([str(name) for name, _ in named], chunks, units, descriptions=descriptions, keywords=keywords)
 
 
 def _description(column: Any) -> str:

@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from numbers import Real
 
 from fit.errors import InputError
 from fit.spec.time_systems import UNIX
+from survey.reading.passbands import known_passbands, passband_named
 from survey.reading.units import is_velocity
 
 REQUIRED = ("time", "rv", "err")
 ROLES = ("star", *REQUIRED, "instrument")
 _FURTHER_ROLES = ("quality", "rv2", "err2", "component")
+_LIGHT_ROLES = ("flux", "mag", "flux_err", "sector", "passband", "exposure")
 BY_FILE = "files"  # as the component: each star has a file of its own
 
 
@@ -57,10 +60,13 @@ class ReadOptions:
 
     - `columns` maps a role to a column's name or number (from 1). An empty name turns star, instrument or quality off.
       `rv2` and `err2`, or `component`, make a star double-lined, and empty they keep it single-lined.
+      `flux` or `mag`, `flux_err`, `sector`, `passband` and `exposure` are a light curve's.
     - `rv_unit` is the unit of files that state none.
     - `activity` names numeric columns to carry along, besides the indicators that are known by their names.
     - `table` is the name or number of the table to read from files that hold several.
     - `new_zero_points` are the dates at which instruments changed, each a `NewZeroPoint` or text that it can parse.
+    - `passband`, and `exposure` in seconds, are those of light curves that state none.
+    - `light_curves`, if false, leaves light curves out.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -68,20 +74,30 @@ class ReadOptions:
     activity: tuple[str, ...] = ()
     table: str | None = None
     new_zero_points: tuple[NewZeroPoint, ...] = ()
+    passband: str | None = None
+    exposure: float | None = None
+    light_curves: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.columns, Mapping):
             raise InputError("columns must map roles to column names, as in {'time': 'JD'}")
         columns = {role: str(name).strip() for role, name in self.columns.items()}
         for role, name in columns.items():
-            if role not in (roles := (*ROLES, *_FURTHER_ROLES)):
+            if role not in (roles := (*ROLES, *_FURTHER_ROLES, *_LIGHT_ROLES)):
                 raise InputError(f"--columns: unknown role {role!r}; the roles are {', '.join(roles)}")
-            if not name and role in REQUIRED:
+            if not name and role in (*REQUIRED, "flux", "mag"):
                 raise InputError(f"--columns: {role} needs a column name")
-            # The two stars may share their errors.
-            others = [other for own, other in columns.items() if own != role and {own, role} != {"err", "err2"}]
+            others = [other for own, other in columns.items() if own != role and not _may_share(own, role)]
             if name and name in others:
                 raise InputError(f"--columns: {name!r} is given for two roles")
+        if columns.keys() >= {"flux", "mag"}:
+            raise InputError("--columns: give flux or mag, not both")
+        if self.passband is not None:
+            if not (band := passband_named(str(self.passband))):
+                raise InputError(f"--passband must be one of {', '.join(known_passbands())}, not {self.passband!r}")
+            object.__setattr__(self, "passband", band)
+        if self.exposure is not None and not (isinstance(self.exposure, Real) and 0 <= self.exposure < 86_400):
+            raise InputError(f"--exposure is in seconds, from 0 to a day, not {self.exposure!r}")
         if self.rv_unit is not None and not is_velocity(str(self.rv_unit)):
             raise InputError(f"--rv-unit must be m/s, km/s or cm/s, not {self.rv_unit!r}")
         if not isinstance(self.activity, list | tuple) or not all(isinstance(name, str) for name in self.activity):
@@ -94,6 +110,12 @@ class ReadOptions:
         object.__setattr__(self, "columns", columns)
         object.__setattr__(self, "rv_unit", None if self.rv_unit is None else str(self.rv_unit))
         object.__setattr__(self, "activity", tuple(self.activity))
+
+
+def _may_share(role: str, other: str) -> bool:
+    """Two stars may share their errors, and light curves and velocities are in different tables."""
+    of_light = [own in _LIGHT_ROLES for own in (role, other) if own not in ("star", "time", "quality")]
+    return {role, other} == {"err", "err2"} or {*of_light} == {True, False}
 
 
 DEFAULTS = ReadOptions()

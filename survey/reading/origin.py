@@ -1,5 +1,6 @@
 """Where rows come from, and what their table says about them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,32 @@ class Line(NamedTuple):
     scales: tuple[float, float] = (1.0, 1.0)  # of velocity and error to m/s
 
 
+class FluxColumn(NamedTuple):
+    """A column of fluxes or magnitudes."""
+
+    heading: str
+    is_magnitude: bool
+    passband: str  # by its heading
+    unit: str  # only one that is relative, such as ppm
+    error_unit: str
+
+
+@dataclass
+class Light:
+    """What the table of a light curve says. Records refer to `columns`, `sectors` and `passbands` by code."""
+
+    target: str = ""  # the star, by the file's keywords or by the name that its archive gave it
+    columns: list[FluxColumn] = field(default_factory=list)
+    sectors: dict[str, int] = field(default_factory=dict)
+    passbands: dict[str, int] = field(default_factory=dict)
+    sector_name: str = ""  # the heading of the sectors
+    is_strict: bool = False  # any bit of the quality flag rejects a row
+    # From its keywords, for all rows:
+    sector: str = ""
+    passband: str = ""
+    exposure: float | None = None
+
+
 @dataclass
 class Origin:
     """A file, or a table in memory. Records refer to `stars`, `instruments` and the labels of `groupings` by code."""
@@ -63,6 +90,7 @@ class Origin:
     is_binary: bool = False  # its headings, or the user, say that the `lines` are two stars'
     component: int | None = None  # the position of the grouping that is said to tell two stars apart
     pair: tuple[str, str] | None = None  # if it is one of a binary's two files, the title and stem that they share
+    light: Light | None = None  # if it holds a light curve instead of velocities
     published: int | None = None
     unreadable: str = ""  # the first cell that was no number
     notes: list[str] = field(default_factory=list)
@@ -89,6 +117,11 @@ class DataSet(NamedTuple):
     origin: Origin
     records: np.ndarray
     instruments: list[str]  # by the records' codes; empty text where the file names none
+
+
+def listed(titles: Sequence[str]) -> str:
+    """The first few `titles`, for a message."""
+    return ", ".join(titles[:3]) + ", ..." * (len(titles) > 3)
 
 
 def printable(name: str) -> str:

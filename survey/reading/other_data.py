@@ -1,4 +1,4 @@
-"""Light curves and lists of transit times, which have the same three columns as velocities."""
+"""Unnamed light curves and lists of transit times, which have the same three columns as velocities."""
 
 import re
 
@@ -8,7 +8,11 @@ from survey.reading.names import PHOTOMETRY, TRANSIT_TIMES, candidates, is_veloc
 from survey.reading.table import NotVelocitiesError, OtherDataError, RawTable
 
 _LIGHT_CURVE, _TIMINGS = "a light curve", "a list of transit times"
-_ADVICE = "if it holds velocities, name them, as in --columns rv=2"
+_IF_VELOCITIES = "if it holds velocities, name them, as in --columns rv=2"
+_ADVICE = {
+    _LIGHT_CURVE: f"to fit it as one, name its columns, as in --columns flux=2 or mag=2; {_IF_VELOCITIES}",
+    _TIMINGS: _IF_VELOCITIES,
+}
 
 
 def refuse_by_names(table: RawTable) -> None:
@@ -23,7 +27,7 @@ def refuse_by_names(table: RawTable) -> None:
         for word in (words[n] for n in matching(pattern, words)):
             # A comment may also just give the star's magnitude, or its planet's ephemeris.
             if table.header == "plain" or not re.search(rf"{word} *[=:]|\d *{word}", table.preamble):
-                raise OtherDataError(f"it seems to be {kind}, as it has {word}; {_ADVICE}")
+                raise OtherDataError(f"it seems to be {kind}, as it has {word}; {_ADVICE[kind]}")
 
 
 def refuse_by_values(time: np.ndarray, value: np.ndarray, error: np.ndarray) -> None:
@@ -34,17 +38,17 @@ def refuse_by_values(time: np.ndarray, value: np.ndarray, error: np.ndarray) -> 
     if len(rows) < 3:
         return
     if len(rows) >= 20 and abs(np.median(value) - 1) < 0.02 and np.median(error) < 0.03:
-        raise OtherDataError(f"it seems to be {_LIGHT_CURVE}, as its values lie around 1; {_ADVICE}")
+        raise OtherDataError(f"it seems to be {_LIGHT_CURVE}, as its values lie around 1; {_ADVICE[_LIGHT_CURVE]}")
     if _is_photometric_cadence(time, value, error):
-        raise OtherDataError(f"it seems to be {_LIGHT_CURVE}, by its cadence; {_ADVICE}")
+        raise OtherDataError(f"it seems to be {_LIGHT_CURVE}, by its cadence; {_ADVICE[_LIGHT_CURVE]}")
     if _are_timings(time, value, error):
-        raise OtherDataError(f"it seems to be {_TIMINGS}; {_ADVICE}")
+        raise OtherDataError(f"it seems to be {_TIMINGS}; {_ADVICE[_TIMINGS]}")
 
 
 def refuse_magnitudes(value: np.ndarray, error: np.ndarray) -> None:
     """Raise NotVelocitiesError if a column V without a unit could as well be magnitudes, by its `value` and `error`."""
     if len(value) and len(error) and 0 < np.median(value) < 22 and np.ptp(value) < 3 and np.median(error) < 0.3:
-        raise NotVelocitiesError("V may be a magnitude; if it is the velocity, say so with --columns rv=V")
+        raise NotVelocitiesError("V may be a magnitude or a velocity; say which with --columns mag=V or --columns rv=V")
 
 
 def _is_photometric_cadence(time: np.ndarray, value: np.ndarray, error: np.ndarray) -> bool:

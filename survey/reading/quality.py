@@ -25,22 +25,22 @@ def find_flag(table: RawTable, sample: Chunk, archive: Archive, given: Mapping[s
     found = matching("|".join(filter(None, [PASSED, REJECTED, STARFLAG, archive.flag])), table.names)
     # A CDS table may mean anything by f_RV, and says what. Undescribed and mostly 0, it is cut from RVBank.
     for n in matching("frv", table.names):
-        if not table.descriptions.get(n) and 2 * np.count_nonzero(_levels(sample(n)) == 0) > len(sample(n)):
+        if not table.descriptions.get(n) and 2 * np.count_nonzero(levels(sample(n)) == 0) > len(sample(n)):
             found.append(n)
     return next(iter(found), None)
 
 
 def failed(name: str, cells: np.ndarray) -> np.ndarray:
     """Which `cells` of the flag of this `name` reject their row. An empty one does not."""
-    levels = _levels(cells)
+    numbers = levels(cells)
     if matching(PASSED, [name]):
-        return levels == 0
-    levels = np.nan_to_num(levels)
-    return (levels.astype(np.int64) & _BAD_STARFLAG if matching(STARFLAG, [name]) else levels) != 0
+        return numbers == 0
+    numbers = np.nan_to_num(numbers)
+    return (numbers.astype(np.int64) & _BAD_STARFLAG if matching(STARFLAG, [name]) else numbers) != 0
 
 
-def _levels(cells: np.ndarray) -> np.ndarray:
-    """Numbers as they are, false as 0, any other word as 1, and NaN for none."""
+def levels(cells: np.ndarray) -> np.ndarray:
+    """Of `cells`: numbers as they are, false as 0, any other word as 1, and NaN for none."""
     texts, codes = values.labels(cells)
     numbers = values.numbers([np.array([text.replace(",", ".") for text in texts], dtype=object)])[0]
     words = [_WORDS.get(text.lower(), 1.0) for text in texts]

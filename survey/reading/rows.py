@@ -20,6 +20,9 @@ from survey.reading.formats import open_table
 from survey.reading.groups import find_groupings
 from survey.reading.headings import describe
 from survey.reading.indicators import find_indicators
+from survey.reading.light import fluxes
+from survey.reading.light.recognition import is_light_curve
+from survey.reading.light.rows import light_records
 from survey.reading.options import REQUIRED, ROLES, ReadOptions
 from survey.reading.origin import Grouping, Origin
 from survey.reading.sections import label_every_row
@@ -29,8 +32,11 @@ from survey.reading.table import Chunk, RawTable, Wanted
 ROW_LIMIT = 4 * MAX_EPOCHS
 
 
-def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[np.ndarray]:
-    """The rows of `source`, a path or a table, in chunks and in its own units. `origin` is filled in on the way."""
+def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: bool = False) -> Iterator[np.ndarray]:
+    """The rows of `source`, a path or a table, in chunks and in its own units. `origin` is filled in on the way.
+
+    They are velocities, unless `origin.light` gets set. With `put_off`, one star's light curve gives no chunk.
+    """
 
     def known_roles(header: Sequence[str]) -> set[str]:
         return {*names.known_roles(header, options.columns), *["rv"] * has_two_stars(header)}
@@ -39,9 +45,18 @@ def read_records(source: Any, origin: Origin, options: ReadOptions) -> Iterator[
         roles = known_roles(header)
         return "time" in roles and ("rv" in roles or bool(names.reductions(header)))
 
-    wanted = Wanted(lambda header: len(known_roles(header)), holds_velocities, 3, options.table)
+    def recognise(header: Sequence[str]) -> int:
+        return len(known_roles(header) | fluxes.roles_in(header, options.columns))
+
+    def holds_light(header: Sequence[str]) -> bool:
+        return options.light_curves and "time" in fluxes.roles_in(header, options.columns)
+
+    wanted = Wanted(recognise, holds_velocities, 3, options.table, holds_light)
     try:
         with open_table(source, wanted) as table:
+            if is_light_curve(table, options.columns, origin.path.name if origin.path else ""):
+                yield from light_records(table, origin, options, put_off)
+                return
             first = label_every_row(table, next(table.chunks))
             columns = _assign_columns(origin, table, first, options)
             count = 0
@@ -135,9 +150,9 @@ def _records(chunk: Chunk, columns: dict[str, int], origin: Origin) -> np.ndarra
         texts, codes = values.labels(chunk(columns[role])) if role in columns else ([""], np.zeros(len(records), int))
         if role == "star" and origin.archive.numbers_bodies:
             texts = [text and origin.stem + f" companion {text}" * (text != "0") for text in texts]
-        records[role] = _coded(texts, codes, is_row, known_labels)
+        records[role] = values.coded(texts, codes, is_row, known_labels)
     for n, grouping in enumerate(origin.groupings):
-        records["groups"][:, n] = _coded(*values.labels(chunk(grouping.position)), is_row, grouping.labels)
+        records["groups"][:, n] = values.coded(*values.labels(chunk(grouping.position)), is_row, grouping.labels)
     return records
 
 
@@ -153,12 +168,3 @@ def _with_other_stars(records: np.ndarray, chunk: Chunk, columns: dict[str, int]
             origin.unreadable = origin.unreadable or next(map(str, text[is_row & np.isinf(own[role])]), "")
         parts.append(own[is_row & ~np.isnan(own["rv"])])
     return np.concatenate(parts)
-
-
-def _coded(texts: list[str], codes: np.ndarray, is_row: np.ndarray, known: dict[str, int]) -> np.ndarray:
-    """From a chunk's own codes to those of the whole table, which `known` collects."""
-    texts, codes = [*texts, ""], np.where(is_row, codes, len(texts))
-    used = np.flatnonzero(np.bincount(codes))
-    positions = np.zeros(len(texts), np.int32)
-    positions[used] = [known.setdefault(texts[code], len(known)) for code in used]
-    return positions[codes]

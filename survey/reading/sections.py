@@ -1,6 +1,7 @@
 """Labels that a typed table gives once for all the rows below: in a line of their own, or in the first row alone."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from survey.reading.table import CHUNK_ROWS, Chunk, RawTable
 _HEADING = re.compile(r"(?!#|nan?$|\d{4}-\d\d).*[a-z]{2}", re.IGNORECASE)
 
 
-def label_every_row(table: RawTable, rows: Chunk) -> Chunk:
-    """The first `rows` of `table`, each with its labels. Lines of headings become one more column, `section`."""
+def label_every_row(table: RawTable, rows: Chunk, others: Sequence[int] = ()) -> Chunk:
+    """The first `rows` of `table`, each with its labels. Lines of headings become one more column, `section`.
+
+    `others` are the positions of labels besides the star, the instrument and the component.
+    """
     if not table.is_typed or not 0 < len(rows(0)) < CHUNK_ROWS:
         return rows
     columns = [rows(n) for n in range(len(table.names))]
     stars, instruments = candidates("star", table.names), candidates("instrument", table.names)
-    for n in (*stars, *instruments, *matching(COMPONENT, table.names)):
+    for n in (*stars, *instruments, *matching(COMPONENT, table.names), *others):
         labels = columns[n][columns[n] != ""]
         if columns[n][0] and len(set(labels)) == len(labels) <= len(columns[n]) / 2:
             columns[n] = _filled_down(columns[n])

@@ -14,6 +14,8 @@ from survey.reading.binaries.files import paired_by_name
 from survey.reading.binaries.marks import mark_in, pair_among
 from survey.reading.designations import catalogue_number
 from survey.reading.folders import is_stray, list_folder
+from survey.reading.light.missions import target_in
+from survey.reading.light.rows import POINT_LIMIT
 from survey.reading.options import DEFAULTS, REQUIRED, ReadOptions
 from survey.reading.origin import Origin, Part, printable
 from survey.reading.rows import ROW_LIMIT, read_records
@@ -33,14 +35,21 @@ class StarFiles:
     parts: list[Part] = field(default_factory=list)
     faults: list[InputError] = field(default_factory=list)  # of files that may hold its velocities
     strays: list[InputError] = field(default_factory=list)  # of files that do not
+    light_faults: list[InputError] = field(default_factory=list)  # of light curves that lie in its folder
+    wants_light: bool = False  # a light curve was given by its own name
 
     def add(self, source: Any, origin: Origin, in_folder: bool = False) -> None:
         """Read `source`, a path or a table, as `origin`. What merely lies `in_folder` need not be data."""
         try:
             self.parts.append(_read_part(source, origin, self.options))
-        except SeveralStarsError:
-            raise
+            self.wants_light |= bool(origin.light) and not in_folder
         except InputError as error:
+            if origin.light:
+                is_unasked = in_folder or not self.options.light_curves
+                (self.light_faults if is_unasked else self.faults).append(error)
+                return
+            if isinstance(error, SeveralStarsError):
+                raise
             # A table that was not understood may be an instrument that the fit now lacks.
             is_doubtful = isinstance(error, NotVelocitiesError) and not isinstance(error, OtherDataError)
             (self.strays if in_folder and is_stray(source, error) and not is_doubtful else self.faults).append(error)
@@ -58,9 +67,14 @@ class StarFiles:
     def star(self, name: str) -> Star:
         """The star of this `name`. Raises InputError if no file could be read."""
         if not self.parts:
-            raise self.faults[0] if self.faults else self.strays[-1]
-        star = assemble(name, self.parts, self.options)
+            raise [*self.faults, *self.light_faults, *self.strays[-1:]][0]
+        star = assemble(name, self.parts, self.options, self.wants_light)
         star.notes += [f"skipped {error}" for error in self.strays]
+        # A planet host loses nothing with its light curve.
+        is_binary = bool(star.kept and (star.kept.double_lined or not len(star.kept)))
+        for error in self.light_faults:
+            is_loss = is_binary and not isinstance(error, OtherDataError)
+            (star.warnings if is_loss else star.notes).append(f"skipped {error}")
         star.warnings += [f"left out {error}" for error in self.faults]
         if star.problem and self.faults:
             star.problem += f"; left out {self.faults[0]}"
@@ -98,8 +112,10 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
     for n, table in enumerate(tables, 1):
         files.add(table, Origin(None, f"table {n}" if len(tables) > 1 else "the table"))
 
-    origins = [origin for origin, _ in files.parts]
-    named = sorted({star for part in files.parts for star in _measured_stars(*part)})
+    # A mission has its own name for the star, which is no second star and does not rename the velocities' one.
+    parts = [part for part in files.parts if not part[0].light] or files.parts
+    origins = [origin for origin, _ in parts]
+    named = sorted({star for part in parts for star in _measured_stars(*part)})
     star = files.star(name or _star_name(folders, named, origins))
     check_new_zero_points(options, [star.name], [star])
     if len(named) > 1:
@@ -120,9 +136,9 @@ def _designated_titles(origins: list[Origin]) -> list[str]:
 
 def _star_name(folders: list[Path], named: list[str], origins: list[Origin]) -> str:
     if folders:
-        return printable(folders[0].resolve().name)
-    if named:
-        return named[0]
+        return star_of_folder(folders[0].resolve())
+    if names := named or sorted({origin.light.target for origin in origins if origin.light} - {""}):
+        return names[0]
     stems = sorted(origin.stem for origin in origins if origin.path) or ["star"]
     if len(set(stems)) == 1:
         return stems[0]
@@ -136,6 +152,11 @@ def _star_name(folders: list[Path], named: list[str], origins: list[Origin]) -> 
     )
 
 
+def star_of_folder(folder: Path) -> str:
+    """The star's name. MAST delivers each sector in a `folder` of its own, named much as the file is."""
+    return target_in(folder.name) or printable(folder.name)
+
+
 def resolved(source: Any) -> Any:
     if not isinstance(source, str | os.PathLike):
         return source
@@ -147,8 +168,8 @@ def resolved(source: Any) -> Any:
 
 def _measured_stars(origin: Origin, records: np.ndarray) -> list[str]:
     """A name without one whole measurement, such as a companion's beside its astrometry, is no second star."""
-    whole = np.isfinite([records[role] for role in REQUIRED]).all(axis=0)
-    codes = set(records["star"][whole].tolist())
+    whole = np.isfinite([records[role] for role in (("time", "value") if origin.light else REQUIRED)]).all(axis=0)
+    codes = set(np.unique(records["star"][whole]).tolist())
     return [star for star, code in origin.stars.items() if star and code in codes]
 
 
@@ -156,7 +177,7 @@ def _read_part(source: Any, origin: Origin, options: ReadOptions) -> Part:
     chunks = []
     for records in read_records(source, origin, options):
         chunks.append(records)
-        if sum(map(len, chunks)) > ROW_LIMIT:
+        if sum(map(len, chunks)) > (POINT_LIMIT if origin.light else ROW_LIMIT):
             break
     records = np.concatenate(chunks)
     if len(stars := _measured_stars(origin, records)) > 1:
@@ -167,6 +188,6 @@ def _read_part(source: Any, origin: Origin, options: ReadOptions) -> Part:
             + "; if they are the two stars of a binary, give that column as --columns component=NAME"
             * is_pair
         )
-    if len(records) > ROW_LIMIT:
+    if len(records) > ROW_LIMIT and not origin.light:
         raise InputError(f"{origin.title}: over {ROW_LIMIT:,} rows; the limit for one star is {MAX_EPOCHS:,} epochs")
     return origin, records

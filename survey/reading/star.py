@@ -7,23 +7,24 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fit.errors import InputError
-from fit.spec.observations import MAX_EPOCHS, MAX_INSTRUMENTS, UNSTATED, Observations
+from fit.spec.observations import MAX_EPOCHS, MAX_INSTRUMENTS, MIN_EPOCHS, UNSTATED, Observations
 from survey.reading import checks, times
 from survey.reading.binaries.components import with_components
 from survey.reading.binaries.files import joined
 from survey.reading.binaries.tables import Remarks
 from survey.reading.binaries.unit import with_unit
-from survey.reading.cleaning import UNREADABLE, by_component, clean, without_copies
+from survey.reading.cleaning import COPIED, UNREADABLE, by_component, clean, without_copies
 from survey.reading.groups import examine_groups
 from survey.reading.indicators import gather_indicators, varies
 from survey.reading.instruments import instrument_labels, is_instrument, spelt_twice, with_new_zero_points
+from survey.reading.light.curve import light_curve
 from survey.reading.options import REQUIRED, ReadOptions
-from survey.reading.origin import DataSet, Part
+from survey.reading.origin import DataSet, Part, listed
 from survey.reading.repeats import find_repeats
 from survey.reading.rows import ROW_LIMIT
 from survey.reading.spelling import require_matches
 
-REPEATED, COPIED = "repeat of another file", "copy of another row"
+REPEATED = "repeat of another file"
 
 
 @dataclass
@@ -37,13 +38,53 @@ class Star:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # notes that cast doubt on a fit
     kept: Observations | None = None  # the usable rows, even if they are too few or too many to fit
+    flux_columns: dict[str, str] = field(default_factory=dict)  # the heading of each sector of its light curve
 
 
-def assemble(name: str, parts: Sequence[Part], options: ReadOptions) -> Star:
-    """The star of this `name`, from its raw records in each file (`parts`, in any order) and the user's `options`."""
+def assemble(name: str, parts: Sequence[Part], options: ReadOptions, wants_light: bool = False) -> Star:
+    """The star of this `name`, from its raw records in each file (`parts`, in any order) and the user's `options`.
+
+    If the user plainly `wants_light`, a light curve that must be left out is worth a warning.
+    """
     parts = sorted(parts, key=lambda part: part[0].title)
+    velocities, light = [part for part in parts if not part[0].light], [part for part in parts if part[0].light]
+    star = _of_velocities(name, velocities, options) if velocities else Star(name)
+    # Velocities that are at fault are for the user to mend, unless they are merely too few.
+    if light and (not star.problem or (star.kept is not None and star.kept.epochs < MIN_EPOCHS)):
+        _add_light_curve(star, light, options, wants_light)
+    return star
+
+
+def _add_light_curve(star: Star, parts: Sequence[Part], options: ReadOptions, is_wanted: bool) -> None:
+    velocities, remarks = star.observations, Remarks()
+    try:
+        photometry, star.flux_columns = light_curve(parts, velocities, options, remarks)
+    except InputError as error:
+        fault = f"{error}{_counted(remarks.dropped)}"
+        if velocities is None:
+            star.problem = "; ".join(filter(None, [star.problem, fault]))
+        else:
+            (star.warnings if is_wanted or velocities.double_lined else star.notes).append(f"left out {fault}")
+        return
+    if velocities is None and star.problem:
+        star.notes.append(f"the velocities are left out: {star.problem}")
+    data = velocities.with_photometry(photometry) if velocities else Observations.of_photometry(photometry)
+    if data.time_zero != photometry.time_zero:
+        star.notes.append(f"the light curve's times are converted from {photometry.time_system} to {data.time_system}")
+    star.observations, star.kept, star.problem = data, data, None
+    star.notes += remarks.notes
+    star.warnings += remarks.warnings
+    star.dropped |= {f"light curve, {reason}": count for reason, count in remarks.dropped.items()}
+
+
+def _counted(dropped: Counter[str]) -> str:
+    counts = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
+    return f" (dropped: {counts})" if counts else ""
+
+
+def _of_velocities(name: str, parts: Sequence[Part], options: ReadOptions) -> Star:
     star = Star(name)
-    titles = ", ".join(origin.title for origin, _ in parts[:3]) + ", ..." * (len(parts) > 3)
+    titles = listed([origin.title for origin, _ in parts])
     dropped: Counter[str] = Counter()
     try:
         _require_within_limits(parts, titles)
@@ -64,8 +105,7 @@ def assemble(name: str, parts: Sequence[Part], options: ReadOptions) -> Star:
             star.kept.require_fittable()
             star.observations = star.kept
         except InputError as error:
-            counts = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
-            star.problem = f"{titles}: {error}" + (f" (dropped: {counts})" if counts else "")
+            star.problem = f"{titles}: {error}{_counted(dropped)}"
     star.dropped = dict(dropped)
     return star
 

@@ -3,26 +3,39 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from fit.errors import InputError
+from fit.spec.observations import MAX_EPOCHS
 from survey.reading.binaries.components import may_be_double_lined
 from survey.reading.binaries.files import paired_by_name
 from survey.reading.binaries.motion import motion_of
 from survey.reading.designations import files_of_one_star
 from survey.reading.folders import is_stray, list_folder
+from survey.reading.light.file_names import namesakes, suggests_a_curve
+from survey.reading.light.missions import is_mast_curve, target_in
 from survey.reading.options import BY_FILE, DEFAULTS, ReadOptions
-from survey.reading.origin import Origin, printable
+from survey.reading.origin import Origin, listed, printable
 from survey.reading.rows import read_records
-from survey.reading.sources import StarFiles, resolved
+from survey.reading.sources import StarFiles, resolved, star_of_folder
 from survey.reading.spool import Spool, SpoolError
 from survey.reading.star import Star, check_new_zero_points
 
 _BYTES_A_ROW = 50
+LIGHT_CURVE_EPOCHS = 4 * MAX_EPOCHS  # what a light curve counts as: its fit is longer than any of velocities
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _LightFile:
+    """One star's light curve, which is read when it is asked for: a survey's would not fit the temporary folder."""
+
+    path: Path
+    warnings: list[str] = field(default_factory=list)
 
 
 class Survey:
@@ -33,8 +46,8 @@ class Survey:
         self._options = options
         self._spool = Spool()
         self._keys = 0
-        # A star's folder, its rows in the spool, or why its file could not be read.
-        self._sources: dict[str, list[Path | tuple[Origin, int] | tuple[Origin, str]]] = {}
+        # A star's folder, its light curve, its rows in the spool, or why its file could not be read.
+        self._sources: dict[str, list[Path | _LightFile | tuple[Origin, int] | tuple[Origin, str]]] = {}
         if isinstance(source, Path) and source.is_dir():
             self._add_folder(source)
         elif isinstance(source, Path):
@@ -66,12 +79,17 @@ class Survey:
         return Star(name, problem=problem)
 
     def rough_epochs(self, name: str) -> int:
-        """Without reading the star."""
+        """Without reading the star, so a light curve in its folder is known only by its name or its size."""
         rows = 0
         for source in self._sources[name]:
             if isinstance(source, Path):
                 with suppress(InputError, OSError):  # which `get` reports
-                    rows += sum(path.stat().st_size for path in list_folder(source)[0]) // _BYTES_A_ROW
+                    paths = list_folder(source)[0]
+                    rows += sum(path.stat().st_size for path in paths) // _BYTES_A_ROW
+                    if self._options.light_curves and any(suggests_a_curve(path.name) for path in paths):
+                        rows += LIGHT_CURVE_EPOCHS
+            elif isinstance(source, _LightFile) or source[0].light:
+                rows += LIGHT_CURVE_EPOCHS
             elif isinstance(source[1], int):
                 rows += int(self._rows[source[1]])
         return rows
@@ -79,6 +97,8 @@ class Survey:
     def has_double_lined(self) -> bool:
         """Whether any star is double-lined. Only those that may be are put together."""
         for name, (source, *others) in self._sources.items():
+            if not others and (isinstance(source, _LightFile) or (isinstance(source, tuple) and source[0].light)):
+                continue
             if not others and isinstance(source, tuple) and isinstance(source[1], int):
                 part = source[0], self._spool.read(source[1])
                 if not may_be_double_lined([part], self._options.columns):
@@ -91,15 +111,19 @@ class Survey:
         files = StarFiles(self._options)
         for source in self._sources[name]:
             if isinstance(source, Path):
-                files.add_folder(source, f"{name}/")
+                files.add_folder(source, f"{printable(source.name)}/")
+            elif isinstance(source, _LightFile):
+                origin = Origin(source.path, printable(source.path.name), warnings=[*source.warnings])
+                files.add(source.path, origin, in_folder=True)
             elif isinstance(source[1], str):
                 files.faults.append(InputError(source[1]))
             else:
                 files.parts.append((source[0], self._spool.read(source[1])))
         star = files.star(name)
         if len(self._sources[name]) > 1:
-            titles = ", ".join(origin.title for origin, _ in files.parts)
-            star.notes.append(f"joined, as they give the same star: {titles}")
+            titles = [origin.title for origin, _ in files.parts]
+            shown = listed(titles) if star.flux_columns else ", ".join(titles)
+            star.notes.append(f"joined, as they give the same star: {shown}")
         return star
 
     def _add_folder(self, folder: Path) -> None:
@@ -111,9 +135,12 @@ class Survey:
                 inner_files, inner_strays = [path], []  # the star will report it
             strays += inner_strays if inner_files else [(path, "a folder with no data files")]
             if inner_files:
-                self._sources.setdefault(printable(path.name), []).append(path)
+                self._sources.setdefault(star_of_folder(path), []).append(path)
         self.skipped += [f"{printable(str(path.relative_to(folder)))}: {reason}" for path, reason in strays]
         for path in files:
+            if self._options.light_curves and is_mast_curve(path.name):
+                self._sources.setdefault(target_in(path.name), []).append(_LightFile(path))
+                continue
             origin = Origin(path, printable(path.name))
             try:
                 self._add_table(path, origin)
@@ -129,13 +156,14 @@ class Survey:
         if "" not in (self._options.columns.get("component"), self._options.columns.get("rv2")):
             self._join_binaries(printable(folder.resolve().name))
         self._doubt_loose_files()
+        self._doubt_loose_light_curves()
 
     def _join_binaries(self, folder: str) -> None:
         """X_A and X_B are usually the stars of a wide pair, and stay two unless their velocities show one orbit."""
         loose = [
             (name, source[0], source[1])
             for name, (source, *others) in self._sources.items()
-            if not others and isinstance(source, tuple) and isinstance(source[1], int) and not source[0].has_stars
+            if not others and isinstance(source, tuple) and isinstance(source[1], int) and _is_loose(source[0])
         ]
         self._spool.flush()
         for pair in paired_by_name([origin for _, origin, _ in loose]):
@@ -154,24 +182,30 @@ class Survey:
 
     def _doubt_loose_files(self) -> None:
         """A folder of one star's files, given as a survey, makes a star of each."""
-        firsts = (sources[0] for sources in self._sources.values())
-        loose = {first[0].stem: first[0] for first in firsts if isinstance(first, tuple) and not first[0].has_stars}
+        firsts = (
+            next((own for own in each if not isinstance(own, _LightFile)), None) for each in self._sources.values()
+        )
+        loose = {first[0].stem: first[0] for first in firsts if isinstance(first, tuple) and _is_loose(first[0])}
         for stems in files_of_one_star(loose):
-            titles = ", ".join(loose[stem].title for stem in stems[:3]) + ", ..." * (len(stems) > 3)
             for stem in stems:
-                loose[stem].warnings.append(
-                    f"{titles} are read as {len(stems)} stars, but seem to be one star's files; if so, "
-                    "give them to `rvemu fit`, or put them in a folder of their own inside the survey"
-                )
+                loose[stem].warnings.append(_seem_one_star([loose[own].title for own in stems]))
+
+    def _doubt_loose_light_curves(self) -> None:
+        firsts = {name: sources[0] for name, sources in self._sources.items()}
+        loose = {name: first for name, first in firsts.items() if isinstance(first, _LightFile)}
+        for name, group in namesakes(loose, firsts).items() if loose else ():
+            loose[name].warnings.append(_seem_one_star(group))
 
     def _add_table(self, source: Any, origin: Origin) -> None:
         first = self._keys
-        for records in read_records(source, origin, self._options):
+        for records in read_records(source, origin, self._options, put_off=True):
             self._keys = first + len(origin.stars)
             self._spool.add(records["star"] + first, records)
         if not any(origin.stars):
+            name = (origin.light and origin.light.target) or (origin.stem if origin.path else "star")
             self._keys = first + 1
-            self._sources.setdefault(origin.stem if origin.path else "star", []).append((origin, first))
+            own = _LightFile(origin.path) if origin.light and origin.path else (origin, first)
+            self._sources.setdefault(name, []).append(own)
             return
         for name, code in origin.stars.items():
             if name:
@@ -180,6 +214,18 @@ class Survey:
             self._spool.flush()
             count = len(self._spool.read(first + origin.stars[""]))
             self.skipped.append(f"{origin.title}: {count:,} row{'s' * (count > 1)} without a star's name or numbers")
+
+
+def _is_loose(origin: Origin) -> bool:
+    """Whether `origin` holds the velocities of one star, which its file names."""
+    return not origin.has_stars and not origin.light
+
+
+def _seem_one_star(titles: list[str]) -> str:
+    return (
+        f"{listed(titles)} are read as {len(titles)} stars, but seem to be one star's files; if so, "
+        "give them to `rvemu fit`, or put them in a folder of their own inside the survey"
+    )
 
 
 def _unexpected(title: str, error: Exception) -> str:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class RawTable:
     published: int | None = None  # the year of the paper that the file cites
     promised_rows: int | None = None
     is_typed: bool = False  # its cells are text, which a person may have laid out
+    keywords: Mapping[str, Any] = field(default_factory=dict)  # of a FITS header or an astropy Table, in upper case
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Wanted:
     suits: Callable[[Sequence[str]], bool]  # whether a table with these names holds it
     numbers_in_a_row: int = 3  # a line of text with fewer is no whole row
     table: str | None = None  # the user's choice among several, by name or number
+    will_do: Callable[[Sequence[str]], bool] = lambda names: False  # where no table suits
 
     def choose(self, tables: Mapping[str, Sequence[str]]) -> str:
         """Which of a file's `tables`, given as titles with their column names, is meant."""
@@ -68,7 +71,8 @@ class Wanted:
             if self.table not in tables:
                 raise InputError(f"it has no table {self.table!r}; its tables are {', '.join(tables)}")
             return self.table
-        if len(suited := [title for title, names in tables.items() if self.suits(names)]) > 1:
+        fitting = ([title for title, names in tables.items() if test(names)] for test in (self.suits, self.will_do))
+        if len(suited := next(filter(None, fitting), [])) > 1:
             raise InputError(
                 f"its tables {', '.join(suited)} could each be meant; choose one with --table, "
                 "or save each as its own file"

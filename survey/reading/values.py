@@ -105,6 +105,15 @@ def labels(column: np.ndarray) -> tuple[list[str], np.ndarray]:
     return list(texts), merged[codes]
 
 
+def coded(texts: list[str], codes: np.ndarray, is_row: np.ndarray, known: dict[str, int]) -> np.ndarray:
+    """From a chunk's `codes` of `texts`, where it `is_row`, to those of the whole table, which `known` collects."""
+    texts, codes = [*texts, ""], np.where(is_row, codes, len(texts))
+    used = np.flatnonzero(np.bincount(codes))
+    positions = np.zeros(len(texts), np.int32)
+    positions[used] = [known.setdefault(texts[code], len(known)) for code in used]
+    return positions[codes]
+
+
 def _label(cell: Any) -> str:
     if cell is None or cell != cell:
         return ""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from fit import InputError, Observations, Settings, StarFacts
@@ -10,6 +11,7 @@ from fit.model.ephemerides import on_own_time_system
 from fit.result import Cells
 from survey.reading import Star
 from survey.reading.spelling import require_matches
+from survey.reading.surveys import LIGHT_CURVE_EPOCHS
 from survey.running.jobs import FitJob
 
 
@@ -40,7 +42,8 @@ class StarsInMemory:
         return self._stars[name]
 
     def rough_epochs(self, name: str) -> int:
-        return len(self._stars[name].observations or ())
+        data = self._stars[name].observations
+        return len(data) + LIGHT_CURVE_EPOCHS * bool(data.photometry) if data else 0
 
 
 def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
@@ -59,6 +62,9 @@ def fit_job(star: Star, facts: StarFacts) -> FitJob:
         "dropped": "; ".join(f"{reason}: {count}" for reason, count in star.dropped.items()),
         "input_notes": "; ".join(star.notes),
     }
+    light = data.photometry if data else None
+    if light is None:  # temperatures serve only a light curve, and must not make other stars' results look stale
+        facts = replace(facts, teff1=None, teff1_error=0.0, teff2=None, teff2_error=0.0)
     facts, about_ephemerides = on_own_time_system(facts, data) if data else (facts, [])
     doubts = (*star.warnings, *about_ephemerides)
     digest = hashlib.sha256(json.dumps([facts.to_dict(), star.problem, doubts, cells]).encode())
@@ -68,6 +74,10 @@ def fit_job(star: Star, facts: StarFacts) -> FitJob:
             digest.update(column.tobytes())
         if data.double_lined:
             digest.update(data.component.tobytes())
+    if light is not None:
+        digest.update(json.dumps([light.sectors, light.passbands, light.exposures]).encode())
+        for values in (light.time, light.flux, light.error, light.sector_index):
+            digest.update(b"" if values is None else values.tobytes())
     return FitJob(star.name, data, facts, digest.hexdigest()[:32], star.problem, doubts, cells)
 
 
@@ -75,7 +85,7 @@ def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]
     """A misspelt name would otherwise lose its priors without a word."""
     if not stars.names:
         raise InputError("there are no stars to fit")
-    require_matches(facts, set(stars.names), "a mass or known planet is given for", "star")
+    require_matches(facts, set(stars.names), "a mass, temperature or known planet is given for", "star")
     instruments: set[str] = set()
     indicators: set[str] = set()
     for name in stars.names:

@@ -47,8 +47,26 @@ def test_mistakes_are_named(write, text, cause):
 
 def test_columns_that_look_like_settings_are_reported(write, caplog):
     path = write("stars.csv", "star,mass,ecc,K,k_err,pl_orbper,trend,teff,ra\na,1,0.1,5,1,3.5,1,5700,10.5\n")
-    assert read_facts(path) == {"a": StarFacts(1.0)}
+    assert read_facts(path) == {"a": StarFacts(1.0, teff1=5700)}
     assert "not used: ecc, K, k_err, pl_orbper, trend." in caplog.text
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["teff,teff_err,teff2,teff2_err", "Teff1 (K),e_Teff1,Teff2 (K),e_Teff2", "T_eff_A,T_eff_A_err,TeffB,sigma_TeffB"],
+)
+def test_temperatures(write, header):
+    facts = read_facts(write("stars.csv", f"star,{header}\na,6800,90,6500,120\nb,5000,,,\n"))
+    assert facts == {
+        "a": StarFacts(teff1=6800, teff1_error=90, teff2=6500, teff2_error=120),
+        "b": StarFacts(teff1=5000),
+    }
+
+
+@pytest.mark.parametrize("rows", ["a,1,-999\n", "a,1,3.76\n", "a,1,5700:\n", "a,1,5700\na,1,5750\n"])
+def test_a_bad_temperature_is_reported_and_stops_nothing(write, caplog, rows):
+    assert read_facts(write("stars.csv", "star,mass,teff\n" + rows)) == {"a": StarFacts(1.0)}
+    assert "a: teff1 is not used" in caplog.text
 
 
 def test_units_in_headings(write):

@@ -1,4 +1,4 @@
-"""Light curves and transit times are not velocities."""
+"""Light curves that are not named as such, and transit times, are not velocities."""
 
 import numpy as np
 import pytest
@@ -20,8 +20,8 @@ OTHER = {
     "counts from space": ("", SECTOR, rng.normal(5e4, 30, 240), 30),
     "magnitudes": ("", NIGHT, rng.normal(12.3, 0.01, 240), 0.01),
     "V magnitudes": ("HJD V e_V", NIGHT, rng.normal(12.3, 0.01, 240), 0.01),
-    "named in a comment": ("# bjd mag err", NIGHT[::9] * 1.0, rng.normal(12.3, 0.01, 27), 0.01),
-    "named flux": ("time flux err", NIGHT, rng.normal(5e4, 30, 240), 30),
+    "named in a comment": ("# bjd mag", NIGHT[::9] * 1.0, rng.normal(12.3, 0.01, 27), 0.01),
+    "folded": ("phase flux err", NIGHT % 1, rng.normal(5e4, 30, 240), 30),
 }
 
 
