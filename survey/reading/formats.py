@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -127,7 +128,7 @@ def _from_fits(path: Path, wanted: Wanted) -> RawTable:
         raw = memory_table(
             Table.read(path, format="fits", hdu=hdus.index(hdu), unit_parse_strict="silent", astropy_native=has_time)
         )
-        raw.keywords = {**hdus[0].header, **hdu.header}
+        raw.keywords = ChainMap(hdu.header, hdus[0].header)  # a malformed card matters only if it is asked for
         for key, zero in (("BJDREF", 0), ("JDREF", 0), ("MJDREF", MJD)):
             if reference := hdu.header.get(key) or hdu.header.get(f"{key}I", 0) + hdu.header.get(f"{key}F", 0):
                 raw.time_frame = system_name(zero + reference)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fit.spec.photometry import MIN_POINTS, UNSTATED_BAND
 from survey.reading.binaries.tables import Remarks
+from survey.reading.light.missions import MISSIONS
 from survey.reading.light.sectors import SECOND, Sector
 
 REPEATED = "repeat of another sector"
@@ -49,7 +50,7 @@ def _repeats(sector: Sector, earlier: Sector) -> np.ndarray:
     padded = np.concatenate([[-np.inf], known, [np.inf]])
     after = np.searchsorted(padded, time)
     same = np.minimum(padded[after] - time, time - padded[after - 1]) < _SAME_TIME
-    if sector.is_from_space and earlier.is_from_space:
+    if bands <= MISSIONS.keys() and sector.is_from_space and earlier.is_from_space:
         return same | (padded[after] - padded[after - 1] < _GAP)
     # Two telescopes may watch together. A copy has the other's times throughout, and comes in another file.
     shared = (time >= known[0] - _SAME_TIME) & (time <= known[-1] + _SAME_TIME)

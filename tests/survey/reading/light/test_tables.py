@@ -46,6 +46,16 @@ def test_every_format_gives_the_same(write, write_columns, tmp_path, curve):
         assert light.exposures == pytest.approx([1 / 144], rel=1e-4)
 
 
+def test_a_file_with_two_light_curves_asks_which(tmp_path, curve):
+    for name, rows in (("EARLY", 100), ("LATE", 200)):
+        Table({"BTJD": curve[0][:rows], "flux": curve[1][:rows]}, meta={"EXTNAME": name}).write(
+            tmp_path / "a.fits", append=True
+        )
+    with pytest.raises(InputError, match="--table"):
+        light_of(tmp_path / "a.fits")
+    assert len(light_of(tmp_path / "a.fits", table="LATE")) == 200
+
+
 def test_astropy_times_and_units(curve):
     time, flux = curve
     table = Table({"time": Time(time + 2457000, format="jd"), "V": magnitudes(flux) * units.mag})

@@ -51,7 +51,7 @@ def test_two_missions_with_unstated_zeros(write_light):
     assert len(read_star([write_light("tess_2.csv", "time", 700), write_light("tess.csv", "time")]).flux_columns) == 2
 
 
-@pytest.mark.parametrize("fault", [{"rows": 20}, {"heading": "time"}, {"flux": "bright"}, {"star": ["a", "b"] * 288}])
+@pytest.mark.parametrize("fault", [{"rows": 20}, {"heading": "time"}, {"flux": 1}, {"star": ["a", "b"] * 288}])
 def test_a_bad_light_curve_costs_a_planet_host_nothing(write_light, write_curve, tmp_path, dates, fault):
     write_curve("HD1/rv.csv", dates)
     write_light("HD1/lc.csv", **fault)
