@@ -118,10 +118,10 @@ class Photometry:
         """Raise InputError if there is too little here to fit, or more than the stated limits."""
         if len(self) < MIN_POINTS:
             raise InputError(f"the light curve has too few points: {len(self)}, and a fit needs {MIN_POINTS}")
-        sizes = {"points": (self, MAX_POINTS), "sectors": (self.sectors, MAX_SECTORS)}
-        for what, (items, limit) in (sizes | {"passbands": (self.bands, MAX_PASSBANDS)}).items():
-            if len(items) > limit:
-                raise InputError(f"the light curve has {len(items):,} {what}, and the limit for one star is {limit:,}")
+        sizes = {"points": (len(self), MAX_POINTS), "sectors": (len(self.sectors), MAX_SECTORS)}
+        for what, (count, limit) in (sizes | {"passbands": (len(self.bands), MAX_PASSBANDS)}).items():
+            if count > limit:
+                raise InputError(f"the light curve has {count:,} {what}, and the limit for one star is {limit:,}")
         if self.baseline == 0:
             raise InputError("all points of the light curve have the same time")
         for n, name in enumerate(self.sectors):
