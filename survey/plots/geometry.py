@@ -35,7 +35,7 @@ def geometry_corner(fit: StarFit, other: StarFit | None = None, labels: tuple[st
         modes, counts = np.unique(draws["mode"], return_counts=True)
         groups = [
             Group(
-                f"solution {fit.tables['solutions'][mode]['solution']} ({share:.0%})" if len(modes) > 1 else "",
+                f"solution {mode} ({share:.0%})" if len(modes) > 1 else "",
                 select(draws, draws["mode"] == mode),
                 COLOURS[n % len(COLOURS)],
                 share,

@@ -101,7 +101,7 @@ def exact_check(fit: StarFit) -> Figure:
         return figure
     axes.stairs(*np.histogram(delta[np.isfinite(delta)], 40), fill=True, color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(6))
-    axes.set(xlabel="Δ ln L (as sampled − exact)", ylabel="Draws")
+    axes.set(xlabel="Δ ln L (as sampled − exact)" + ", less its mean" * fit.eclipsing, ylabel="Draws")
     remark = f", in {len(delta):,} of {count:,} draws" if fit.eclipsing else f"; the limit is {MAX_DELTA:g}"
     axes.set_title(f"Largest |Δ ln L| = {np.abs(delta).max():.2g}{remark}", fontsize="medium")
     return figure

@@ -12,11 +12,13 @@ from survey.report.eclipse_parameters import eclipse_groups
 from survey.report.entries import Entry, Groups, Label, entries_of, escaped, of_both_stars, qualified, same
 from survey.report.pages import figure_text
 from survey.summaries import (
+    LIGHT_NOISE,
     both_stars_heading,
     if_there_is_a_companion,
     if_there_is_a_trend,
     mode_condition,
     noise_label,
+    noise_value,
     only_if_eccentric,
     shown_cells,
     solution_condition,
@@ -93,15 +95,15 @@ def _nuisance_groups(fit: StarFit, speed: Label) -> Groups:
             entries.insert(1, Entry(same("Probability of a trend"), none, probability))
         groups[f"All instruments{condition}"] = entries
     noise: list[dict[str, Any]] = [row for row in fit.tables.get("noise", []) if row["parameter"] not in shared]
-    heading = f"Noise: {fit.summary['noise']}" if fit.summary.get("noise") else "Noise"
+    heading = LIGHT_NOISE if fit.eclipsing else f"Noise: {fit.summary.get('noise')}"
     for row in noise:
         unit = (
             speed
-            if row["unit"] == fit.summary["rv_unit"]
+            if row["unit"] and row["unit"] == fit.summary["rv_unit"]
             else same(str(row["unit"] or "").replace(UNSTATED, speed.text))
         )
         label = same(noise_label(row)[0].upper() + noise_label(row)[1:])
-        groups.setdefault(heading, []).extend(entries_of(row, {"value": (label, unit)}))
+        groups.setdefault(heading, []).append(Entry(label, unit, noise_value(row)))
     return groups
 
 

@@ -122,7 +122,9 @@ def write_survey_page(
         Plot(
             "emulator-check",
             "Emulator against exact model",
-            "Left: every star that used the emulator, with the limit dashed. Right: those in the spot check.",
+            "Left: every star that used the emulator, with the limit dashed. Right: those in the spot check."
+            + " The limit is that of velocities; light curves are judged by efficiency."
+            * bool(stars["n_fluxes"].any()),
             partial(plots.emulator_agreement, stars),
         ),
     ]

@@ -2,7 +2,13 @@
 
 from fit import StarFit
 from survey.summaries.eclipses import data_in_words, light_in_words, solution_condition
-from survey.summaries.nuisances import if_there_is_a_companion, if_there_is_a_trend, noise_label
+from survey.summaries.nuisances import (
+    LIGHT_NOISE,
+    if_there_is_a_companion,
+    if_there_is_a_trend,
+    noise_label,
+    noise_value,
+)
 from survey.summaries.orbits import (
     VELOCITIES_ALONE,
     both_stars_heading,
@@ -16,6 +22,7 @@ from survey.summaries.quantities import velocity_unit, with_errors
 from survey.summaries.run import RunSummary, sought_kind
 
 __all__ = [
+    "LIGHT_NOISE",
     "VELOCITIES_ALONE",
     "RunSummary",
     "both_stars_heading",
@@ -24,6 +31,7 @@ __all__ = [
     "if_there_is_a_trend",
     "mode_condition",
     "noise_label",
+    "noise_value",
     "only_if_eccentric",
     "shown_cells",
     "solution_condition",

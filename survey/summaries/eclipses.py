@@ -53,7 +53,7 @@ def light_in_words(fit: StarFit) -> str:
     if not fit.eclipsing:
         return "\n".join([*lines, *trust_lines(summary)])
     row: dict[str, Any] = fit.tables["binaries"][0]
-    unit = "" if summary["rv_unit"] == UNSTATED else summary["rv_unit"]
+    unit = "" if summary["rv_unit"] in (None, UNSTATED) else summary["rv_unit"]
     groups = {"Orbit (star 1 is behind at t0)": _ORBIT, "Stars": _STARS + _SIZES, f"Light{in_band(row)}": _LIGHT}
     for heading, columns in (groups | {"Velocities": OF_BOTH_STARS}).items():
         units = ((column, label, unit if own is None else own) for column, label, own in columns)

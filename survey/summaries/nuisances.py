@@ -8,6 +8,7 @@ from fit.result import CERTAIN, trend_is_doubtful
 from fit.spec.observations import UNSTATED
 from survey.summaries.quantities import counted, known, quantity_lines, with_errors
 
+LIGHT_NOISE = "Noise of the light curve (likeliest values)"
 _EXCHANGES_SHOWN = 4
 
 
@@ -32,16 +33,23 @@ def noise_label(row: dict[str, Any]) -> str:
     return f"{name} ({row['detail']})" if row["detail"] else name
 
 
+def noise_value(row: dict[str, Any]) -> str:
+    """For a `row` of noise.csv. Those of a light curve have no interval."""
+    if known(row["value_lo"]):
+        return with_errors(row["value"], row["value_lo"], row["value_hi"])
+    return f"{float(format(row['value'], '.3g')):g}"
+
+
 def noise_lines(fit: StarFit, unit: str) -> Iterator[str]:
     rows: list[dict[str, Any]] = fit.tables.get("noise", [])
-    if noise := fit.summary.get("noise"):
+    if fit.eclipsing:
+        yield from ("", LIGHT_NOISE) * bool(rows)
+    elif noise := fit.summary.get("noise"):
         probability = fit.summary.get("p_noise")
         doubt = f" (probability {probability:.2f})" if isinstance(probability, float) and probability < CERTAIN else ""
         yield from ("", f"Noise: {noise}{doubt}")
-    elif rows:
-        yield from ("", "Noise")
     for row in rows:
-        value = with_errors(row["value"], row["value_lo"], row["value_hi"])
+        value = noise_value(row)
         yield f"  {noise_label(row)}: {value} {(row['unit'] or '').replace(UNSTATED, unit).strip()}".rstrip()
 
 

@@ -195,10 +195,16 @@ def make_eclipsing(name="eb", lines=2, noise=0.0, rival=0.0, sectors=("s1", "=$s
     ]
     sizes = {"n_points": 600, "n_clipped": 2, "exposure_s": 1730.0, "scatter_ppm": 1e6 * noise, "third_light": None}
     tables["sectors"] = [SectorRow(sector=a, passband=b, **sizes).cells() for a, b in zip(sectors, bands, strict=True)]
-    tables["noise"] = [NoiseRow(parameter="flux_jitter", value=Estimate(200, 190, 210), unit="ppm").cells()]
+    tables["noise"] = [NoiseRow(parameter="light_white", value=Estimate(1234.5678, np.nan, np.nan), unit="ppm").cells()]
     summary = {"status": "ok", "route": "eclipse", "n_obs": data.epochs, "n_planets": 0, "n_fluxes": len(time)}
     summary |= {"sampler": "hmc", "model": "emulator", "rhat": 1.001, "ess": 500.0, "max_delta_lnl": 3e-4}
-    summary |= {"rv_unit": data.unit, "reference_time": t0, "ln_z": None, "rms": None, "p_companion": None}
+    summary |= {
+        "rv_unit": data.unit if lines else None,
+        "reference_time": t0,
+        "ln_z": None,
+        "rms": None,
+        "p_companion": None,
+    }
     return StarFit(name, summary, tables, draws, {}, {}, data, light)
 
 
