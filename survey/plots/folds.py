@@ -16,7 +16,7 @@ _FEWEST_IN_BIN = 4
 
 
 def light_fold(fit: StarFit) -> Figure:
-    """The flux over its baseline through one orbit, with the best draw and the residuals. Phase 0 is t0.
+    """The flux over its baseline through one orbit, with the best fit and the residuals. Phase 0 is t0.
 
     Args:
         fit: An eclipsing binary's result, from `fit_one` or from a run.
@@ -36,7 +36,7 @@ def light_fold(fit: StarFit) -> Figure:
 
 
 def eclipse_closeups(fit: StarFit) -> Figure:
-    """Both eclipses, each on its own scale, with the best draw and the residuals.
+    """Both eclipses, each on its own scale, with the best fit and the residuals.
 
     Args:
         fit: An eclipsing binary's result, from `fit_one` or from a run.
@@ -78,7 +78,7 @@ def _draw_phases(
     grid = start + (fit.light["phase"] - start) % 1
     order = np.argsort(grid)[: np.sum(grid <= end)]
     lines = top.plot((grid[order] - origin) * scale, fit.light["curve"][:, order].T, color=INK, linewidth=0.8)
-    keys["best draw"] = lines[0]
+    keys["best fit"] = lines[0]
 
     draw_fluxes(bottom, light, x, residual, shown)
     bottom.axhline(0, color=INK, linewidth=0.6)

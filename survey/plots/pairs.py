@@ -69,7 +69,7 @@ def corner_plot(groups: list[Group], columns: dict[str, list[np.ndarray]], title
                     axis.set_ticks([])
             axes.ticklabel_format(style="plain", useOffset=False)
             axes.tick_params(labelsize="x-small")
-            axes.tick_params(axis="x", labelrotation=45)
+            axes.tick_params(axis="x", labelrotation=45 if size < 7 else 90)
     figure.align_labels()
     keys = [Line2D([], [], color=group.colour, linestyle=group.line, label=group.label) for group in groups]
     if any(group.label for group in groups):

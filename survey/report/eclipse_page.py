@@ -16,7 +16,7 @@ def unfitted_light(fit: StarFit) -> Iterator[Plot]:
 
 
 def eclipse_plots(fit: StarFit) -> Iterator[Plot]:
-    caption = "The flux over its baseline, without the clipped points. The line is the best draw."
+    caption = "The flux over its baseline, without the clipped points. The line is the best fit."
     yield Plot("light-fold", "Folded light curve", caption, partial(plots.light_fold, fit))
     caption = "A pattern that repeats in the binned residuals is something that the model lacks."
     yield Plot("eclipses", "Eclipses", caption, partial(plots.eclipse_closeups, fit))

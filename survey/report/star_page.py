@@ -19,7 +19,7 @@ def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -
     if fit.draws:
         folder.write(str(PurePosixPath(where, "parameters.tex")), latex_table(fit).encode(errors="backslashreplace"))
     codes = filter(None, str(fit.summary.get("flags") or "").split(";"))
-    flags = {code: flag_meaning(code, fit.summary.get("sampler")) for code in codes}
+    flags = {code: flag_meaning(code, fit.summary.get("sampler"), fit.eclipsing) for code in codes}
     return write_page(
         folder,
         "star.html",

@@ -10,12 +10,12 @@ _NEXT_TRY = {
 }
 
 
-def flag_meaning(code: str, sampler: object = None) -> str:
-    """What the flag `code` means, with advice for a star that was fitted by `sampler`."""
+def flag_meaning(code: str, sampler: object = None, eclipsing: bool = False) -> str:
+    """What the flag `code` means, with advice for a star that was fitted by `sampler`, and may be `eclipsing`."""
     advice = (
         " " + _NEXT_TRY.get(str(sampler), "Try --sampler hmc.") if sampler and code == Flag.NOT_CONVERGED.code else ""
     )
-    return _MEANINGS.get(code, "") + advice
+    return _MEANINGS.get(code, "") + (advice.replace(", fewer planets,", "") if eclipsing else advice)
 
 
 def traces_caption(fit: StarFit) -> str:

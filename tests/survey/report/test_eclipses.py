@@ -7,6 +7,7 @@ import pytest
 
 import fit
 from fit import InputError, Observations, Settings, StarFacts, StarFit
+from fit.summary.flags import Flag, add_flag
 from survey import latex_table, plots, write_report
 from survey.api import velocities_alone
 from survey.comparison import compare_job
@@ -76,6 +77,7 @@ def test_the_corner_plot_keeps_solutions_or_two_fits_apart(eclipsing):
 @pytest.mark.parametrize("lines", [0, 1, 2])
 def test_a_solution_in_words_has_what_was_measured_and_no_planets(eclipsing, tmp_path, no_figures, lines):
     star = eclipsing("<b>eb_1", lines, rival=0.3, sectors=("<i>", "s2"))
+    add_flag(star, Flag.NOT_CONVERGED, "paths diverged")
     (page, figures), words, latex = page_of(star, tmp_path), star_in_words(star), latex_table(star)
     assert "planet" not in (page + words + latex + star._repr_html_()).lower()
     assert "<b>" not in page and "<i>" not in page and r"eb\_1" in latex
