@@ -39,10 +39,14 @@ class BandFit:
         ratio = series.flux / (flux + (last.pattern() if last else 0))
         level = np.array([np.median(own) for own in series.by_sector(ratio, sectors)])
         residual = ratio / level[series.sector] - 1
-        lost = Periodic(curve.phases, curve.lost(band)).mean(curve.phase(series.time), series.exposure / curve.period)
-        hidden = np.where(lost > 1e-6, lost, 0) / flux
-        points = Points(series.spread_time(), _scatter(series, residual, series.error / flux, sectors), hidden)
-        used = sound_points(series, residual, points.scatter, hidden > 0)
+        lost, when = (
+            Periodic(curve.phases, curve.lost(band)),
+            (curve.phase(series.time), series.exposure / curve.period),
+        )
+        hidden, slope = lost.mean(*when) / flux, lost.mean_slope(*when) / (flux * curve.period)
+        scatter, eclipsed = _scatter(series, residual, series.error / flux, sectors), hidden > 1e-6
+        points = Points(series.spread_time(), scatter, hidden * eclipsed, slope * eclipsed)
+        used = sound_points(series, residual, scatter, eclipsed, curve.duration)
         residual, kept = residual[used], points.take(used)
         if last is None:
             noise = rough_noise(residual, kept, curve.duration)

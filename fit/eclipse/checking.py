@@ -1,7 +1,6 @@
 """The exact check, on a budget: the exact model against every point, for a sample of the draws."""
 
 import logging
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +54,7 @@ def _errors(solution: Solution, x: np.ndarray) -> np.ndarray:
     for start in range(0, x.shape[1], _AT_ONCE):
         logger.info("checking against the exact model: draw %d of %d", start, x.shape[1])
         own = x[:, start : start + _AT_ONCE]
-        curves = Curve.each_of(replace(posterior.optics, model=ROCHE), posterior.optics.stars(own)[1])
+        curves = Curve.each_of(posterior.optics, posterior.optics.stars(own)[1], ROCHE)
         exact = (band.comparison.of_curves(curves).allowing(band.patterns.loading()) for band in solution.bands)
         errors.append(posterior.light.constant + posterior.parts(own)[0] - sum(band.log_likelihood() for band in exact))
     return np.concatenate(errors)

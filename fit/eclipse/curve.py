@@ -1,6 +1,6 @@
 """One binary's light curve as a spline in phase, with knots that crowd into its eclipses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,16 +8,18 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
+from emulate.eclipse import LightModel
 from fit.eclipse.coordinates import Stars
 from fit.eclipse.ephemeris import Ephemeris
 from fit.eclipse.optics import Optics
 from fit.model.parameters import conjunction_anomaly
 
-FINE = 1024  # knots of a curve that is compared with the data
-NODES = 192  # phases at which a sampler evaluates the model
+FINE = 640  # knots of a curve that is compared with the data
+NODES = 160  # phases at which a sampler evaluates the model
 _REACH = 1.1  # of the summed radii: a window holds the contacts of distorted stars, and of any likely binary
 _SKETCH_REACH = 1.5
 _GRADING = 0.07  # of a window's half width: outside it, knots thin out over so much. A sudden change would ring
+_POWER, _CROWDING = 0.4, 2.5
 _INSTANT = 1e-7  # turns
 
 
@@ -64,14 +66,17 @@ class Curve:
         return cls(period, first.time, windows, phases, np.tile(flux, (bands, 1)))
 
     @classmethod
-    def each_of(cls, optics: Optics, stars: Stars) -> list[Self]:
-        """One for each lane of `stars`, as `optics` sees them."""
+    def each_of(cls, optics: Optics, stars: Stars, model: LightModel | None = None) -> list[Self]:
+        """One for each lane of `stars`. `optics` finds where it bends, and `model`, if given, has the last word."""
         windows = _windows(stars)
-        phases = np.array([_knots(own, FINE) for own in windows])
-        fluxes = np.asarray(optics.flux(stars, phases)).swapaxes(0, 1)
-        return [
-            cls(*own) for own in zip(stars.period.tolist(), stars.t0.tolist(), windows, phases, fluxes, strict=True)
-        ]
+
+        def on(phases: list[np.ndarray], seen: Optics) -> list[Self]:
+            fluxes = np.asarray(seen.flux(stars, np.array(phases))).swapaxes(0, 1)
+            fields = stars.period.tolist(), stars.t0.tolist(), windows, phases, fluxes
+            return [cls(*own) for own in zip(*fields, strict=True)]
+
+        even = on([_knots(own, FINE) for own in windows], optics)
+        return on([curve._crowded(FINE) for curve in even], replace(optics, model=model or optics.model))
 
     @cached_property
     def splines(self) -> list[Periodic]:
@@ -100,11 +105,15 @@ class Curve:
         return lost
 
     def nodes(self) -> np.ndarray:
-        """The phases that best carry a small change of this curve: closest where it bends."""
-        bend = np.abs(self.splines[0].at(self.phases, 2)) * np.gradient(self.phases) ** 2
-        bend = gaussian_filter1d(np.sqrt(bend), FINE / NODES, mode="wrap")
-        weight = np.cumsum(1 + 0.6 * bend / (bend.mean() + 1e-300))
-        return np.interp(np.arange(NODES) / NODES * weight[-1], np.r_[0, weight[:-1]], self.phases)
+        """The phases that best carry a small change of this curve."""
+        return self.phases[:: FINE // NODES]
+
+    def _crowded(self, count: int) -> np.ndarray:
+        """So many phases, `count`, that are closest where a spline would err most: at the contacts."""
+        error = np.abs(np.gradient(np.gradient(self.splines[0].at(self.phases, 2)))) * np.gradient(self.phases) ** 2
+        density = gaussian_filter1d(gaussian_filter1d(error, 1, mode="wrap") ** _POWER, 1.5, mode="wrap")
+        weight = np.cumsum(1 + _CROWDING * density / (density.mean() + 1e-300))
+        return np.interp(np.arange(count) / count * weight[-1], np.r_[0, weight[:-1]], self.phases)
 
 
 def _windows(stars: Stars) -> np.ndarray:

@@ -8,6 +8,7 @@ from celerite2 import driver, terms
 from scipy.optimize import minimize
 
 _MOST_FITTED = 45_000  # points
+_TIMING_MEMORY = 30.0  # in `eclipse_time`s
 _PRECISION = 0.1  # of ln L
 
 
@@ -23,14 +24,23 @@ class Flicker(NamedTuple):
     oscillation_period: float
     oscillation_q: float
     eclipse: float  # a share of the light that is hidden, which spots make uncertain
+    timing: float  # of each eclipse: a third star, or apsidal motion
     eclipse_time: float
 
-    def process(self) -> terms.Term:
-        """All but the white noise and the eclipses'."""
+    def process(self, slower_than: float = 0.0) -> terms.Term:
+        """All but the white noise and the eclipses', or only the terms that are `slower_than` so many days."""
+        drift, granulation, oscillation = (
+            size if time > slower_than else size * 1e-9
+            for size, time in (
+                (self.drift, self.drift_time),
+                (self.granulation, self.granulation_time),
+                (self.oscillation, self.oscillation_period),
+            )
+        )
         return (
-            terms.RealTerm(a=self.drift**2, c=1 / self.drift_time)
-            + terms.SHOTerm(sigma=self.granulation, rho=self.granulation_time, Q=0.5**0.5)
-            + terms.SHOTerm(sigma=self.oscillation, rho=self.oscillation_period, Q=self.oscillation_q)
+            terms.RealTerm(a=drift**2, c=1 / self.drift_time)
+            + terms.SHOTerm(sigma=granulation, rho=self.granulation_time, Q=0.5**0.5)
+            + terms.SHOTerm(sigma=oscillation, rho=self.oscillation_period, Q=self.oscillation_q)
         )
 
 
@@ -41,22 +51,22 @@ class Points:
     time: np.ndarray  # with the stretches far apart
     scatter: np.ndarray
     hidden: np.ndarray  # the light that is hidden, over what is left
+    slope: np.ndarray  # of that, in a day
 
     def take(self, points: np.ndarray | slice) -> Self:
         """Those that the NumPy index `points` picks."""
-        return type(self)(self.time[points], self.scatter[points], self.hidden[points])
+        return type(self)(self.time[points], self.scatter[points], self.hidden[points], self.slope[points])
 
 
 class Whitener:
     """The Cholesky factor of the covariance of `points` under some `noise`, in linear time."""
 
     def __init__(self, noise: Flicker, points: Points) -> None:
-        self._time, self._process = points.time, noise.process()
-        own = noise.eclipse * points.hidden
-        rates, diagonal, u, v = self._process.get_celerite_matrices(
-            points.time, (noise.white * points.scatter) ** 2 + own**2
-        )
-        self._rates = np.r_[rates, 1 / noise.eclipse_time]
+        self._time, self._noise = points.time, noise
+        own = np.column_stack([noise.eclipse * points.hidden, noise.timing * points.slope])
+        variance = (noise.white * points.scatter) ** 2 + own[:, 0] ** 2 + own[:, 1] ** 2
+        rates, diagonal, u, v = noise.process().get_celerite_matrices(points.time, variance)
+        self._rates = np.r_[rates, 1 / noise.eclipse_time, 1 / (_TIMING_MEMORY * noise.eclipse_time)]
         self._u, v = np.column_stack([u, own]), np.column_stack([v, own])
         self._variance, self._w = driver.factor(points.time, self._rates, diagonal, self._u, v, diagonal, v)
         self.log_det = float(np.log(self._variance).sum())
@@ -69,17 +79,29 @@ class Whitener:
         return white
 
     def variation(self, residual: np.ndarray) -> np.ndarray:
-        """The part of each `residual` that is due neither to white noise nor to the eclipses'."""
+        """The part of each `residual` that is slower than an eclipse."""
         weights = self(residual[:, None]) / np.sqrt(self._variance)[:, None]
         driver.solve_upper(self._time, self._rates, self._u, self._w, weights, weights)
-        return self._process.dot(self._time, np.zeros(len(residual)), weights[:, 0])
+        return self._noise.process(self._noise.eclipse_time).dot(self._time, np.zeros(len(residual)), weights[:, 0])
 
 
 def rough_noise(residual: np.ndarray, points: Points, duration: float) -> Flicker:
     """A cautious guess from the `residual` of `points` about a mere sketch, whose eclipses have this `duration`."""
     white, outside = float(np.median(points.scatter)), residual[points.hidden == 0]
     spread = max(float(np.std(outside)) if len(outside) else 0.0, white)
-    return Flicker(1.0, spread, 30 * duration, white / 3, duration, spread / 2, 5 * duration, 1.0, 0.01, duration / 2)
+    return Flicker(
+        1.0,
+        spread,
+        30 * duration,
+        white / 3,
+        duration,
+        spread / 2,
+        5 * duration,
+        1.0,
+        0.01,
+        1e-3 * duration,
+        duration / 2,
+    )
 
 
 def fitted_noise(residual: np.ndarray, points: Points, start: Flicker, *, afresh: bool) -> Flicker:
@@ -92,7 +114,7 @@ def fitted_noise(residual: np.ndarray, points: Points, start: Flicker, *, afresh
     fastest = max(float(np.median(steps)), 1e-4)
     amplitudes, times = (1e-3 * white, 1.0), (2 * fastest, max(100.0, 100 * fastest))
     limits = [(0.05, 5.0), amplitudes, times, amplitudes, times, amplitudes, times, (0.6, 100.0), (1e-5, 0.3)]
-    bounds = np.log(limits)
+    bounds = np.log([*limits, (1e-6 * start.eclipse_time, 0.2 * start.eclipse_time)])
 
     def noise_at(logs: np.ndarray) -> Flicker:
         return Flicker(*np.exp(logs).tolist(), start.eclipse_time)  # type: ignore[call-arg]

@@ -102,7 +102,7 @@ class Solution:
     def refined(self, reference_model: LightModel | None = None) -> Self:
         """With the noise fitted about the best curve so far, which `reference_model` may give; and optimised again."""
         optics, best = self.posterior.optics, self.best
-        curve = Curve.each_of(replace(optics, model=reference_model), best)[0] if reference_model else self.curve
+        curve = Curve.each_of(optics, best, reference_model)[0] if reference_model else self.curve
         nodes = curve.nodes()
         reference = Reference.of(curve, nodes, optics.flux(best, nodes[None])[:, 0])
         surfaces = _surface_shapes(optics, best, nodes)

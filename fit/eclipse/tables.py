@@ -14,7 +14,7 @@ from fit.summary.rows import BinaryRow, Estimate, InstrumentRow, NoiseRow, Row, 
 from fit.summary.tables import LISTED_MODE_WEIGHT, outlier_rows
 
 _GEOMETRY = "r_sum", "r_ratio", "incl_deg", "ecosw", "esinw", "t_ratio", "third_light"
-_DAYS = "drift_time", "granulation_time", "oscillation_period", "eclipse_time"
+_DAYS = "drift_time", "granulation_time", "oscillation_period", "timing", "eclipse_time"
 
 
 def binary_row(
