@@ -1,0 +1,132 @@
+"""The ephemerides that compete for a light curve: the guesses polished, then their halves, doubles and aliases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fit.eclipse.ephemeris import Dip
+from fit.eclipse.search.contrast import clearest, contrast, next_dips
+from fit.eclipse.search.curve import Curve
+from fit.eclipse.search.folds import Guess, distinct, guesses, same_period
+from fit.eclipse.search.sketch import Noise, Sketch
+
+ROUNDS = 6
+MARGIN = 12.0  # in log likelihood: within it, two ephemerides fit about as well
+SECONDARY_CONTRAST = 5.0
+OPPOSITE_CONTRAST = 4.0  # half a period from the primary, where there is only one place to look
+CLOSE_FOLD = 0.9  # of the best fold's gain
+PROMISING = 5.0  # contrast
+LEAST_WINDOW = 2.0  # in durations of the primary
+MOST_MOVES = 6
+
+
+class Contest:
+    """Every sketch that was tried for a `curve`, with periods within `bounds`."""
+
+    def __init__(self, curve: Curve, bounds: tuple[float, float]) -> None:
+        self.curve, self.bounds = curve, bounds
+        found = [folds for folds in guesses(curve, *bounds) if folds]
+        starts: list[Guess] = []
+        for guess in (folds[0] for folds in found):
+            if not any(self._repeats(guess, other) for other in starts):
+                starts.append(guess)
+        # Likelihoods compare only under one limit on the baseline, which the clearest dip sets.
+        opening = [Sketch(curve, g.period, g.dips, bounds, _noise_for(g.dips)).polish(2) for g in starts]
+        contrasts = [clearest(sketch) for sketch in opening]
+        leader = opening[int(np.argmax(contrasts))].polish(2)
+        leader.noise = leader.noise._replace(least_window=_noise_for(leader.dips).least_window)
+        self.sketches, self.tried = [self._settle(leader)], [(leader.period, len(leader.shapes))]
+        self.others = [(s.period, s.dips) for s, c in zip(opening, contrasts, strict=True) if c > PROMISING]
+        hopeful = [folds for folds in found if folds[0] not in starts or contrasts[starts.index(folds[0])] > PROMISING]
+        close = [guess for folds in hopeful for guess in folds[1:] if guess.gain > CLOSE_FOLD * folds[0].gain]
+        self.others += [(guess.period, guess.dips) for guess in distinct(close, curve.span, 5)]
+
+    @property
+    def best(self) -> Sketch:
+        return max(self.sketches, key=lambda sketch: sketch.score)
+
+    def challenge(self) -> None:
+        """Tries the best sketch's relatives, until none is better."""
+        for _ in range(MOST_MOVES):
+            best = self.best
+            for period, dips in self._relatives(best):
+                if self.bounds[0] <= period <= self.bounds[1] and not self._tried(period, dips):
+                    self.tried.append((period, len(dips)))
+                    sketch = best.varied(period, dips).polish(1)
+                    if self._hopeful(sketch, 0.2):
+                        sketch.polish(1)
+                    self.sketches.append(self._settle(sketch) if self._hopeful(sketch, 0.01) else sketch)
+            if self.best is best:
+                break
+
+    def leaders(self) -> list[Sketch]:
+        """Those that fit about as well as the best, in order, and each period once."""
+        kept: list[Sketch] = []
+        for sketch in sorted(self.sketches, key=lambda sketch: -sketch.score):
+            if sketch.score > self.best.score - MARGIN and not any(self._is(k, sketch.period) for k in kept):
+                kept.append(sketch)
+        return kept
+
+    def twins(self, sketch: Sketch) -> Sketch:
+        """A `sketch` with one dip, as two at twice the period."""
+        dip = sketch.dips[0]
+        dips = [dip, dip._replace(time=dip.time + sketch.period)]
+        return sketch.varied(2 * sketch.period, dips).polish(ROUNDS)
+
+    def _is(self, sketch: Sketch, period: float) -> bool:
+        return same_period(sketch.period, period, sketch.dips[0].duration / 2, self.curve.span)
+
+    def _tried(self, period: float, dips: Sequence[Dip]) -> bool:
+        drift = dips[0].duration / 2
+        return any(same_period(p, period, drift, self.curve.span) and n >= len(dips) for p, n in self.tried)
+
+    def _repeats(self, guess: Guess, other: Guess) -> bool:
+        one, two = guess.dips[0].duration, other.dips[0].duration
+        return same_period(guess.period, other.period, two, self.curve.span) and 0.7 < one / two < 1.4
+
+    def _hopeful(self, sketch: Sketch, slack: float) -> bool:
+        return sketch.score > self.best.score - 4 * MARGIN - slack * len(self.curve.time)
+
+    def _with(self, sketch: Sketch, dips: Sequence[Dip]) -> Sketch:
+        return sketch.varied(sketch.period, dips).polish(ROUNDS)
+
+    def _settle(self, sketch: Sketch) -> Sketch:
+        """Polished to the end, with a second dip if and only if it is significant."""
+        sketch.polish(ROUNDS)
+        if len(sketch.shapes) == 2:
+            if self._both_real(sketch):
+                return sketch
+            sketch = self._with(sketch, [sketch.dips[int(contrast(sketch, 1) > contrast(sketch, 0))]])
+        for hint, dip in next_dips(sketch):
+            if hint > OPPOSITE_CONTRAST - 1:
+                pair = self._with(sketch, [*sketch.dips, dip])
+                if pair.score > sketch.score and self._both_real(pair):
+                    return pair
+        return sketch
+
+    def _both_real(self, sketch: Sketch) -> bool:
+        one, two = sketch.dips
+        apart = abs((one.time - two.time + sketch.period / 2) % sketch.period - sketch.period / 2)
+        opposite = sketch.period / 2 - apart < min(one.duration, two.duration) / 4
+        least = OPPOSITE_CONTRAST if opposite else SECONDARY_CONTRAST
+        separate = apart > (one.duration + two.duration) / 2 and min(one.seen, two.seen) > 0
+        return separate and min(contrast(sketch, 0), contrast(sketch, 1)) > least
+
+    def _relatives(self, sketch: Sketch) -> list[tuple[float, Sequence[Dip]]]:
+        period, dips = sketch.period, sketch.dips
+        first, time = sketch.ephemeris.primary, np.sort(self.curve.time)
+        found: list[tuple[float, Sequence[Dip]]] = []
+        if len(dips) == 1:
+            found.append((2 * period, [first, first._replace(time=first.time + period)]))
+        found += [(period / n, [first]) for n in (2, 3)]
+        gap = int(np.argmax(np.diff(time)))
+        if time[gap + 1] - time[gap] > max(self.curve.span / 3, period):  # a cycle more or less may fit in it
+            early, late = time[: gap + 1].mean(), time[gap + 1 :].mean()
+            anchored = [dip._replace(time=dip.time + period * np.rint((early - dip.time) / period)) for dip in dips]
+            cycles = np.rint((late - early) / period)
+            found += [(period * cycles / count, anchored) for count in (cycles - 1, cycles + 1) if count > 0]
+        return found + self.others
+
+
+def _noise_for(dips: Sequence[Dip]) -> Noise:
+    return Noise(least_window=LEAST_WINDOW * max(dips, key=lambda dip: dip.depth).duration)
