@@ -6,6 +6,11 @@ from .comparison import SamplerComparison as SamplerComparison
 from .comparison import compare_samplers as compare_samplers
 from .errors import RunError as RunError
 from .kernel_cache import caching_kernels as caching_kernels
+from .occurrence.api import fit_population as fit_population
+from .occurrence.api import measure_completeness as measure_completeness
+from .occurrence.completeness import Completeness as Completeness
+from .occurrence.completeness import open_completeness as open_completeness
+from .occurrence.population import PopulationFit as PopulationFit
 from .reading import ReadOptions as ReadOptions
 from .report.parameters import latex_table as latex_table
 from .report.run_report import write_report as write_report

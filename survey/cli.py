@@ -21,6 +21,8 @@ COMMANDS = {
     "fit": "fit one star and print its orbit",
     "survey": "fit every star of a folder or table; run it again to resume",
     "report": "write the pages and figures of a run",
+    "completeness": "inject planets into a run's stars, to measure which it would have reported",
+    "population": "occurrence rates and the distribution of eccentricities of a run",
     "compare": "fit one star with every sampler and both models",
     "evidence": "compare numbers of planets for one star by nested sampling",
     "inspect": "show how files are read, without fitting",

@@ -1,7 +1,8 @@
 """How much one more Keplerian would explain, for many periods and shapes, with the linear terms solved."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import jax
@@ -40,18 +41,26 @@ class Scanner:
     """Looks at the residuals of `base`, a fit from `family`, under these `weights` (epoch,).
 
     The offsets and every signal of `base` adjust to first order, and its `trend` too if that is true.
+    So do any `further` directions (epoch, column).
     Only a `precise` scanner can do without the ridge, where those adjustments absorb nearly all of an orbit.
     """
 
     def __init__(
-        self, family: ModelFamily, base: PointFit, trend: bool, weights: np.ndarray, precise: bool = False
+        self,
+        family: ModelFamily,
+        base: PointFit,
+        trend: bool,
+        weights: np.ndarray,
+        precise: bool = False,
+        further: Sequence[np.ndarray] = (),
     ) -> None:
         self.family, self.baseline, self.taper = family, family.baseline, family.priors.blind.period.terms().taper
         residual = base.residual if trend else base.residual + family.time * float(base.parameters["trend"][0, 0])
         self.residual = residual
-        whitener = family.velocities.whitener(base.parameters, weights[:, None])
-        white = whitener(np.column_stack([residual, adjustments(family, base, trend)]))
-        absorbed = orthonormal(white[:, 1:])
+        self.whitener = whitener = family.velocities.whitener(base.parameters, weights[:, None])
+        self.directions = np.column_stack([adjustments(family, base, trend), *further])
+        white = whitener(np.column_stack([residual, self.directions]))
+        self.absorbed = absorbed = orthonormal(white[:, 1:])
         left = white[:, 0] - absorbed @ (absorbed.T @ white[:, 0])
         self.chi2 = max(float(left @ left), 1e-12)
         self.dof = max(len(residual) - absorbed.shape[1], 1)
@@ -64,9 +73,28 @@ class Scanner:
         size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
         precision = float if precise else family.precision
         rows = pad(pad(rows, size), epochs, axis=1).astype(precision)
-        constants = family.velocities.keplerians, pad(family.time, epochs), whitener.for_kernel(epochs, precision), rows
-        self._kernel = Kernel(_normal_equations, constants, plain=family.velocities.noise.padded)
+        self._constants = family.velocities.keplerians, pad(family.time, epochs), whitener.for_kernel(epochs, precision)
+        self._look_at(rows)
         self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
+
+    def _look_at(self, rows: np.ndarray) -> None:
+        self._rows = rows
+        self._kernel = Kernel(_normal_equations, (*self._constants, rows), plain=self.family.velocities.noise.padded)
+
+    def left(self, residuals: np.ndarray) -> np.ndarray:
+        """What the adjustments leave of other `residuals` (epoch, column), whitened."""
+        white = self.whitener(residuals)
+        return white - self.absorbed @ (self.absorbed.T @ white)
+
+    def of_each(self, residuals: np.ndarray) -> Iterator["Scanner"]:
+        """Its twins that look at each column of other `residuals` (epoch, column), under the same noise and ridge."""
+        left = self.left(residuals)
+        for residual, white, pulled in zip(residuals.T, left.T, self.whitener.transposed(left).T, strict=True):
+            twin, rows = copy.copy(self), self._rows.copy()
+            twin.residual, twin.chi2, twin.pulled = residual, max(float(white @ white), 1e-12), pulled
+            rows[0, : len(pulled)] = pulled
+            twin._look_at(rows)
+            yield twin
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
         count, lanes = len(frequency), self._lanes

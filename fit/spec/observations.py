@@ -152,6 +152,12 @@ class Observations:
         )
         return taken.with_photometry(self.photometry)
 
+    def plus(self, signal: np.ndarray) -> "Observations":
+        """With this `signal` added to the velocities, row by row."""
+        changed = copy.copy(self)
+        changed.rv = self.rv + signal
+        return changed
+
     def with_activity(self, names: Sequence[str]) -> "Observations":
         """With only the indicators of these `names`, in that order. One that the star lacks is nowhere measured."""
         if lacking := [name for name in names if name not in self.activity]:

@@ -5,6 +5,10 @@ from .folds import eclipse_closeups as eclipse_closeups
 from .folds import light_fold as light_fold
 from .geometry import geometry_corner as geometry_corner
 from .light import light_curve as light_curve
+from .occurrence import completeness_map as completeness_map
+from .occurrence import eccentricity_distribution as eccentricity_distribution
+from .occurrence import occurrence_rates as occurrence_rates
+from .occurrence import star_completeness as star_completeness
 from .orbits import phase_folds as phase_folds
 from .orbits import velocities as velocities
 from .periods import k_limits as k_limits

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import fit
-from fit import StarFit
+from fit import StarFacts, StarFit
 from fit.summary.flags import Flag, add_flag
 from survey.running.jobs import Recipe, count_points, mark_input
 from survey.store.catalogues import SURVEY_COLUMNS
@@ -47,6 +47,13 @@ class Comparison:
     exact: StarFit | None = None
 
 
+def as_fitted(record: Record, recipe: Recipe) -> tuple[Recipe, StarFacts]:
+    """The run's `recipe` and the star's facts, as they must be to fit the model of this `record` again."""
+    if (changes := record.as_fitted) is None:
+        return recipe, record.facts
+    return replace(recipe, settings=replace(recipe.settings, **changes)), replace(record.facts, planets=())
+
+
 @dataclass(frozen=True)
 class RefitJob:
     record: Record
@@ -58,9 +65,7 @@ class RefitJob:
     def run(self, recipe: Recipe) -> Comparison:
         stored = self.record.fit
         assert stored.observations is not None
-        facts = self.record.facts
-        if (changes := self.record.as_fitted) is not None:
-            recipe, facts = replace(recipe, settings=replace(recipe.settings, **changes)), replace(facts, planets=())
+        recipe, facts = as_fitted(self.record, recipe)
         exact = recipe.fit(stored.name, stored.observations, facts, exact=True)
         if exact.summary["status"] == "failed":
             return self.give_up(str(exact.summary["message"]))

@@ -9,7 +9,7 @@ from pathlib import Path
 from fit.errors import InputError
 from survey.store.files import write_whole
 
-REPORT_FOLDER = "report"  # within a run's folder
+REPORT_FOLDER, POPULATION_FOLDER = "report", "population"  # within a run's folder
 PAGE = "index.html"
 LEDGER = ".rvemu-files"  # a line for each file written: its SHA-256 and its path
 
@@ -65,8 +65,9 @@ class ReportFolder:
 
 
 def discard_report(run_folder: Path) -> None:
-    """Call this before a run's results change, so that no page outlives them."""
-    ReportFolder(run_folder / REPORT_FOLDER).discard()
+    """Call this before a run's results change, so that no page, completeness table or rate outlives them."""
+    for folder in (run_folder / REPORT_FOLDER, run_folder / POPULATION_FOLDER, run_folder):
+        ReportFolder(folder).discard()
 
 
 def _checksum(content: bytes) -> str:
