@@ -87,7 +87,7 @@ class Host:
         return Scanner(self.family, self.base, self.trend, self.base.weights, precise=True, further=further)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """`count` injections from `rng`: even in ln P, and in ln K about the threshold, with e from the star's prior."""
+        """`count` injections from `rng`: even in ln P, and in ln K about the threshold, with e from the prior."""
         period, strength, e, omega, phase = qmc.Halton(5, seed=rng).random(count).T
         injections, (shortest, longest) = np.zeros(count, INJECTION), self.periods
         injections["period"] = period = shortest * (longest / shortest) ** period

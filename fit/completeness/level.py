@@ -34,10 +34,11 @@ class Level:
         return np.ones_like(chi2) if self._prior.fixed else np.maximum(chi2 / max(dof, 1), self.lowest**2)
 
     def _table(self, dof: int) -> tuple[np.ndarray, np.ndarray]:
-        edges = np.arange(math.log(self.lowest), math.log(_HIGHEST), 0.4 / math.sqrt(dof + 4))
+        edges = np.arange(math.log(self.lowest), math.log(_HIGHEST), 0.3 / math.sqrt(dof + 4))
         jitters = np.sqrt(np.maximum((self._scatter * np.exp(edges)) ** 2 - self._error**2, 0))
-        shares, levels = np.diff(self._prior.cdf(jitters)), (edges[1:] + edges[:-1]) / 2
-        shares, levels = shares[shares > 0], levels[shares > 0]
+        below = np.unique(self._prior.cdf(jitters))
+        shares, middles = np.diff(below), self._prior.quantile((below[1:] + below[:-1]) / 2)
+        levels = np.log(np.hypot(self._error, middles) / self._scatter)
         log_chi2 = np.linspace(2 * edges[0] - 5, 2 * edges[-1] + math.log(dof + 1), 1024)
         terms = np.log(shares) - dof * levels - 0.5 * np.exp(log_chi2[:, None] - 2 * levels)
         return log_chi2, log_sum_exp(terms)

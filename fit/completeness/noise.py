@@ -70,7 +70,7 @@ def noise_log_ratios(
 
 
 class _Integral:
-    """Over the noise of `family`. Each parameter is the normal quantile of its prior, and each draw has its own kernel."""
+    """Over the noise of `family`. Each parameter is its prior's normal quantile, and each draw has a kernel."""
 
     def __init__(self, family: ModelFamily, host: Host, marginal: Marginal) -> None:
         self.family, self._marginal, base = family, marginal, host.base.parameters

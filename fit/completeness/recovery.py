@@ -45,12 +45,13 @@ class Recovery:
         return shares
 
     def k_at(self, share: float) -> np.ndarray:
-        """At each of the `centres`, the least K of which this `share` is recovered, or NaN if that is never reached."""
+        """At each of the `centres`, the K of which this `share` is recovered, or NaN if that is never reached."""
         found = np.full(len(self._curves), np.nan)
         for number, (strength, shares) in enumerate(self._curves):
             if shares[-1] >= share:
-                around = slice((first := int(np.argmax(shares >= share))) - 1, first + 1)
-                found[number] = np.interp(share, shares[around], strength[around])
+                # Few verdicts often give a stretch at exactly one half, and then its middle is meant.
+                ends = np.searchsorted(shares, [share - 1e-9, share + 1e-9]).clip(max=len(shares) - 1)
+                found[number] = np.mean(strength[[*ends, *(ends - 1)]])
         return np.exp(found + self._log_scale(self.centres))
 
     def _log_scale(self, period: np.ndarray) -> np.ndarray:
