@@ -11,7 +11,7 @@ from survey.occurrence.population import PopulationFit
 from survey.plots import occurrence as figures
 from survey.plots.style import Figure
 from survey.store.catalogues import csv_cell
-from survey.store.report_folder import ReportFolder
+from survey.store.report_folder import ReportFolder, completeness_files
 
 COMPLETENESS_TABLE = "completeness.csv"
 _MAPS = {"completeness.png": False, "completeness-mass.png": True}
@@ -19,11 +19,11 @@ _MAPS = {"completeness.png": False, "completeness-mass.png": True}
 
 def require_room_for_completeness(folder: Path) -> None:
     for name in (COMPLETENESS_TABLE, *_MAPS):
-        ReportFolder(folder).require_free(name)
+        completeness_files(folder).require_free(name)
 
 
 def write_completeness(completeness: Completeness) -> None:
-    folder, stars = ReportFolder(completeness.run.folder), completeness.stars.values()
+    folder, stars = completeness_files(completeness.run.folder), completeness.stars.values()
     folder.write(COMPLETENESS_TABLE, _csv(completeness.table))
     for name, by_mass in _MAPS.items():
         if any(star.mass if by_mass else star.unit == "m/s" for star in stars):

@@ -23,9 +23,9 @@ def star_folder(name: str) -> str:
 class ReportFolder:
     """A file is ours while it holds the bytes that we wrote, so one that the user has edited is safe too."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        lines = (path / LEDGER).read_text(errors="replace").splitlines() if (path / LEDGER).is_file() else []
+    def __init__(self, path: Path, ledger: str = LEDGER) -> None:
+        self.path, self._ledger = path, path / ledger
+        lines = self._ledger.read_text(errors="replace").splitlines() if self._ledger.is_file() else []
         self._written = {name: checksum for checksum, _, name in (line.partition(" ") for line in lines)}
 
     def __contains__(self, name: str) -> bool:
@@ -46,7 +46,7 @@ class ReportFolder:
         # In this order, a kill at any point leaves no file of ours that the ledger does not know.
         path.unlink(missing_ok=True)
         self._written[name] = _checksum(content)
-        with (self.path / LEDGER).open("a") as ledger:
+        with self._ledger.open("a") as ledger:
             ledger.write(f"{self._written[name]} {name}\n")
         write_whole(path, content)
         return path
@@ -57,17 +57,23 @@ class ReportFolder:
             return
         for name in self:
             (self.path / name).unlink()
-        (self.path / LEDGER).unlink()
+        self._ledger.unlink()
         for folder in sorted({parent for name in self._written for parent in Path(name).parents[:-1]}, reverse=True):
             with suppress(OSError):
                 (self.path / folder).rmdir()
         self._written = {}
 
 
+def completeness_files(run_folder: Path) -> ReportFolder:
+    """They lie beside the catalogues, where another command's pages may be too, so they have a ledger of their own."""
+    return ReportFolder(run_folder, f"{LEDGER}-completeness")
+
+
 def discard_report(run_folder: Path) -> None:
     """Call this before a run's results change, so that no page, completeness table or rate outlives them."""
-    for folder in (run_folder / REPORT_FOLDER, run_folder / POPULATION_FOLDER, run_folder):
-        ReportFolder(folder).discard()
+    for name in (REPORT_FOLDER, POPULATION_FOLDER):
+        ReportFolder(run_folder / name).discard()
+    completeness_files(run_folder).discard()
 
 
 def _checksum(content: bytes) -> str:

@@ -113,9 +113,10 @@ def test_every_star_is_accounted_for_from_the_table_to_the_rates(drawn, capsys):
     assert rows[0]["star"] == "'=1+1"
     assert {row["star"] for row in rows if row["k_50"] and not row["a_au"]} == {"massless", "unitless"}
     own = completeness.table.query("star == 's0'")
-    assert own["k_50"].to_numpy() == pytest.approx(THRESHOLD, rel=0.1)
-    earths = THRESHOLD / 0.08946 * (own["period"] / 365.25) ** (1 / 3)
-    assert own["msini_50_mearth"].to_numpy() == pytest.approx(earths.to_numpy(), rel=0.15)
+    table = completeness.table
+    earths = THRESHOLD / 0.08946 * (table["period"] / 365.25) ** (1 / 3)
+    assert table["k_50"].median() == pytest.approx(THRESHOLD, rel=0.02)
+    assert (table["msini_50_mearth"] / earths).median() == pytest.approx(0.97, abs=0.03)  # the median √(1 − e²)
     assert survey.plots.star_completeness(completeness.injections("s0"), own).axes
 
     assert execute(["population", str(drawn.out), "--period", "1,100,1000", "--k", "1,8"]) == 0
