@@ -50,7 +50,7 @@ def fit_star(
         emulator: By default, the shipped one.
         parts: Signals, or terms for other data, that every model includes.
         light_emulator: That of light curves. By default, the shipped one.
-        weigh_exactly: Correct an eclipsing binary's draws by the exact model, even if its check passes.
+        weigh_exactly: Sample an eclipsing binary on the emulator, and let the exact model weigh the draws in any case.
     """
     started, settings, facts = time.perf_counter(), settings or Settings(), facts or StarFacts()
 

@@ -23,15 +23,17 @@ from fit.runtime.arrays import Array, namespace
 from fit.runtime.padding import pad
 from fit.runtime.target import Target
 from fit.stats.mixture import Mixture, log_sum_exp
-from fit.stats.shear import Shear, fit_shear, monomials
+from fit.stats.shear import Shear, fit_shear, monomials, shaped
 
 SPACING = 64.0
 _COST = 1000.0  # see `Target`
 _SCOUTS = 224  # for each mode
 _MIXING = 0.1  # modes are one if this share of the scouts of either end nearer the other
-_BATCH, _POOLED, _ROUNDS = 3072, 3, 10
-_WORTH = 500.0  # the least effective number of points to which a chart is fitted
-_GOOD = 0.25  # an efficiency at which a chart is left alone
+_BATCH, _POOLED, _ROUNDS = 4096, 5, 9
+_WORTH = 1200.0  # the least effective number of points to which a chart is fitted
+_GOOD = 0.55  # an efficiency at which a chart is left alone
+_REORDER = 1, 3, 5
+_FITTED = 10_000
 _NEGLIGIBLE = 1e-3
 
 logger = logging.getLogger(__name__)
@@ -72,6 +74,8 @@ class Territories(Part):
 class Atlas(Part):
     count: Array
     coefficients: Array  # (chart, row, term)
+    skews: Array  # (3, row, chart)
+    flares: Array  # (row, row, chart)
     log_dets: Array
     territories: Territories
 
@@ -80,9 +84,10 @@ class Atlas(Part):
         xp = namespace(white)
         chart = xp.clip(xp.round(white[0] / SPACING), 0, self.count - 1)
         member = 1.0 * (chart == np.arange(MOST_MODES)[:, None])
-        terms = monomials(xp.concat([white[:1] - SPACING * chart, white[1:]]))
-        x = (member[:, None] * (self.coefficients @ terms)).sum(axis=0)
-        return x, self.log_dets @ member + self.territories.log_share(x, member), chart
+        white = xp.concat([white[:1] - SPACING * chart, white[1:]])
+        numbers, log_det = shaped(white, self.skews @ member, self.flares @ member)
+        x = (member[:, None] * (self.coefficients @ monomials(numbers))).sum(axis=0)
+        return x, log_det + self.log_dets @ member + self.territories.log_share(x, member), chart
 
 
 class Charted(NamedTuple):
@@ -115,13 +120,16 @@ def chart(solution: Solution, rng: np.random.Generator) -> Charted:
     rows, dimension = len(solution.free), int(solution.free.sum())
     coefficients = np.zeros((MOST_MODES, rows, len(monomials(np.zeros((rows, 1))))))
     coefficients[:, :, 0] = solution.modes[:, 0]
-    for own, shear in zip(coefficients, shears, strict=False):
-        own[solution.free] = pad(shear.coefficients, own.shape[1], axis=1)
+    skews = np.zeros((3, rows, MOST_MODES)) + np.array([0, 1, 0])[:, None, None]
+    flares = np.zeros((rows, rows, MOST_MODES))
+    for n, shear in enumerate(shears):
+        coefficients[n, solution.free] = pad(shear.coefficients, coefficients.shape[2], axis=1)
+        skews[:, :dimension, n], flares[:dimension, :dimension, n] = shear.skews, shear.flares
     log_dets = pad(np.array([shear.log_det for shear in shears]), MOST_MODES)
     means = np.outer(SPACING * np.arange(len(shears)), np.eye(dimension)[0])
     modes = Mixture(weights, means, np.tile(np.eye(dimension), (len(shears), 1, 1)))
     order = np.argsort(-weights)
-    atlas = Atlas(np.array(len(shears)), coefficients, log_dets, territories)
+    atlas = Atlas(np.array(len(shears)), coefficients, skews, flares, log_dets, territories)
     return Charted(solution.posterior, atlas, modes.take(order[weights[order] > _NEGLIGIBLE]))
 
 
@@ -168,9 +176,10 @@ def _fitted(
     batches: list[tuple[np.ndarray, np.ndarray]] = []
     for done in range(_ROUNDS):
         white = base.sample(rng, _BATCH)
-        x = solution.rows(points := shear.push(white))
+        points, log_det = shear.push(white)
+        x = solution.rows(points)
         log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member)
-        log_ratios = np.nan_to_num(log_ratios + shear.log_det - base.log_density(white), nan=-np.inf, neginf=-np.inf)
+        log_ratios = np.nan_to_num(log_ratios + log_det - base.log_density(white), nan=-np.inf, neginf=-np.inf)
         log_z, efficiency = float(log_sum_exp(log_ratios) - np.log(_BATCH)), _worth(softmax(log_ratios)) / _BATCH
         logger.info("charting the posterior: efficiency %.3f", efficiency)
         if efficiency > _GOOD:
@@ -178,8 +187,8 @@ def _fitted(
         weights = _tempered(log_ratios, _WORTH / 2)
         batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights))]
         points, weights = (np.concatenate(column) for column in zip(*batches, strict=True))
-        heavy = np.argsort(weights)[-_BATCH:]
-        shear = fit_shear(points[heavy], weights[heavy], None if done in (1, 4) else shear.order)
+        heavy = np.argsort(weights)[-_FITTED:]
+        shear = fit_shear(points[heavy], weights[heavy], None if done in _REORDER else shear.order)
     return shear, log_z
 
 

@@ -35,11 +35,14 @@ def fit_light_curve(
         facts: What is known of it.
         emulator: By default, the shipped one.
         rng: For every random choice.
-        weigh_exactly: Whether the exact model corrects the draws even if its check passes.
+        weigh_exactly: Whether to sample on the emulator, and let the exact model weigh the draws in any case.
         of_velocities: Fits the velocities alone.
     """
     request = Request.of(
-        observations, settings, facts, ROCHE if settings.model == "exact" else emulator or load_emulator()
+        observations,
+        settings,
+        facts,
+        ROCHE if settings.model == "exact" and not weigh_exactly else emulator or load_emulator(),
     )
     if isinstance(outcome := fit_eclipses(name, request, rng, weigh_exactly), StarFit):
         return outcome

@@ -25,6 +25,7 @@ from fit.summary.rows import TABLES, ExchangeRow
 _STELLAR_RANGE = 2000.0  # m/s, and
 _CLEAR_RANGE = 10.0  # errors: velocities that vary by less are not those of a binary that eclipses
 _DEEPEST_TRANSIT = 0.04
+_ACCEPTANCE = 0.92
 _BEYOND = 0.002  # a best fit that is so far outside the domain is not worth sampling
 
 logger = logging.getLogger(__name__)
@@ -52,6 +53,7 @@ def fit_eclipses(name: str, request: Request, rng: np.random.Generator, weigh_al
         charted.log_density,
         lambda points: monitored(quantities(solution, charted.locate(points)[0])),
         draws=min(settings.draws, 4096),
+        acceptance=_ACCEPTANCE,
     )
     samples = get_sampler(settings.sampler)(problem, rng)
     chains, length = samples.points.shape[:2]
@@ -105,8 +107,8 @@ def _summary(
 
     fitted, rows = tables.fitted_light(solution), list(tables.velocity_rows(solution, x, values))
     exchanged, weight = sum(isinstance(row, ExchangeRow) for row in rows), 1 - sum(rival.weight for rival in rivals)
-    assumed = solution.ephemeris.secondary is None and not len(request.observations)
-    rows += [tables.binary_row(solution, values, weight, exchanged, "if the orbit is circular" if assumed else None)]
+    assumed = request.is_aligned(solution.ephemeris, len(request.observations) > 0)
+    rows += [tables.binary_row(solution, values, weight, exchanged, "if e cos ω is 0" if assumed else None)]
     rows += [*tables.solution_rows(values), *tables.sector_rows(solution, fitted), *tables.noise_rows(solution)]
     cells = {table: [row.cells() for row in rows if isinstance(row, kind)] for table, kind in TABLES.items()}
     periods = [Rival(float(np.median(values["period"])), weight), *sorted(rivals, key=lambda rival: -rival.weight)]

@@ -12,7 +12,8 @@ from fit.model.part import Part
 from fit.runtime.arrays import Array, namespace
 from fit.spec.priors import Prior, Terms
 
-ECCENTRICITY = Prior.of("tapered", knee=0.03, low=0, high=0.999)  # even in ln e, and level about a circle
+_ROUND = 0.03
+ECCENTRICITY = Prior.of("tapered", knee=_ROUND, low=0, high=0.999)  # even in ln e, and level about a circle
 ANY = Prior.of("uniform", low=-1e6, high=1e6)
 RADIUS_RATIO_SD = 0.6  # of its logarithm, as are the next four
 TYPICAL_TEMPERATURE, TEMPERATURE_SD = 6500.0, 0.3
@@ -64,6 +65,7 @@ class BinaryPriors(Part):
     defaults: Array  # (2,): whether q, and third light, have their default priors
     temperatures: Array  # (3, 2): the mean and inverse width of ln T1, ln T2 and ln (T2/T1)
     wavelengths: Array  # (band, 1): means, in nm
+    aligned: Array | float = 0.0  # 1 if e cos ω is held at 0, and e sin ω has the prior that is summed over it
 
     @classmethod
     def of(
@@ -95,6 +97,7 @@ class BinaryPriors(Part):
         xp = namespace(*x)
         by_default = -0.5 * xp.log1p((1 + x.dilution / _THIRD_LIGHT_KNEE) ** 2).sum(axis=0)
         jacobian = stars.log_jacobian - xp.log(stars.e) + (1 - self.defaults[0]) * x.ln_q
+        jacobian = jacobian + self.aligned * 0.5 * xp.log(stars.e**2 + _ROUND**2)
         jacobian = jacobian + xp.where(self.defaults[1] > 0, by_default, -x.dilution.sum(axis=0))
         return jacobian + self.given.log_density(_given(stars)) - 0.5 * (self._scores(x, stars) ** 2).sum(axis=0)
 

@@ -91,28 +91,37 @@ class Request:
         trend = settings.trend == "yes" or (settings.trend == "auto" and settings.priors.trend is not None)
         return Motion.of(self.observations, priors, trend, self.reference_time)
 
-    def priors(self, named: bool) -> BinaryPriors:
-        """Until the stars are `named`, nothing that is known of one of them can be used."""
+    def priors(self, ephemeris: Ephemeris, named: bool) -> BinaryPriors:
+        """For `ephemeris`. Until the stars are `named`, nothing that is known of one of them can be used."""
         facts, given = self.facts if named else StarFacts(), self.settings.priors
         temperatures = (facts.teff1, facts.teff1_error), (facts.teff2, facts.teff2_error)
         q, wavelengths = given.q if named else None, np.asarray(self.optics.wavelengths)
-        return BinaryPriors.of(self.orbit.period or ANY, self.orbit.e, q, given.third_light, temperatures, wavelengths)
+        priors = BinaryPriors.of(
+            self.orbit.period or ANY, self.orbit.e, q, given.third_light, temperatures, wavelengths
+        )
+        return replace(priors, aligned=np.array(1.0 * self.is_aligned(ephemeris, named and len(self.observations) > 0)))
 
     def described(self) -> dict[str, Any]:
         """The priors that the user gave, as JSON can hold them. The others are the defaults."""
         given = self.settings.priors.to_dict() | self.orbit.to_dict()
         return given | {key: value for key, value in self.facts.to_dict().items() if key.startswith("teff")}
 
-    def is_circular(self, ephemeris: Ephemeris, moving: bool) -> bool:
-        """Whether it is so by request, or because neither `ephemeris` nor velocities, if it is `moving`, can tell."""
-        asked = self.settings.eccentricity == "circular" or (self.orbit.e is not None and self.orbit.e.fixed)
-        return asked or (ephemeris.secondary is None and not moving)
+    @property
+    def circular(self) -> bool:
+        return self.settings.eccentricity == "circular" or (self.orbit.e is not None and self.orbit.e.fixed)
+
+    def is_aligned(self, ephemeris: Ephemeris, moving: bool) -> bool:
+        """Whether e cos ω is held at 0, since neither `ephemeris` nor velocities, if it is `moving`, can measure it.
+
+        The nodes could not follow an eclipse of unknown phase. With e sin ω free, the second may still be missing.
+        """
+        return ephemeris.secondary is None and not moving and not self.circular
 
     def fixed(self, ephemeris: Ephemeris, named: bool) -> np.ndarray:
         """(row,): the light curve's coordinates that are fixed, else NaN. `ephemeris` and `named` are as above."""
-        given, values = self.settings.priors, {}
-        if self.is_circular(ephemeris, named and len(self.observations) > 0):
-            values |= {"spacing": 0.0, "esinw": 0.0}
+        given, values = self.settings.priors, {"spacing": 0.0, "esinw": 0.0} if self.circular else {}
+        if self.is_aligned(ephemeris, named and len(self.observations) > 0):
+            values["spacing"] = 0.0
         # Eclipses that recur measure the period far better than a catalogue states it.
         if (period := _value(self.orbit.period)) and max(dip.seen for dip in ephemeris.dips) < 2:
             values["period"] = period

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from fit.eclipse.solving import Solution
 
 _ALIKE = 25.0  # in χ²: two eclipses that differ by less may be one
+_ROUGH, _DOUBT = 20.0, 0.1  # a lead in ln Z that does not settle it, and the weight that the other then keeps
 
 
 class Rival(NamedTuple):
@@ -17,23 +18,20 @@ class Rival(NamedTuple):
 
 
 def choose(solutions: Sequence[Solution]) -> tuple[Solution, list[Rival]]:
-    """The likeliest of the `solutions`, and the periods of the others."""
+    """The likeliest of the `solutions`, and the other periods that may be right."""
     used = [np.all([own.bands[n].used for own in solutions], axis=0) for n in range(len(solutions[0].bands))]
-    weights = softmax([own.log_evidence(used) for own in solutions]) if len(solutions) > 1 else np.ones(1)
-    best = solutions[weights.argmax()]
-    periods = [float(own.best.period[0]) for own in solutions]
-    rivals = [
-        Rival(*pair)
-        for pair, own in zip(zip(periods, weights.tolist(), strict=True), solutions, strict=True)
-        if own is not best
-    ]
-    if best.posterior.motion is None and best.request.orbit.period is None and _may_be_one_eclipse(best):
-        # An eccentric orbit of half the period, with one eclipse only, is a model that was not fitted.
-        half = float(best.best.period[0]) / 2
-        weight = sum(rival.weight for rival in rivals if abs(rival.period / half - 1) < 1e-3)
-        rivals = [rival for rival in rivals if abs(rival.period / half - 1) >= 1e-3]
-        rivals += [Rival(half, max(weight, 0.1))] * (half >= best.request.period_range()[0])
-    return best, rivals
+    evidences = np.array([own.log_evidence(used) for own in solutions] if len(solutions) > 1 else [0.0])
+    periods, first = [float(own.best.period[0]) for own in solutions], int(evidences.argmax())
+    weights, best = dict(zip(periods, softmax(evidences).tolist(), strict=True)), solutions[first]
+    # Laplace's method is too rough to tell equal twins from one star's eclipse at half their period.
+    if best.posterior.motion is None and best.request.orbit.period is None:
+        for own, period, evidence in zip(solutions, periods, evidences, strict=True):
+            if evidence > evidences[first] - _ROUGH and _may_be_one_eclipse(own):
+                half = next((other for other in periods if abs(2 * other / period - 1) < 1e-3), period / 2)
+                if periods[first] in (period, half) and half >= best.request.period_range()[0]:
+                    weights |= {each: max(weights.get(each, 0.0), _DOUBT) for each in (period, half)}
+    total = sum(weights.values())
+    return best, [Rival(period, weight / total) for period, weight in weights.items() if period != periods[first]]
 
 
 def _may_be_one_eclipse(solution: Solution) -> bool:

@@ -24,6 +24,7 @@ MOST_MODES = 4
 _WORSE = 16.0  # in χ²: a mode that is further behind has no weight
 _DISTINCT = 2.0  # standard deviations
 _STEP = 2e-3  # of a coordinate's scale, for differences
+_WIDEST_SPACING = 0.3
 _LIKELY = 0.3  # of that scale: about the priors' widths
 
 logger = logging.getLogger(__name__)
@@ -48,7 +49,10 @@ class Solution:
         no_surface = np.zeros((len(nodes), len(SURFACE)))
         bands = [BandFit.of(series, n, curve, nodes, no_surface, None) for n, series in enumerate(request.series)]
         light = Light.of(Reference.of(curve, nodes), [band.reduced() for band in bands])
-        posterior, fixed = BinaryPosterior(optics, request.priors(False), light, None), request.fixed(ephemeris, False)
+        posterior, fixed = (
+            BinaryPosterior(optics, request.priors(ephemeris, False), light, None),
+            request.fixed(ephemeris, False),
+        )
         guesses = _held(starts(ephemeris, np.asarray(optics.wavelengths)).rows(request.bands), fixed)
         rough = cls(request, ephemeris, bands, posterior, np.isnan(fixed), guesses)._optimised(guesses, 15, 1.0)
         return rough.refined()._named()._with_rivals(guesses)
@@ -96,7 +100,15 @@ class Solution:
         light = sum(band.log_likelihood(own) for band, own in zip(self.bands, used, strict=True))
         motion = self.posterior.parts(self.modes[:, :1])[1]
         belief = self.posterior.priors.scores(*self.posterior.optics.stars(self.modes[:, :1]))
-        width = -0.5 * np.linalg.slogdet(np.eye(len(slopes)) + slopes @ slopes.T)[1]
+        precision = np.eye(len(slopes)) + slopes @ slopes.T
+        width = -0.5 * np.linalg.slogdet(precision)[1]
+        if self.free[ROW.spacing]:  # half of all orbits are circular, and need no luck for that
+            place = int(self.free[: ROW.spacing].sum())
+            narrowing = np.sqrt(np.linalg.inv(precision)[place, place])
+            distance = self.modes[ROW.spacing, 0] / (narrowing * _LIKELY * self.scales[place])
+            width += np.logaddexp(
+                np.log(self.scales[place] * _LIKELY / _WIDEST_SPACING), -np.log(narrowing) - distance**2 / 2
+            )
         return float(light + motion[0] - 0.5 * np.sum(belief**2) + width)
 
     def refined(self, reference_model: LightModel | None = None) -> Self:
@@ -156,14 +168,14 @@ class Solution:
         request, motion, modes = self.request, self.request.motion(), self.modes
         start = motion.start(self.best, request.observations) if motion else None
         fixed = request.fixed(self.ephemeris, True)
-        if reverse := start.reversed if start else self._is_tc_the_other():
+        if reverse := start.reversed if start else self._is_primary_the_other():
             modes = self._renamed(modes)
         modes, free = _held(modes, fixed), np.isnan(fixed)
         if motion and start:
             if start.q is not None and free[ROW.ln_q]:
                 modes[ROW.ln_q] = np.log(start.q)
             modes, free = np.vstack([modes, np.tile(start.rows[:, None], modes.shape[1])]), np.r_[free, motion.free]
-        posterior = replace(self.posterior, priors=request.priors(True), motion=motion)
+        posterior = replace(self.posterior, priors=request.priors(self.ephemeris, True), motion=motion)
         named = replace(self, posterior=posterior, modes=modes, free=free)
         if reverse:  # the reference's phases count from the other eclipse
             named = named.refined()
@@ -172,9 +184,10 @@ class Solution:
     def _renamed(self, x: np.ndarray) -> np.ndarray:
         return renamed(*self.posterior.optics.stars(x)).rows(self.request.bands)
 
-    def _is_tc_the_other(self) -> bool:
+    def _is_primary_the_other(self) -> bool:
         if (tc := self.request.orbit.tc) is None:
-            return False
+            lowest = self.curve.phases[self.curve.lost(0).argmax()]
+            return bool(self.ephemeris.secondary and lowest > self.curve.windows[1, 0])
         phase = (
             self.curve.phase(tc.quantile(0.5) - self.request.reference_time) - np.r_[0, other_conjunction(self.best)]
         )
@@ -186,6 +199,8 @@ class Solution:
         shape = [row for row in (ROW.ln_sum, ROW.ln_ratio, ROW.impact, SHARED) if self.free[row]]
         x[shape, 1:] = guesses[shape]
         x[ROW.ln_ratio, 0] *= -1
+        if self.ephemeris.secondary is None and not self.posterior.motion:  # it may be dark, or out of line
+            x = np.hstack([x[:, :1], guesses])
         return self._optimised(np.hstack([self.modes, x]), 25, 0.1)
 
 

@@ -11,21 +11,19 @@ from fit.eclipse.priors import LIMB_B, TYPICAL_TEMPERATURE, grey_limb
 
 _RATIOS = 0.25, 0.4, 0.6, 0.8, 1.0, 1.25, 1.7, 2.5, 4.0
 _THIRD_LIGHTS = 0.02, 0.3
-_UNSEEN = 0.02  # the depth of an eclipse that is not seen, over the other's
+_UNSEEN = (0.02, 0.5), (0.0, 0.3)  # the surface brightness and e sin ω of a star too dark to show, or out of line
 _APART = np.linspace(0, 1, 200)  # of the summed radii
 
 
 def starts(ephemeris: Ephemeris, wavelengths: np.ndarray) -> Coordinates:
     """For the dips of `ephemeris`, with star 1 behind at the primary. `wavelengths` are the bands' means."""
     first, second = ephemeris.primary, ephemeris.secondary
-    spacing = _spacing((second.time - first.time) / ephemeris.period % 1) if second else 0.0
-    esinw = (
-        float(np.clip((second.duration - first.duration) / (second.duration + first.duration), -0.6, 0.6))
-        if second
-        else 0.0
-    )
-    brightness = max(second.depth / first.depth if second else 0.0, _UNSEEN)
     ratio, third_light = np.array(list(itertools.product(_RATIOS, _THIRD_LIGHTS))).T
+    if second:
+        spacing, brightness = _spacing((second.time - first.time) / ephemeris.period % 1), second.depth / first.depth
+        esinw = np.clip((second.duration - first.duration) / (second.duration + first.duration), -0.6, 0.6)
+    else:
+        spacing, (brightness, esinw), third_light = 0.0, np.tile(_UNSEEN, len(_RATIOS)), 0 * ratio + _THIRD_LIGHTS[0]
     hidden = first.depth * (1 + brightness * ratio**2) / (1 - third_light)
     apart = np.array([np.interp(-share, -_overlap(k), _APART) for share, k in zip(hidden, ratio, strict=True)])
     apart = np.clip(apart, 0.1, 0.95)

@@ -35,7 +35,8 @@ def doubts(solution: Solution, values: Values, rivals: Sequence[Rival], exchange
         yield Finding(Flag.COMPETING_PERIOD, f"only {seen} eclipses are seen, and other periods fit them")
     if ephemeris.secondary is None:
         yield Finding(
-            Flag.ONE_ECLIPSE, "no second eclipse is seen" + ", so the orbit is taken to be circular" * (not moving)
+            Flag.ONE_ECLIPSE,
+            "no second eclipse is seen" + ", so e cos ω is taken to be 0" * request.is_aligned(ephemeris, moving),
         )
     if (second := 1 - np.mean(values["mode"] == 0)) >= _COMPETING:
         ratios = (f"{np.median(values['r_ratio'][values['mode'] == mode]):.3f}" for mode in np.unique(values["mode"]))

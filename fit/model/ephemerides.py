@@ -40,7 +40,8 @@ def _shifted(epoch: Prior, days: float) -> Prior:
 
 
 def _doubt(time: float, zero: float | None, planet: PlanetPriors, observations: Observations) -> str | None:
-    distance = max(observations.time[0] - time, time - observations.time[-1])
+    times = observations.time if len(observations) or not observations.photometry else observations.photometry.time
+    distance = max(times[0] - time, time - times[-1])
     if distance > _FAR + (float(planet.period.quantile(0.5)) if planet.period else 0):
         return f"lies {distance / 365.25:,.0f} years from the observations, so it may count from another zero point"
     if zero in (MJD, RJD):

@@ -22,7 +22,6 @@ from fit.stats.convergence import rhat_and_ess
 from fit.stats.mixture import Mixture
 
 CHAINS = WIDTH  # R̂ needs each chain to be long, so more of them would only add work
-TARGET_ACCEPTANCE = 0.8
 MAX_DIVERGENT_SHARE = 0.03
 _DIVERGENT_ENERGY = 1000.0
 _SAME_MODE = 4.0  # standard deviations
@@ -41,6 +40,7 @@ class _Tuning:
     jumps: Mixture
     log_step: np.ndarray  # (mode,)
     hops: Mixture | None  # the modes as they were found, if chains are to hop between them
+    acceptance: float  # aimed at
     duration: float = 2.2  # of the longest paths; a quarter turn, π/2, decorrelates a Gaussian
 
 
@@ -91,7 +91,7 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
             _adapt(tuning, chains, history, rng, refine=True)
             if problem.thorough or _hops_are_cheap(target):
                 _adopt_new_modes(tuning)
-            _run(target, tuning, chains, 30, rng, adapt=True, acceptance=0.9 if divergent else TARGET_ACCEPTANCE)
+            _run(target, tuning, chains, 30, rng, adapt=True, cautious=divergent)
             history = _run(target, tuning, chains, max(block, least), rng)
         elif needed > 3 * affordable and rhat > 1.03:
             return _conclude(draws, history, chains, rhat, ess)
@@ -110,7 +110,8 @@ def _warm_up(problem: Problem, rng: np.random.Generator) -> tuple[_Tuning, _Chai
     target, modes = problem.target, problem.modes.merged(_SAME_MODE)
     chains = _start(target, problem.modes, rng)
     hops = modes if len(modes) > 1 and _hops_are_cheap(target) else None
-    tuning = _Tuning(modes, problem.modes, np.full(len(modes), math.log(0.9 * target.dimension**-0.25)), hops)
+    log_step = np.full(len(modes), math.log(0.9 * target.dimension**-0.25))
+    tuning = _Tuning(modes, problem.modes, log_step, hops, problem.acceptance)
     for iterations in (25, 60):
         _adapt(tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
     _run(target, tuning, chains, 20, rng, adapt=True)
@@ -138,13 +139,14 @@ def _run(
     rng: np.random.Generator,
     *,
     adapt: bool = False,
-    acceptance: float = TARGET_ACCEPTANCE,
+    cautious: bool = False,
     history: _History | None = None,
 ) -> _History:
     history, size = _History() if history is None else history, target.free.size
     modes, jumps = Ellipsoids.of(tuning.modes, size), Ellipsoids.of(tuning.jumps, size)
     kernel = target.kernel(iterate, (modes, by_component(tuning.modes.roots, size), jumps))
     state, log_step = _padded(chains.state, size), by_component(tuning.log_step, size)
+    acceptance = (1 + tuning.acceptance) / 2 if cautious else tuning.acceptance
     at_once = 2 if tuning.hops else ITERATIONS
     for done in range(0, iterations, at_once):
         count = min(at_once, iterations - done)

@@ -1,7 +1,8 @@
 """A polynomial map from a standard normal to a thin, curved cloud of points.
 
-It is triangular: each coordinate is a polynomial in the numbers before its own, plus a multiple of its own. So the
-map is one to one, its Jacobian is constant, and a poor fit can make a sampler slow but never wrong.
+Each normal number is first skewed, and widened by those before it. The rest is triangular: a coordinate is a polynomial in the numbers
+before its own, plus a multiple of its own. So the map is one to one, its Jacobian is known, and a poor fit can make a
+sampler slow but never wrong.
 """
 
 from functools import cache
@@ -9,22 +10,42 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from fit.runtime.arrays import Array, namespace
 
-_LEADING = {2: 10, 3: 4, 4: 2}  # by degree: how many of the first numbers enter products
+_LEADING = {2: 12, 3: 6, 4: 2}  # by degree: how many of the first numbers enter products
 _SIGNIFICANT = 3.0  # a term that chance could give would only spoil the tails
 _POINTS_A_TERM = 4
+_TAIL, _LEVEL = 1.8, 4.0  # in standard deviations: where a skew is measured, and where a flare levels off
 
 
 class Shear(NamedTuple):
     coefficients: np.ndarray  # (coordinate, term of `monomials`)
-    log_det: float
+    skews: np.ndarray  # (3, number): see `shaped`
+    flares: np.ndarray  # (number, number): likewise
+    log_det: float  # of the polynomials
     order: tuple[int, ...]  # the coordinate to which each number belongs
 
-    def push(self, white: np.ndarray) -> np.ndarray:
-        """The points (point, dimension) that the numbers `white`, of the same shape, become."""
-        return (self.coefficients @ monomials(white.T)).T
+    def push(self, white: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points (point, dimension) that the numbers `white`, of the same shape, become; and ln of the Jacobian."""
+        numbers, log_det = shaped(white.T, self.skews[:, :, None], self.flares[:, :, None])
+        return (self.coefficients @ monomials(numbers)).T, self.log_det + log_det
+
+
+def shaped(white: Array, skews: Array, flares: Array) -> tuple[Array, Array]:
+    """`white` (number, point), skewed and widened; and ln of the Jacobian.
+
+    `skews` are the shift, slope and bend of a hyperbola. `flares` are how each ln width grows with each earlier number.
+    """
+    xp, (shift, slope, bend) = namespace(white), skews
+    root, widening = xp.sqrt(white * white + 1), (flares * _levelled(white)).sum(axis=1)
+    log_det = (xp.log(slope + bend * white / root) + widening).sum(axis=0)
+    return (shift + slope * white + bend * root) * xp.exp(widening), log_det
+
+
+def _levelled(white: Array) -> Array:
+    return _LEVEL * namespace(white).tanh(white / _LEVEL)
 
 
 def monomials(white: Array) -> Array:
@@ -98,4 +119,17 @@ def fit_shear(points: np.ndarray, weights: np.ndarray, order: tuple[int, ...] | 
         basis, explained = np.hstack([basis, added]), np.vstack([explained, shares])
         linear = np.r_[linear, np.arange(len(places)) == 0]
         chosen.append(own)
-    return Shear(coefficients, float(log_det), tuple(chosen))
+    numbers, weights = factors[1:], root**2
+    flares = np.tril((numbers**2 - 1) * weights @ _levelled(numbers).T / 2, -1)
+    flares = np.where(np.abs(flares) > _SIGNIFICANT / np.sqrt(2 * worth), np.clip(flares, -0.5, 0.5), 0)
+    skews = _skews(numbers * np.exp(-flares @ _levelled(numbers)), weights)
+    return Shear(coefficients, skews, flares, float(log_det), tuple(chosen))
+
+
+def _skews(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Those that give a standard normal the median and tails of each of the `numbers`, which have `weights`."""
+    levels = ndtr(np.array([-_TAIL, 0, _TAIL]))
+    low, middle, high = np.quantile(numbers, levels, axis=1, weights=weights, method="inverted_cdf")
+    slope = np.maximum((high - low) / (2 * _TAIL), 0.1)
+    bend = np.clip(((high + low) / 2 - middle) / (np.hypot(_TAIL, 1) - 1), -0.8 * slope, 0.8 * slope)
+    return np.array([middle - bend, slope, bend])

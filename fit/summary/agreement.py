@@ -8,12 +8,13 @@ import numpy as np
 from fit.result import StarFit
 
 _SHIFT_ALLOWED = 0.25  # posterior widths, beyond the Monte Carlo error
+_COMPARED = "period", "k", "e", "jitter", "r_sum", "r_ratio", "incl_deg", "ecosw", "t_ratio", "third_light", "k1", "k2"
 _GAP_A_WIDTH = 0.4  # between the distribution functions of Gaussians one width apart
 
 
 class Agreement(NamedTuple):
     verdict: Literal["agree", "disagree", "inconclusive"]
-    shift: float  # the largest difference of a median P, K or e, in posterior widths
+    shift: float  # the largest difference of a median, but for the jitters', in posterior widths
     reason: str
 
     @property
@@ -30,6 +31,8 @@ def compare_fits(first: StarFit, second: StarFit) -> Agreement:
         return Agreement("inconclusive", math.nan, "neither fit succeeded")
     if not first.draws or not second.draws:
         return Agreement("disagree", math.nan, "only one of the fits succeeded")
+    if first.eclipsing != second.eclipsing:
+        return Agreement("disagree", math.nan, "only one of the fits solved the light curve")
     if first.summary["n_planets"] != second.summary["n_planets"]:
         reason = f"{first.summary['n_planets']} planets against {second.summary['n_planets']}"
         return Agreement("agree" if _count_is_marginal(first, second) else "disagree", math.nan, reason)
@@ -37,7 +40,7 @@ def compare_fits(first: StarFit, second: StarFit) -> Agreement:
     # Distribution functions, unlike medians, compare combs and spikes fairly.
     allowed = _GAP_A_WIDTH * _SHIFT_ALLOWED + 2 * math.sqrt(sum(1 / size for size in sizes))
     shift, reason = 0.0, ""
-    for name in ("period", "k", "e", "jitter"):
+    for name in (name for name in _COMPARED if name in first.draws and name in second.draws):
         a, b = (fit.draws[name].reshape(fit.draws["mode"].size, -1).T for fit in (first, second))
         for n, (these, those) in enumerate(zip(a, b, strict=False)):
             low, middle, high = np.percentile([these[: len(those)], those[: len(these)]], [16, 50, 84], axis=1)
