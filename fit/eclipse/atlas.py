@@ -30,7 +30,8 @@ _COST = 1000.0  # see `Target`
 _SCOUTS = 224  # for each mode
 _MIXING = 0.1  # modes are one if this share of the scouts of either end nearer the other
 _BATCH, _POOLED, _ROUNDS = 4096, 5, 9
-_WORTH = 1200.0  # the least effective number of points to which a chart is fitted
+_LEADING, _WIDER, _FAR = 3, 1.3, 3.0  # a chart is fitted to a posterior that is widened along its first numbers
+_WORTH = 600.0  # the least effective number of points to which a chart is fitted
 _GOOD = 0.55  # an efficiency at which a chart is left alone
 _REORDER = 1, 3, 5
 _FITTED = 10_000
@@ -171,24 +172,25 @@ def _fitted(
         rng.random(len(impact)) < expit(impact / territories.softness[number]), impact, -impact
     )
     points, member = cloud[solution.free].T, np.eye(MOST_MODES)[:, [number]]
-    shear, dimension = fit_shear(points, np.ones(len(points))), points.shape[1]
-    base = Mixture(np.ones(1), np.zeros((1, dimension)), 0.9 * np.eye(dimension)[None])
-    batches: list[tuple[np.ndarray, np.ndarray]] = []
+    shear, dimension = fit_shear(points, *np.ones((2, len(points)))), points.shape[1]
+    widths = np.where(np.arange(dimension) < _LEADING, _WIDER, 1.05)
+    batches: list[tuple[np.ndarray, ...]] = []
     for done in range(_ROUNDS):
-        white = base.sample(rng, _BATCH)
-        points, log_det = shear.push(white)
+        normal = rng.standard_normal((_BATCH, dimension))
+        points, log_det = shear.push(normal * widths)
         x = solution.rows(points)
-        log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member)
-        log_ratios = np.nan_to_num(log_ratios + log_det - base.log_density(white), nan=-np.inf, neginf=-np.inf)
-        log_z, efficiency = float(log_sum_exp(log_ratios) - np.log(_BATCH)), _worth(softmax(log_ratios)) / _BATCH
+        log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member) + log_det
+        log_ratios = np.nan_to_num(log_ratios + 0.5 * (normal**2).sum(axis=1), nan=-np.inf, neginf=-np.inf)
+        log_emphasis = 0.5 * (_WIDER**2 - 1) * np.minimum((normal[:, :_LEADING] ** 2).sum(axis=1), _FAR**2)
+        log_z, efficiency = float(log_sum_exp(log_ratios)), _worth(softmax(log_ratios + log_emphasis)) / _BATCH
         logger.info("charting the posterior: efficiency %.3f", efficiency)
         if efficiency > _GOOD:
             break
-        weights = _tempered(log_ratios, _WORTH / 2)
-        batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights))]
-        points, weights = (np.concatenate(column) for column in zip(*batches, strict=True))
-        heavy = np.argsort(weights)[-_FITTED:]
-        shear = fit_shear(points[heavy], weights[heavy], None if done in _REORDER else shear.order)
+        weights, emphasis = _tempered(log_ratios + log_emphasis, _WORTH), np.exp(log_emphasis)
+        batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights) / emphasis, emphasis)]
+        points, weights, emphasis = (np.concatenate(column) for column in zip(*batches, strict=True))
+        heavy = np.argsort(weights * emphasis)[-_FITTED:]
+        shear = fit_shear(points[heavy], weights[heavy], emphasis[heavy], None if done in _REORDER else shear.order)
     return shear, log_z
 
 

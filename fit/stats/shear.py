@@ -66,10 +66,15 @@ def _terms(dimension: int) -> np.ndarray:
     return np.array(sorted(terms, key=lambda factors: (factors[-1], factors)))
 
 
-def fit_shear(points: np.ndarray, weights: np.ndarray, order: tuple[int, ...] | None = None) -> Shear:
-    """By regression on `points` (point, dimension) with `weights`. By default the best `order` is found too."""
-    points, weights = (values[weights > 1e-12 * weights.max()] for values in (points, weights))
-    dimension, root = points.shape[1], np.sqrt(weights / weights.sum())
+def fit_shear(
+    points: np.ndarray, weights: np.ndarray, emphasis: np.ndarray, order: tuple[int, ...] | None = None
+) -> Shear:
+    """By regression on `points` (point, dimension) with `weights`. By default the best `order` is found too.
+
+    The polynomials are fitted with each weight times its `emphasis`, which can hold them to the cloud's far ends.
+    """
+    points, weights, emphasis = (values[weights > 1e-12 * weights.max()] for values in (points, weights, emphasis))
+    dimension, root = points.shape[1], np.sqrt(weights * emphasis / (weights @ emphasis))
     worth, terms = 1 / np.sum(root**4), _terms(dimension)
     mean = root**2 @ points
     left = root[:, None] * (points - mean)  # what the terms so far do not explain
@@ -119,10 +124,12 @@ def fit_shear(points: np.ndarray, weights: np.ndarray, order: tuple[int, ...] | 
         basis, explained = np.hstack([basis, added]), np.vstack([explained, shares])
         linear = np.r_[linear, np.arange(len(places)) == 0]
         chosen.append(own)
-    numbers, weights = factors[1:], root**2
-    flares = np.tril((numbers**2 - 1) * weights @ _levelled(numbers).T / 2, -1)
-    flares = np.where(np.abs(flares) > _SIGNIFICANT / np.sqrt(2 * worth), np.clip(flares, -0.5, 0.5), 0)
-    skews = _skews(numbers * np.exp(-flares @ _levelled(numbers)), weights)
+    numbers, weights = factors[1:], weights / weights.sum()
+    centred = numbers - (numbers @ weights)[:, None]
+    white = centred / np.sqrt(centred**2 @ weights + 1e-12)[:, None]
+    flares = np.tril((white**2 - 1) * weights @ _levelled(white).T / 2, -1)
+    flares = np.where(np.abs(flares) > _SIGNIFICANT * np.sqrt(weights @ weights / 2), np.clip(flares, -0.5, 0.5), 0)
+    skews = _skews(numbers * np.exp(-flares @ _levelled(white)), weights)
     return Shear(coefficients, skews, flares, float(log_det), tuple(chosen))
 
 
