@@ -107,6 +107,8 @@ class StarModel:
         """
         if not fit.draws or fit.observations is None:
             raise InputError(f"{fit.name} has no model: {fit.summary.get('message')}")
+        if fit.eclipsing:
+            raise InputError(f"{fit.name} is an eclipsing binary: give its draws to emulate.light_curve")
         priors = StarPriors.from_stored(fit.priors, fit.observations)
         priors = replace(priors, reference_time=float(fit.summary["reference_time"] or 0))
         held = cls.__new__(cls)

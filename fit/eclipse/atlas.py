@@ -22,7 +22,8 @@ from fit.model.part import Part
 from fit.runtime.arrays import Array, namespace
 from fit.runtime.padding import pad
 from fit.runtime.target import Target
-from fit.stats.mixture import Mixture, log_sum_exp
+from fit.stats.mixture import Mixture
+from fit.stats.psis import resample, smooth
 from fit.stats.shear import Shear, fit_shear, monomials, shaped
 
 SPACING = 64.0
@@ -35,6 +36,7 @@ _WORTH = 600.0  # the least effective number of points to which a chart is fitte
 _GOOD = 0.55  # an efficiency at which a chart is left alone
 _REORDER = 1, 3, 5
 _FITTED = 10_000
+_POOR, _PIECES = 0.35, 3  # one at which it is cut into so many
 _NEGLIGIBLE = 1e-3
 
 logger = logging.getLogger(__name__)
@@ -66,7 +68,7 @@ class Territories(Part):
         """(lane,), at the rows `x`, of the charts that `member` (chart, lane) picks with ones."""
         xp = namespace(x)
         white = (self.whitening[:, :, :, None] * (_markers(x) - self.centres[:, :, None])[:, None]).sum(axis=2)
-        claims = self.log_scales[:, None] - 6 * xp.log1p((white**2).sum(axis=1) / 8)
+        claims = self.log_scales[:, None] - 15 * xp.log1p((white**2).sum(axis=1) / 30)
         claims = claims - claims.max(axis=0)
         side = xp.logaddexp(0, -x[ROW.impact] / (member * self.softness[:, None]).sum(axis=0))
         return (member * claims).sum(axis=0) - xp.log(xp.exp(claims).sum(axis=0)) - side
@@ -97,6 +99,7 @@ class Charted(NamedTuple):
     posterior: BinaryPosterior
     atlas: Atlas
     modes: Mixture
+    sheets: np.ndarray  # (chart,): the separate solution to which each belongs
 
     def target(self) -> Target:
         free = np.arange(self.atlas.coefficients.shape[1]) < self.modes.means.shape[1]
@@ -112,12 +115,28 @@ class Charted(NamedTuple):
         return self.posterior.log_density_on_host(x) + log_factor
 
 
+class _Chart(NamedTuple):
+    shear: Shear
+    log_z: float  # its share of the evidence, up to a constant
+    efficiency: float
+    cloud: np.ndarray  # (row, point): about as the posterior has them
+
+
 def chart(solution: Solution, rng: np.random.Generator) -> Charted:
     """Charts for the modes of `solution`, fitted to points drawn with `rng`."""
     clouds = _scouted(solution, rng)
-    territories = Territories.of(clouds)
+    territories, sheets = Territories.of(clouds), np.arange(len(clouds))
     fitted = [_fitted(solution, territories, n, cloud, rng) for n, cloud in enumerate(clouds)]
-    shears, weights = [shear for shear, _ in fitted], softmax([log_z for _, log_z in fitted])
+    worst = np.argmin([own.efficiency for own in fitted])
+    if fitted[worst].efficiency < _POOR and (pieces := min(MOST_MODES + 1 - len(fitted), _PIECES)) > 1:
+        # One polynomial cannot follow so long a valley.
+        cloud = fitted[worst].cloud
+        along = np.argsort(cloud[solution.free][fitted[worst].shear.order[0]])
+        clouds = [own.cloud for own in fitted if own is not fitted[worst]]
+        clouds += [cloud[:, part] for part in np.array_split(along, pieces)]
+        territories, sheets = Territories.of(clouds), np.r_[np.delete(sheets, worst), [worst] * pieces]
+        fitted = [_fitted(solution, territories, n, cloud, rng, _ROUNDS // 2) for n, cloud in enumerate(clouds)]
+    shears, weights = [own.shear for own in fitted], softmax([own.log_z for own in fitted])
     rows, dimension = len(solution.free), int(solution.free.sum())
     coefficients = np.zeros((MOST_MODES, rows, len(monomials(np.zeros((rows, 1))))))
     coefficients[:, :, 0] = solution.modes[:, 0]
@@ -131,7 +150,7 @@ def chart(solution: Solution, rng: np.random.Generator) -> Charted:
     modes = Mixture(weights, means, np.tile(np.eye(dimension), (len(shears), 1, 1)))
     order = np.argsort(-weights)
     atlas = Atlas(np.array(len(shears)), coefficients, skews, flares, log_dets, territories)
-    return Charted(solution.posterior, atlas, modes.take(order[weights[order] > _NEGLIGIBLE]))
+    return Charted(solution.posterior, atlas, modes.take(order[weights[order] > _NEGLIGIBLE]), sheets)
 
 
 def _log_density(arguments: tuple[BinaryPosterior, Atlas], white: jax.Array) -> Array:
@@ -164,9 +183,14 @@ def _scouted(solution: Solution, rng: np.random.Generator) -> list[np.ndarray]:
 
 
 def _fitted(
-    solution: Solution, territories: Territories, number: int, cloud: np.ndarray, rng: np.random.Generator
-) -> tuple[Shear, float]:
-    """One chart, improved from its `cloud` by importance sampling; and the ln of its share of the evidence."""
+    solution: Solution,
+    territories: Territories,
+    number: int,
+    cloud: np.ndarray,
+    rng: np.random.Generator,
+    rounds: int = _ROUNDS,
+) -> _Chart:
+    """The chart of this `number`, improved from its `cloud` by importance sampling."""
     impact, cloud = np.abs(cloud[ROW.impact]), cloud.copy()
     cloud[ROW.impact] = np.where(
         rng.random(len(impact)) < expit(impact / territories.softness[number]), impact, -impact
@@ -175,23 +199,23 @@ def _fitted(
     shear, dimension = fit_shear(points, *np.ones((2, len(points)))), points.shape[1]
     widths = np.where(np.arange(dimension) < _LEADING, _WIDER, 1.05)
     batches: list[tuple[np.ndarray, ...]] = []
-    for done in range(_ROUNDS):
+    for done in range(rounds):
         normal = rng.standard_normal((_BATCH, dimension))
         points, log_det = shear.push(normal * widths)
         x = solution.rows(points)
         log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member) + log_det
         log_ratios = np.nan_to_num(log_ratios + 0.5 * (normal**2).sum(axis=1), nan=-np.inf, neginf=-np.inf)
         log_emphasis = 0.5 * (_WIDER**2 - 1) * np.minimum((normal[:, :_LEADING] ** 2).sum(axis=1), _FAR**2)
-        log_z, efficiency = float(log_sum_exp(log_ratios)), _worth(softmax(log_ratios + log_emphasis)) / _BATCH
+        log_z, efficiency = smooth(log_ratios).ln_z, smooth(log_ratios + log_emphasis).ess / _BATCH
         logger.info("charting the posterior: efficiency %.3f", efficiency)
-        if efficiency > _GOOD:
-            break
         weights, emphasis = _tempered(log_ratios + log_emphasis, _WORTH), np.exp(log_emphasis)
         batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights) / emphasis, emphasis)]
         points, weights, emphasis = (np.concatenate(column) for column in zip(*batches, strict=True))
+        if efficiency > _GOOD:
+            break
         heavy = np.argsort(weights * emphasis)[-_FITTED:]
         shear = fit_shear(points[heavy], weights[heavy], emphasis[heavy], None if done in _REORDER else shear.order)
-    return shear, log_z
+    return _Chart(shear, log_z, efficiency, solution.rows(points[resample(weights, _BATCH, rng)]))
 
 
 def _worth(weights: np.ndarray) -> float:

@@ -62,7 +62,7 @@ def fit_eclipses(name: str, request: Request, rng: np.random.Generator, weigh_al
     if pressed := limits_pressed(solution.posterior.optics.stars(x)[1]):
         return _outside(solution, pressed)
     exact = checked(solution, x, chains, weigh_all or (None if settings.model != "emulator" else False), rng)
-    return _summary(name, solution, samples, x, labels.astype(int), exact, rivals)
+    return _summary(name, solution, samples, x, charted.sheets[labels.astype(int)], exact, rivals)
 
 
 def _not_a_detached_binary(request: Request, sighting: Sighting) -> Finding | None:

@@ -40,6 +40,8 @@ def binary_row(
         "radius2",
     ]
     cells: dict = _estimates(values, [*wanted, *["q"] * data.double_lined])
+    if conditional:
+        del cells["ecosw"]
     if len(data):
         busiest = int(np.bincount(data.instrument_index).argmax())
         cells |= {"gamma": Estimate.of(values["offset"][:, busiest]), "instrument": data.instruments[busiest]}
