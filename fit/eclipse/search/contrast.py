@@ -5,10 +5,11 @@ from scipy import fft
 
 from fit.eclipse.ephemeris import Dip
 from fit.eclipse.search.curve import scatter
-from fit.eclipse.search.sketch import Sketch
+from fit.eclipse.search.sketch import HARMONIC_SIZES, Sketch
 
 BINS_PER_DIP = 12
 MOST_BINS = 2**16
+WILD_POINTS = 3
 DURATION_RATIOS = (1.0, 0.5, 2.0)
 
 
@@ -17,13 +18,16 @@ def contrast(sketch: Sketch, n: int) -> float:
     loss, dip = sketch.loss(sketch.shapes[n], sketch.period), sketch.dips[n]
     # Under the noise between eclipses: the allowance for a dip's misfit is no reason to doubt that it is there.
     baseline = sketch.quiet_baseline()
-    signal = float(np.sum(baseline.whiten(loss) ** 2))
-    weight = float(np.sum(loss**2 / baseline.variance))
+    white, waves = baseline.whiten(loss), baseline.whiten(sketch.waves(sketch.period))
+    signal, shared, weights = white @ white, waves @ white, np.sort(loss**2 / baseline.variance)
     if signal <= 0:
         return 0.0
+    # Neither what the harmonics could do in its place counts, nor what a few wild points could.
+    own = signal - shared @ np.linalg.solve(waves @ waves.T + np.diag(np.tile(HARMONIC_SIZES, 2) ** -2), shared)
+    own *= weights[:-WILD_POINTS].sum() / weights.sum()
     _, response, clear = _scan(sketch, dip)
-    noise = float(np.sqrt(np.mean(response[clear] ** 2))) if clear.any() else 0.0
-    return signal / max(np.sqrt(signal), noise * np.sqrt(weight))
+    redness = np.mean(response[clear] ** 2) * weights.sum() / signal if clear.any() else 1.0
+    return float(np.sqrt(max(own, 0) / max(redness, 1)))
 
 
 def clearest(sketch: Sketch) -> float:

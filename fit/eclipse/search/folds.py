@@ -88,7 +88,10 @@ def guesses(curve: Curve, shortest: float, longest: float) -> list[list[Guess]]:
 def _best_folds(
     curve: Curve, residual: np.ndarray, step: float, widest: float, shortest: float, longest: float
 ) -> list[Guess]:
-    residual = np.minimum(residual, 3 * scatter(residual))  # flares
+    limit = 3 * scatter(residual)
+    beside = np.minimum(np.r_[0, residual[:-1]], np.r_[residual[1:], 0])
+    # Flares go, and low points that their neighbours do not bear out.
+    residual = np.clip(residual, np.where(curve.dense, np.minimum(3 * beside, -limit), -np.inf), limit)
     folder, least = Folder(curve, residual, step, widest), min(max(shortest, 8 * step), longest)
     trials = periods.from_harmonics(curve, residual, step, least, longest)
     if np.isfinite(widest):

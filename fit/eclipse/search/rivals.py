@@ -9,6 +9,7 @@ from fit.eclipse.search.contrast import clearest, contrast, next_dips
 from fit.eclipse.search.curve import Curve
 from fit.eclipse.search.folds import Guess, distinct, guesses, same_period
 from fit.eclipse.search.sketch import Noise, Sketch
+from fit.eclipse.search.variation import NARROW
 
 ROUNDS = 6
 MARGIN = 12.0  # in log likelihood: within it, two ephemerides fit about as well
@@ -63,18 +64,19 @@ class Contest:
         """Those that fit about as well as the best, in order, and each period once."""
         kept: list[Sketch] = []
         for sketch in sorted(self.sketches, key=lambda sketch: -sketch.score):
-            if sketch.score > self.best.score - MARGIN and not any(self._is(k, sketch.period) for k in kept):
+            if sketch.score > self.best.score - MARGIN and not any(same_orbit(k, sketch) for k in kept):
                 kept.append(sketch)
         return kept
 
-    def twins(self, sketch: Sketch) -> Sketch:
-        """A `sketch` with one dip, as two at twice the period."""
+    def twins(self, sketch: Sketch) -> Sketch | None:
+        """A `sketch` with one dip, as two at twice the period; or None if it has two, or that is out of bounds."""
+        if len(sketch.shapes) > 1 or 2 * sketch.period > self.bounds[1]:
+            return None
+        # At half the period of a close pair, the harmonics may have taken over much of the dip.
         dip = sketch.dips[0]
-        dips = [dip, dip._replace(time=dip.time + sketch.period)]
-        return sketch.varied(2 * sketch.period, dips).polish(ROUNDS)
-
-    def _is(self, sketch: Sketch, period: float) -> bool:
-        return same_period(sketch.period, period, sketch.dips[0].duration / 2, self.curve.span)
+        starts = [dip, dip._replace(duration=0.35 * sketch.period)][: 1 + (dip.duration > NARROW * sketch.period)]
+        pairs = [sketch.varied(2 * sketch.period, [d, d._replace(time=d.time + sketch.period)]) for d in starts]
+        return max((pair.polish(ROUNDS) for pair in pairs), key=lambda pair: pair.score)
 
     def _tried(self, period: float, dips: Sequence[Dip]) -> bool:
         drift = dips[0].duration / 2
@@ -126,6 +128,11 @@ class Contest:
             cycles = np.rint((late - early) / period)
             found += [(period * cycles / count, anchored) for count in (cycles - 1, cycles + 1) if count > 0]
         return found + self.others
+
+
+def same_orbit(one: Sketch, other: Sketch) -> bool:
+    """Whether `one` sketch and the `other` count the same cycles."""
+    return same_period(one.period, other.period, one.ephemeris.primary.duration / 2, one.curve.span)
 
 
 def _noise_for(dips: Sequence[Dip]) -> Noise:

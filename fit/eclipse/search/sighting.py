@@ -3,11 +3,11 @@
 import numpy as np
 
 from fit.eclipse.ephemeris import Sighting
-from fit.eclipse.search.contrast import clearest
-from fit.eclipse.search.curve import prepare
-from fit.eclipse.search.rivals import PROMISING, Contest
+from fit.eclipse.search.contrast import clearest, contrast
+from fit.eclipse.search.curve import Curve, prepare
+from fit.eclipse.search.rivals import MARGIN, PROMISING, Contest, same_orbit
 from fit.eclipse.search.sketch import Sketch
-from fit.eclipse.search.variation import contact_period, strongest_line, without_pulsations
+from fit.eclipse.search.variation import NARROW, contact_period, is_ripple, strongest_line, without_pulsations
 from fit.spec.photometry import Photometry
 
 LEAST_CONTRAST = 7.0
@@ -17,32 +17,61 @@ DEEP = 0.15  # a companion that takes this much light is seldom too faint to sho
 MOST_EPHEMERIDES = 3
 
 
-def _eclipsed(sketch: Sketch) -> bool:
-    if clearest(sketch) < LEAST_CONTRAST:
-        return False
-    return sketch.score - sketch.varied(sketch.period, []).polish(4).score > LEAST_GAIN
-
-
 def find_eclipses(photometry: Photometry, shortest: float = 0.2, longest: float = np.inf) -> Sighting:
-    """The eclipses in a star's `photometry`, with a period from `shortest` to `longest` days."""
+    """The eclipses in a star's `photometry`, with a period from `shortest` to `longest` days.
+
+    Bounds within a tenth of each other state the period, and then one eclipse is enough.
+    """
     curve = prepare(photometry)
-    contest = Contest(curve, (shortest, longest))
-    plain = _eclipsed(contest.best)
     line = strongest_line(curve)
-    if period := contact_period(curve, line, contest.best):
+    if period := contact_period(curve, line):
         return Sighting("contact", "the light varies without pause, as that of a contact binary does", period=period)
-    if calmed := without_pulsations(curve, contest.best if plain else None):
+    contest = Contest(curve, (shortest, longest))
+    if calmed := without_pulsations(curve, _credible(contest, curve)):
         contest = Contest(calmed, (shortest, longest))
     if clearest(contest.best) > PROMISING:
         contest.challenge()
-    best = contest.best
-    if not _eclipsed(best):
+    if not (best := _credible(contest, curve)):
         return Sighting("no eclipse", "no dip stands out from the light curve's noise and variation", period=line)
-    if longest > KNOWN * shortest and max(dip.seen for dip in best.dips) < 2:
+    return _with_rivals(contest, best, known=longest <= KNOWN * shortest)
+
+
+def _credible(contest: Contest, curve: Curve) -> Sketch | None:
+    """The best sketch if it shows eclipses; or else its twins, for the half of a close pair can pass for a wave."""
+    best = contest.best
+    if _eclipsed(best, curve, strict=False):
+        return best
+    twins = contest.twins(best) if best.dips[0].duration > NARROW * best.period else None
+    return twins if twins and _eclipsed(twins, curve, strict=True) else None
+
+
+def _eclipsed(sketch: Sketch, curve: Curve, strict: bool) -> bool:
+    if clearest(sketch) < LEAST_CONTRAST:
+        return False
+    if sketch.score - sketch.varied(sketch.period, []).polish(3).score < LEAST_GAIN:
+        return False
+    if sketch.curve is not curve and sketch.ephemeris.primary.duration > NARROW * sketch.period:
+        # What was taken out as pulsations may be the rest of the same wave.
+        sketch = Sketch(curve, sketch.period, sketch.dips, sketch.bounds, sketch.noise).polish(3)
+    return not is_ripple(sketch, strict)
+
+
+def _recurs(sketch: Sketch) -> bool:
+    return any(dip.seen > 1 and contrast(sketch, n) > LEAST_CONTRAST for n, dip in enumerate(sketch.dips))
+
+
+def _with_rivals(contest: Contest, best: Sketch, known: bool) -> Sighting:
+    leaders = [best]
+    if best is contest.best:
+        leaders = [sketch for sketch in contest.leaders() if known or _recurs(sketch)]
+    if not leaders:
         return Sighting("no period", "no eclipse is seen twice, so the period is unknown")
-    leaders = [s for s in contest.leaders() if s is best or max(dip.seen for dip in s.dips) > 1]
-    if len(best.dips) == 1 and 2 * best.period <= longest:
-        twins = contest.twins(best)
-        leaders = [s for s in leaders if not contest._is(s, twins.period)]
-        leaders.insert(int(best.dips[0].depth < DEEP), twins)
+    first = leaders[0]
+    if twins := contest.twins(first):
+        ahead = first.dips[0].depth > DEEP or twins.score > first.score
+        others = [sketch for sketch in leaders[1:] if not same_orbit(sketch, twins)]
+        leaders = ([twins, first] if ahead else [first, twins]) + others
+    if not known and any(sketch.score > first.score - MARGIN / 2 for sketch in leaders[MOST_EPHEMERIDES:]):
+        periods = ", ".join(f"{sketch.period:.6g}" for sketch in leaders)
+        return Sighting("no period", f"too many periods fit the eclipses, among them {periods} days")
     return Sighting("eclipses", "", tuple(sketch.ephemeris for sketch in leaders[:MOST_EPHEMERIDES]))

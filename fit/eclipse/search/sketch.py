@@ -22,7 +22,7 @@ TIME, LOG_DURATION, FLAT, DEPTH = range(4)  # a dip's numbers; there is a depth 
 
 class Noise(NamedTuple):
     least_window: float  # days; it keeps the baseline from following an eclipse
-    window: float = 0.0  # days: the baseline follows what is slower; zero until it is fitted
+    window: float = 0.0  # days: the baseline follows what is slower
     walk: float = 1e-3  # the random walk's variance in one step, over the white noise's
     white: float = 1.0  # the factor on the curve's variances
 
@@ -96,6 +96,12 @@ class Sketch:
             slopes[1 + DEPTH + band, near] = profile
         return loss
 
+    @property
+    def harmonics(self) -> np.ndarray:
+        """Complex amplitudes of the smooth variation, with phases from the middle of the data."""
+        cosines, sines = self.amplitudes.reshape(2, -1)
+        return cosines - 1j * sines
+
     def quiet_baseline(self) -> Baseline:
         """The baseline with no allowance for the dips' misfit."""
         return self._baseline(self._variance(0.0) / self.trust, self.noise)
@@ -108,7 +114,8 @@ class Sketch:
         cycle = np.rint((self.curve.time - time) / period)
         return self.curve.time - time - cycle * period, cycle
 
-    def _waves(self, period: float) -> np.ndarray:
+    def waves(self, period: float) -> np.ndarray:
+        """The cosines, then the sines, of this `period`'s harmonics."""
         cycles = (self.curve.time - self.curve.middle) / period
         angle = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
         angles = np.arange(1, len(HARMONIC_SIZES) + 1, dtype=np.float32)[:, None] * angle
@@ -116,7 +123,7 @@ class Sketch:
 
     def _rest(self, period: float, amplitudes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
         """What is left for the baseline and the noise."""
-        return self.curve.flux - amplitudes @ self._waves(period) + sum(self.loss(shape, period) for shape in shapes)
+        return self.curve.flux - amplitudes @ self.waves(period) + sum(self.loss(shape, period) for shape in shapes)
 
     def _variance(self, misfit: float) -> np.ndarray:
         variance = self.noise.white * self.curve.variance
@@ -128,12 +135,10 @@ class Sketch:
     def _start(self) -> None:
         """A baseline that is fitted with the dips as good as masked, for they are still rough."""
         self.rest, variance = self._rest(self.period, self.amplitudes, self.shapes), self._variance(10 * MISFIT)
-        if self.noise.window:
-            self._choose_noise(variance, [self.noise])
-        else:
-            windows = np.geomspace(self.noise.least_window, max(self.curve.span, 1.0), 5)
-            self._choose_noise(variance, [self.noise._replace(window=window) for window in windows])
-            self._choose_noise(variance, [self.noise._replace(walk=walk) for walk in (1e-5, 1e-3, 1e-2, 0.1)])
+        windows = np.geomspace(self.noise.least_window, max(self.curve.span, self.noise.least_window), 4).tolist()
+        windows += [max(self.noise.window, self.noise.least_window)]
+        self._choose_noise(variance, [self.noise._replace(window=window) for window in windows])
+        self._choose_noise(variance, [self.noise._replace(walk=walk) for walk in (1e-5, 3e-3, 0.1, self.noise.walk)])
 
     def _choose_noise(self, variance: np.ndarray, noises: Sequence[Noise]) -> float:
         """Takes the likeliest of these `noises`, and returns the factor that its variances lack."""
@@ -147,7 +152,7 @@ class Sketch:
         return excess
 
     def _fit_noise(self) -> None:
-        factors = np.array([2.0, 1.3, 1.6, 1.15][self.rounds % 4]) ** np.array([-1, 0, 1])
+        factors = np.array([2.0, 1.4, 1.2, 1.5][self.rounds % 4]) ** np.array([-1, 0, 1])
         for name, values in (
             ("window", np.maximum(self.noise.least_window, np.minimum(self.noise.window * factors, self.curve.span))),
             ("walk", np.clip(self.noise.walk * factors**3, *WALKS)),
@@ -157,7 +162,7 @@ class Sketch:
             excess = self._choose_noise(variance / self.trust, [self.noise._replace(**{name: v}) for v in values])
             self.noise = self.noise._replace(white=max(self.noise.white * excess, 1e-6))
         self.score += FREEDOM / 2 * np.sum(np.log(self.trust) - self.trust + 1) - DIP_COST * len(self.shapes)
-        light = self.rest - residual + self.amplitudes @ self._waves(self.period)
+        light = self.rest - residual + self.amplitudes @ self.waves(self.period)
         self.light = np.clip(light, 0.7, 1.3)
 
     def _priors(self) -> tuple[np.ndarray, np.ndarray]:
@@ -183,7 +188,7 @@ class Sketch:
         """Two steps of Gauss and Newton, each shortened until it helps."""
         count, width = len(self.amplitudes), self.shapes.shape[1]
         for _ in range(2):
-            waves, slopes = self._waves(self.period), np.zeros((len(self.shapes), 1 + width, len(self.rest)))
+            waves, slopes = self.waves(self.period), np.zeros((len(self.shapes), 1 + width, len(self.rest)))
             for shape, own in zip(self.shapes, slopes, strict=True):
                 self.loss(shape, self.period, own)
             cosines, sines = self.amplitudes.reshape(2, -1) * np.arange(1, count // 2 + 1)

@@ -12,6 +12,9 @@ MOST_LINES = 8  # in a sector
 SLOWEST_PULSATION = 2.5  # days; the baseline follows what is slower
 WEAKEST_LINE = 0.4  # of the white noise in a bin; less does no harm
 CONTACT_AMPLITUDE = 0.08  # of the wave at half the period
+NARROW = 0.08  # of the period: no smooth wave has so short a dip
+WIDEST_ECLIPSE = 0.235  # of the period; radii that sum to 0.65 give 0.225
+MOST_RIPPLE = 0.5
 CONTACT_PERIODS = (0.15, 3.0)  # days
 
 
@@ -60,15 +63,28 @@ def without_pulsations(curve: Curve, sketch: Sketch | None) -> Curve | None:
     return curve._replace(flux=curve.flux - waves) if waves.any() else None
 
 
-def contact_period(curve: Curve, line: float | None, best: Sketch) -> float | None:
+def contact_period(curve: Curve, line: float | None) -> float | None:
     """Twice the period of the strongest `line`, if the `curve` is that of a contact binary."""
-    if not line or not CONTACT_PERIODS[0] < 2 * line < CONTACT_PERIODS[1]:
+    if not line or not CONTACT_PERIODS[0] < 2 * line < CONTACT_PERIODS[1] or scatter(curve.flux - 1) < 0.02:
         return None
     smooth = Sketch(curve, 2 * line, [], (line, 4 * line), Noise(least_window=20 * line)).polish(3)
-    cosines, sines = smooth.amplitudes.reshape(2, -1)
-    waves = cosines - 1j * sines
-    a1, a2 = np.abs(waves[:2])
-    sharp = -waves[3] * (a2 / waves[1]) ** 2
-    if a2 > CONTACT_AMPLITUDE and a1 < 0.4 * a2 and 0.05 * a2 < sharp.real < a2 * (0.125 + a2):
-        return float(smooth.period)
-    return None
+    first, second, _, fourth = smooth.harmonics
+    size = abs(second)
+    sharpness = (
+        -fourth * size / second**2
+    )  # real and positive if the minima are symmetric, and narrower than the maxima
+    # Rucinski (1993): more of the fourth harmonic than this needs the edges of an eclipse.
+    rounded = abs(sharpness.imag) / 2 + 0.01 < sharpness.real < 1.1 * (0.125 + size)
+    return float(smooth.period) if size > CONTACT_AMPLITUDE and abs(first) < 0.4 * size and rounded else None
+
+
+def is_ripple(sketch: Sketch, strict: bool) -> bool:
+    """Whether a `sketch`'s primary is only a part of a wave, such as an RR Lyrae star's. `strict` is for a doubted one.
+
+    A wave gives itself away by harmonics beyond the tides' that are large beside the dip's own, or lopsided about it.
+    """
+    dip = sketch.ephemeris.primary
+    share, phase = dip.duration / sketch.period, 2 * np.pi * (dip.time - sketch.curve.middle) / sketch.period
+    higher = (sketch.harmonics * np.exp(1j * phase * np.arange(1, 5)))[2:] / (dip.depth * share)
+    lopsided = share > NARROW and np.linalg.norm(higher.imag) > MOST_RIPPLE
+    return bool(share > WIDEST_ECLIPSE or lopsided or (strict and np.linalg.norm(higher) > MOST_RIPPLE / 2))
