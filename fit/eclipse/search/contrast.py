@@ -4,11 +4,14 @@ import numpy as np
 from scipy import fft
 
 from fit.eclipse.ephemeris import Dip
+from fit.eclipse.search.baseline import Baseline
 from fit.eclipse.search.curve import scatter
 from fit.eclipse.search.sketch import HARMONIC_SIZES, Sketch
 
 BINS_PER_DIP = 12
 MOST_BINS = 2**16
+SELDOM = 3  # eclipses
+SELDOM_DISCOUNT = 0.6
 WILD_POINTS = 3
 DURATION_RATIOS = (1.0, 0.5, 2.0)
 
@@ -25,33 +28,48 @@ def contrast(sketch: Sketch, n: int) -> float:
     # Neither what the harmonics could do in its place counts, nor what a few wild points could.
     own = signal - shared @ np.linalg.solve(waves @ waves.T + np.diag(np.tile(HARMONIC_SIZES, 2) ** -2), shared)
     own *= weights[:-WILD_POINTS].sum() / weights.sum()
-    _, response, clear = _scan(sketch, dip)
+    _, response, clear = _scan(sketch, dip, sketch.baseline)
     redness = np.mean(response[clear] ** 2) * weights.sum() / signal if clear.any() else 1.0
     return float(np.sqrt(max(own, 0) / max(redness, 1)))
 
 
+def clarity(sketch: Sketch, n: int) -> float:
+    """The contrast of a `sketch`'s dip number `n`, discounted if it is seen so seldom that any blemish would do."""
+    return contrast(sketch, n) * (SELDOM_DISCOUNT if sketch.dips[n].seen <= SELDOM else 1)
+
+
 def clearest(sketch: Sketch) -> float:
-    """The greater contrast of a `sketch`'s dips."""
-    return max(contrast(sketch, n) for n in range(len(sketch.shapes)))
+    """The greater clarity of a `sketch`'s dips."""
+    return max(clarity(sketch, n) for n in range(len(sketch.shapes)))
+
+
+def is_belied(sketch: Sketch) -> bool:
+    """Whether one of a `sketch`'s few eclipses is plainly absent from the data."""
+    miss = sketch.baseline.whiten(sketch.rest)
+    for shape, dip in zip(sketch.shapes, sketch.dips, strict=True):
+        loss, cycle = sketch.loss(shape, sketch.period), np.rint((sketch.curve.time - dip.time) / sketch.period)
+        for one in np.unique(cycle[loss > dip.depth / 2]) if dip.seen <= SELDOM else ():
+            white = sketch.baseline.whiten(loss * (cycle == one))
+            if white @ miss > max(0.6 * white @ white, 5 * np.linalg.norm(white)):
+                return True
+    return False
 
 
 def next_dips(sketch: Sketch) -> list[tuple[float, Dip]]:
-    """The likeliest further dip at any phase of a `sketch`, and the one opposite its first; each with its contrast."""
-    first, found = sketch.dips[0], []
-    for ratio in DURATION_RATIOS:
-        dip = first._replace(duration=min(first.duration * ratio, sketch.period / 4))
-        times, response, clear = _scan(sketch, dip)
+    """Further dips for a `sketch`, with their contrasts: the likeliest at any phase, and one opposite its first."""
+    first, anywhere, opposite = sketch.dips[0], [], []
+    for ratio, baseline in [(1.0, sketch.trusting_baseline())] + [(r, sketch.baseline) for r in DURATION_RATIOS]:
+        dip = first._replace(duration=min(first.duration * ratio, sketch.period / 4), depth=first.depth / 10)
+        times, response, clear = _scan(sketch, dip, baseline)
         response = np.where(clear, response, 0) / max(scatter(response[clear]), 1e-9)
-        peaks = [int(np.argmax(response))] + [len(times) // 2] * (ratio == 1)
-        found.append(
-            [(float(response[peak]), dip._replace(time=times[peak], depth=first.depth / 10)) for peak in peaks]
-        )
-    return [max(peaks[0] for peaks in found), found[0][1]]
+        anywhere.append((float(response.max()), dip._replace(time=times[np.argmax(response)])))
+        opposite += [(float(response[len(times) // 2]), dip._replace(time=times[len(times) // 2]))] * (ratio == 1)
+    return [anywhere[0], max(anywhere[1:]), max(opposite)]
 
 
-def _scan(sketch: Sketch, dip: Dip) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _scan(sketch: Sketch, dip: Dip, baseline: Baseline) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Times around the fold from the dip's; the residuals' response to it there; and which are watched and free."""
-    period, baseline = sketch.period, sketch.baseline
+    period = sketch.period
     count = 2 * fft.next_fast_len(int(min(BINS_PER_DIP * period / dip.duration, MOST_BINS) / 2) + 1)
     times = dip.time + period * np.arange(count) / count
     slot = np.rint((sketch.curve.time - dip.time) / period * count).astype(int) % count

@@ -13,6 +13,7 @@ WINDOWS = (0.2, 0.6, 2.0, 6.0, 20.0, 60.0)  # days: what is slower is taken for 
 BINS_PER_WINDOW = 48
 WIDEST = 0.16  # of the period, at half depth
 MOST_BINS = 20_000
+FAINTEST = 0.01  # of the first dip: a second that is fainter is looked for after the fit
 BOX_SHARE = 0.6  # of a dip's duration, that the best box covers
 RELATIVES = (2, 3, 1 / 2, 1 / 3, 2 / 3, 3 / 2)
 
@@ -50,7 +51,7 @@ class Folder:
         for _ in range(2):
             row, start = divmod(int(np.argmax(gains)), count)
             centre, width = start + widths[row] / 2, widths[row]
-            if gains[row, start] <= gain / 50 and dips:
+            if gains[row, start] <= gain * FAINTEST**2 and dips:
                 break
             # Without its discount, a second dip would let twice the period win by the noise alone.
             gain += gains[row, start] * (0.9 if dips else 1)

@@ -89,22 +89,25 @@ class Contest:
     def _hopeful(self, sketch: Sketch, slack: float) -> bool:
         return sketch.score > self.best.score - 4 * MARGIN - slack * len(self.curve.time)
 
-    def _with(self, sketch: Sketch, dips: Sequence[Dip]) -> Sketch:
-        return sketch.varied(sketch.period, dips).polish(ROUNDS)
-
     def _settle(self, sketch: Sketch) -> Sketch:
         """Polished to the end, with a second dip if and only if it is significant."""
         sketch.polish(ROUNDS)
         if len(sketch.shapes) == 2:
             if self._both_real(sketch):
                 return sketch
-            sketch = self._with(sketch, [sketch.dips[int(contrast(sketch, 1) > contrast(sketch, 0))]])
-        for hint, dip in next_dips(sketch):
-            if hint > OPPOSITE_CONTRAST - 1:
-                pair = self._with(sketch, [*sketch.dips, dip])
-                if pair.score > sketch.score and self._both_real(pair):
-                    return pair
-        return sketch
+            clearer = sketch.dips[int(contrast(sketch, 1) > contrast(sketch, 0))]
+            sketch = sketch.varied(sketch.period, [clearer]).polish(ROUNDS)
+        *anywhere, (hint, opposite) = next_dips(sketch)
+        # The harmonics can hide a wide secondary until it is fitted with them.
+        hinted = hint > OPPOSITE_CONTRAST - 1 or opposite.duration > NARROW * sketch.period
+        trials = [opposite] * hinted + [dip for hint, dip in anywhere if hint > SECONDARY_CONTRAST - 1]
+        pairs = [sketch]
+        for n, dip in enumerate(trials):
+            if all(abs(dip.time - other.time) > other.duration / 2 for other in trials[:n]):
+                pair = sketch.varied(sketch.period, [*sketch.dips, dip]).polish(2)
+                if pair.score > sketch.score - MARGIN and self._both_real(pair.polish(ROUNDS)):
+                    pairs.append(pair)
+        return max(pairs, key=lambda pair: pair.score)
 
     def _both_real(self, sketch: Sketch) -> bool:
         one, two = sketch.dips

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fit.eclipse.ephemeris import Sighting
-from fit.eclipse.search.contrast import clearest, contrast
+from fit.eclipse.search.contrast import clarity, clearest, is_belied
 from fit.eclipse.search.curve import Curve, prepare
 from fit.eclipse.search.rivals import MARGIN, PROMISING, Contest, same_orbit
 from fit.eclipse.search.sketch import Sketch
@@ -57,7 +57,7 @@ def _eclipsed(sketch: Sketch, curve: Curve, strict: bool) -> bool:
 
 
 def _recurs(sketch: Sketch) -> bool:
-    return any(dip.seen > 1 and contrast(sketch, n) > LEAST_CONTRAST for n, dip in enumerate(sketch.dips))
+    return any(dip.seen > 1 and clarity(sketch, n) > PROMISING for n, dip in enumerate(sketch.dips))
 
 
 def _with_rivals(contest: Contest, best: Sketch, known: bool) -> Sighting:
@@ -66,6 +66,9 @@ def _with_rivals(contest: Contest, best: Sketch, known: bool) -> Sighting:
         leaders = [sketch for sketch in contest.leaders() if known or _recurs(sketch)]
     if not leaders:
         return Sighting("no period", "no eclipse is seen twice, so the period is unknown")
+    leaders = [sketch for sketch in leaders if known or not is_belied(sketch)]
+    if not leaders:
+        return Sighting("no period", "no period was found at which the eclipses all recur")
     first = leaders[0]
     if twins := contest.twins(first):
         ahead = first.dips[0].depth > DEEP or twins.score > first.score

@@ -48,19 +48,23 @@ class Sketch:
     def varied(self, period: float, dips: Sequence[Dip]) -> "Sketch":
         """Another that starts from its noise, at this `period` and with these `dips`."""
         other = Sketch(self.curve, period, dips, self.bounds, self.noise)
-        other.light = self.light if period == self.period else other.light
+        if period == self.period:
+            other.light, other.amplitudes = self.light, self.amplitudes
         return other
 
     def polish(self, rounds: int) -> "Sketch":
         """Itself, after at most so many more `rounds` of fitting the dips and the noise in turn."""
         for _ in range(rounds):
             before = self.score
-            if not self.rounds:
-                self._start()
+            if not self.rounds:  # with the dips as good as masked, for they are still rough
+                self.rest = self._rest(self.period, self.amplitudes, self.shapes)
+                self._survey_noise(self._variance(10 * MISFIT))
             self._step()
+            if not self.rounds:
+                self._survey_noise(self._variance(MISFIT))
             self._fit_noise()
             self.rounds += 1
-            if abs(self.score - before) < 0.5:
+            if abs(self.score - before) < 1:
                 break
         return self
 
@@ -106,6 +110,11 @@ class Sketch:
         """The baseline with no allowance for the dips' misfit."""
         return self._baseline(self._variance(0.0) / self.trust, self.noise)
 
+    def trusting_baseline(self) -> Baseline:
+        """The baseline with no low point taken for wild, for it may be in a dip that the sketch lacks."""
+        trust = np.where(self.baseline.residual(self.rest) < 0, 1, self.trust)
+        return self._baseline(self._variance(MISFIT) / trust, self.noise)
+
     def _baseline(self, variance: np.ndarray, noise: Noise) -> Baseline:
         wander, walk = self.unit_wander / noise.window**4, self.unit_walk * noise.walk
         return Baseline(self.curve, variance, noise.white * wander, noise.white * walk)
@@ -132,9 +141,7 @@ class Sketch:
             variance += (misfit * shape[DEPTH]) ** 2 * np.clip(6 - 10 * away / np.exp(shape[LOG_DURATION]), 0, 1) ** 2
         return variance
 
-    def _start(self) -> None:
-        """A baseline that is fitted with the dips as good as masked, for they are still rough."""
-        self.rest, variance = self._rest(self.period, self.amplitudes, self.shapes), self._variance(10 * MISFIT)
+    def _survey_noise(self, variance: np.ndarray) -> None:
         windows = np.geomspace(self.noise.least_window, max(self.curve.span, self.noise.least_window), 4).tolist()
         windows += [max(self.noise.window, self.noise.least_window)]
         self._choose_noise(variance, [self.noise._replace(window=window) for window in windows])
@@ -143,24 +150,29 @@ class Sketch:
     def _choose_noise(self, variance: np.ndarray, noises: Sequence[Noise]) -> float:
         """Takes the likeliest of these `noises`, and returns the factor that its variances lack."""
         trials = []
+        # Only the white noise is to be rescaled, and not the allowance for misfit.
+        share = (self.noise.white * self.curve.variance / variance)[1:-1]
         for noise in dict.fromkeys(noises):
-            baseline = self._baseline(variance, noise)
-            excess = max(float(np.mean(baseline.whiten(self.rest) ** 2)), 1e-6)
-            score = -(baseline.log_determinant + (len(variance) - 2) * np.log(excess)) / 2
+            baseline = self._baseline(variance / self.trust, noise)
+            squares = baseline.whiten(self.rest) ** 2
+            excess = max(float(share @ squares / share.sum()), 1e-6)
+            score = -(baseline.log_determinant + share.sum() * (1 + np.log(excess)) + (1 - share) @ squares) / 2
             trials.append((score, noise, excess, baseline))
         self.score, self.noise, excess, self.baseline = max(trials, key=lambda trial: trial[0])
         return excess
 
     def _fit_noise(self) -> None:
-        factors = np.array([2.0, 1.4, 1.2, 1.5][self.rounds % 4]) ** np.array([-1, 0, 1])
-        for name, values in (
-            ("window", np.maximum(self.noise.least_window, np.minimum(self.noise.window * factors, self.curve.span))),
-            ("walk", np.clip(self.noise.walk * factors**3, *WALKS)),
+        variance = self._variance(MISFIT)
+        for name, low, high, factor in (
+            ("window", self.noise.least_window, max(self.curve.span, self.noise.least_window), 1.5),
+            ("walk", *WALKS, 3.0),
         ):
-            residual, variance = self.baseline.residual(self.rest), self._variance(MISFIT)
+            residual = self.baseline.residual(self.rest)
             self.trust = (FREEDOM + 1) / (FREEDOM + residual**2 / variance)
-            excess = self._choose_noise(variance / self.trust, [self.noise._replace(**{name: v}) for v in values])
-            self.noise = self.noise._replace(white=max(self.noise.white * excess, 1e-6))
+            factors = factor ** ([2, 1, 0.5][self.rounds % 3] * np.array([-1, 0, 1]))
+            values = np.clip(getattr(self.noise, name) * factors, low, high)
+            excess = self._choose_noise(variance, [self.noise._replace(**{name: v}) for v in values])
+        self.noise = self.noise._replace(white=max(self.noise.white * excess, 1e-6))
         self.score += FREEDOM / 2 * np.sum(np.log(self.trust) - self.trust + 1) - DIP_COST * len(self.shapes)
         light = self.rest - residual + self.amplitudes @ self.waves(self.period)
         self.light = np.clip(light, 0.7, 1.3)
