@@ -37,7 +37,8 @@ class Baseline:
 
     def whiten(self, values: np.ndarray) -> np.ndarray:
         """`values`, or each row of them, as independent numbers of unit variance."""
-        return lapack.dtbtrs(self.factor, np.diff(np.diff(values) * self.rate).T, uplo="L", overwrite_b=1)[0].T
+        bends = np.diff(np.diff(values) * self.rate)
+        return lapack.dtbtrs(self.factor, bends.T, uplo="L", overwrite_b=1)[0].T if bends.size else bends
 
     def residual(self, values: np.ndarray) -> np.ndarray:
         """`values` less the spline through them."""

@@ -6,7 +6,7 @@ from scipy import fft
 from fit.eclipse.ephemeris import Dip
 from fit.eclipse.search.baseline import Baseline
 from fit.eclipse.search.curve import scatter
-from fit.eclipse.search.sketch import HARMONIC_SIZES, Sketch
+from fit.eclipse.search.sketch import Sketch
 
 BINS_PER_DIP = 12
 MOST_BINS = 2**16
@@ -26,7 +26,7 @@ def contrast(sketch: Sketch, n: int) -> float:
     if signal <= 0:
         return 0.0
     # Neither what the harmonics could do in its place counts, nor what a few wild points could.
-    own = signal - shared @ np.linalg.solve(waves @ waves.T + np.diag(np.tile(HARMONIC_SIZES, 2) ** -2), shared)
+    own = signal - shared @ np.linalg.solve(waves @ waves.T + np.diag(sketch.sizes**-2), shared)
     own *= weights[:-WILD_POINTS].sum() / weights.sum()
     _, response, clear = _scan(sketch, dip, sketch.baseline)
     redness = np.mean(response[clear] ** 2) * weights.sum() / signal if clear.any() else 1.0

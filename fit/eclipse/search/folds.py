@@ -57,7 +57,7 @@ class Folder:
             gain += gains[row, start] * (0.9 if dips else 1)
             time = self.middle + period * ((centre / count + 0.5) % 1 - 0.5)
             deep = float(np.clip(1.2 * depth[row, start], 1e-6, 0.95))
-            dips.append(Dip(time, period * width / count / BOX_SHARE, deep, 0.2, 0))
+            dips.append(Dip(time, period * min(width / count / BOX_SHARE, 0.2), deep, 0.2, 0))
             for row, other in enumerate(widths):
                 reach = width + other
                 gains[row, np.arange(int(centre - other / 2 - reach), int(centre - other / 2 + reach) + 1) % count] = 0

@@ -37,6 +37,10 @@ class Contest:
         leader = opening[int(np.argmax(contrasts))].polish(2)
         leader.noise = leader.noise._replace(least_window=_noise_for(leader.dips).least_window)
         self.sketches, self.tried = [self._settle(leader)], [(leader.period, len(leader.shapes))]
+        # Half of a close pair is often the clearer, but it cannot fit two minima that differ.
+        half = self.best
+        if half.dips[0].duration > NARROW * half.period and (twins := self.twins(half)) and twins.score > half.score:
+            self.sketches.append(self._settle(twins))
         self.others = [(s.period, s.dips) for s, c in zip(opening, contrasts, strict=True) if c > PROMISING]
         hopeful = [folds for folds in found if folds[0] not in starts or contrasts[starts.index(folds[0])] > PROMISING]
         close = [guess for folds in hopeful for guess in folds[1:] if guess.gain > CLOSE_FOLD * folds[0].gain]

@@ -27,8 +27,10 @@ def find_eclipses(photometry: Photometry, shortest: float = 0.2, longest: float 
     if period := contact_period(curve, line):
         return Sighting("contact", "the light varies without pause, as that of a contact binary does", period=period)
     contest = Contest(curve, (shortest, longest))
-    if calmed := without_pulsations(curve, _credible(contest, curve)):
-        contest = Contest(calmed, (shortest, longest))
+    plain = _credible(contest, curve)
+    if calmed := without_pulsations(curve, plain):
+        again = Contest(calmed, (shortest, longest))
+        contest = again if not plain or clearest(again.best) > LEAST_CONTRAST else contest
     if clearest(contest.best) > PROMISING:
         contest.challenge()
     if not (best := _credible(contest, curve)):
@@ -48,7 +50,7 @@ def _credible(contest: Contest, curve: Curve) -> Sketch | None:
 def _eclipsed(sketch: Sketch, curve: Curve, strict: bool) -> bool:
     if clearest(sketch) < LEAST_CONTRAST:
         return False
-    if sketch.score - sketch.varied(sketch.period, []).polish(3).score < LEAST_GAIN:
+    if sketch.score - sketch.without_dips().polish(3).score < LEAST_GAIN:
         return False
     if sketch.curve is not curve and sketch.ephemeris.primary.duration > NARROW * sketch.period:
         # What was taken out as pulsations may be the rest of the same wave.

@@ -10,12 +10,13 @@ from fit.eclipse.search.baseline import Baseline, wander_for
 from fit.eclipse.search.curve import FINEST_BIN, Curve
 
 HARMONIC_SIZES = (0.1, 0.1, 0.01, 0.01)  # priors, for reflection, tides and spots that keep step
+WIDE_PERIOD, WIDE_SHARE = 4.0, 0.03  # days, and the most of it that an eclipse takes
 MISFIT = 0.02  # of its depth: how far a real eclipse is from `Dip.profile`
 FREEDOM = 5.0  # of the Student's t that lets flares and wild points go
 BAND_SPREAD = 0.3  # of a dip's depth, between passbands
 DIP_COST = 6.0  # in log likelihood, for its four numbers
-LONGEST_DIP = 0.4  # of the period
-WALKS = (1e-7, 0.1)  # with more, pulsations would hide long eclipses
+LONGEST_DIPS = (0.4, 0.27)  # of the period: for one, which may stand for twins, and for two
+WALKS = (1e-7, 0.5)  # with more, pulsations would hide long eclipses
 SUBEXPOSURES = (-1 / 3, 0.0, 1 / 3)
 TIME, LOG_DURATION, FLAT, DEPTH = range(4)  # a dip's numbers; there is a depth for each band
 
@@ -40,7 +41,10 @@ class Sketch:
         rows = [[dip.time, np.log(dip.duration), dip.flat, *[dip.depth] * self.bands] for dip in dips]
         self.shapes = np.array(rows).reshape(len(dips), DEPTH + self.bands)
         self.shapes[:, TIME] -= period * np.rint((self.shapes[:, TIME] - curve.middle) / period)
-        self.amplitudes = np.zeros(2 * len(HARMONIC_SIZES))
+        # A wide pair has no tides to speak of, and harmonics would only favour one alias over another by chance.
+        wide = period > WIDE_PERIOD and 0 < min((dip.duration for dip in dips), default=0) < WIDE_SHARE * period
+        self.sizes = np.tile(HARMONIC_SIZES, 0 if wide else 2)
+        self.amplitudes = np.zeros(len(self.sizes))
         self.light: np.ndarray = np.ones(len(curve.time))  # what the dips take a share of
         self.trust: np.ndarray = np.ones(len(curve.time))  # Student's weights
         self.score, self.rounds = -np.inf, 0
@@ -49,7 +53,13 @@ class Sketch:
         """Another that starts from its noise, at this `period` and with these `dips`."""
         other = Sketch(self.curve, period, dips, self.bounds, self.noise)
         if period == self.period:
-            other.light, other.amplitudes = self.light, self.amplitudes
+            other.light = self.light
+        return other
+
+    def without_dips(self) -> "Sketch":
+        """Its harmonics and baseline alone."""
+        other = Sketch(self.curve, self.period, [], (self.period, self.period), self.noise)
+        other.sizes, other.amplitudes = self.sizes, self.amplitudes
         return other
 
     def polish(self, rounds: int) -> "Sketch":
@@ -58,7 +68,7 @@ class Sketch:
             before = self.score
             if not self.rounds:  # with the dips as good as masked, for they are still rough
                 self.rest = self._rest(self.period, self.amplitudes, self.shapes)
-                self._survey_noise(self._variance(10 * MISFIT))
+                self._survey_noise(self._variance(5 * MISFIT))
             self._step()
             if not self.rounds:
                 self._survey_noise(self._variance(MISFIT))
@@ -103,7 +113,7 @@ class Sketch:
     @property
     def harmonics(self) -> np.ndarray:
         """Complex amplitudes of the smooth variation, with phases from the middle of the data."""
-        cosines, sines = self.amplitudes.reshape(2, -1)
+        cosines, sines = self.amplitudes.reshape(2, len(self.sizes) // 2)
         return cosines - 1j * sines
 
     def quiet_baseline(self) -> Baseline:
@@ -127,7 +137,7 @@ class Sketch:
         """The cosines, then the sines, of this `period`'s harmonics."""
         cycles = (self.curve.time - self.curve.middle) / period
         angle = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
-        angles = np.arange(1, len(HARMONIC_SIZES) + 1, dtype=np.float32)[:, None] * angle
+        angles = np.arange(1, len(self.sizes) // 2 + 1, dtype=np.float32)[:, None] * angle
         return np.concatenate([np.cos(angles), np.sin(angles)]).astype(float)
 
     def _rest(self, period: float, amplitudes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
@@ -145,7 +155,7 @@ class Sketch:
         windows = np.geomspace(self.noise.least_window, max(self.curve.span, self.noise.least_window), 4).tolist()
         windows += [max(self.noise.window, self.noise.least_window)]
         self._choose_noise(variance, [self.noise._replace(window=window) for window in windows])
-        self._choose_noise(variance, [self.noise._replace(walk=walk) for walk in (1e-5, 3e-3, 0.1, self.noise.walk)])
+        self._choose_noise(variance, [self.noise._replace(walk=walk) for walk in (1e-5, 3e-3, 0.2, self.noise.walk)])
 
     def _choose_noise(self, variance: np.ndarray, noises: Sequence[Noise]) -> float:
         """Takes the likeliest of these `noises`, and returns the factor that its variances lack."""
@@ -179,7 +189,9 @@ class Sketch:
 
     def _priors(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows of the Jacobian and their residuals, that hold what the data leave free."""
-        sizes, width = np.tile(HARMONIC_SIZES, 2), self.shapes.shape[1]
+        sizes, width = self.sizes, self.shapes.shape[1]
+        if len(self.shapes) and not self.rounds:  # the higher harmonics would take the place of rough dips
+            sizes = np.where(sizes < max(HARMONIC_SIZES), 1e-7, sizes)
         unit = np.eye(1 + len(sizes) + self.shapes.size)
         shortest = np.exp(self.shapes[:, LOG_DURATION]).min(initial=self.period / 4)
         stride = min(shortest * self.period / max(self.curve.span, self.period), self.bounds[1] - self.bounds[0])
@@ -203,7 +215,7 @@ class Sketch:
             waves, slopes = self.waves(self.period), np.zeros((len(self.shapes), 1 + width, len(self.rest)))
             for shape, own in zip(self.shapes, slopes, strict=True):
                 self.loss(shape, self.period, own)
-            cosines, sines = self.amplitudes.reshape(2, -1) * np.arange(1, count // 2 + 1)
+            cosines, sines = self.amplitudes.reshape(2, len(self.sizes) // 2) * np.arange(1, count // 2 + 1)
             drift = (
                 np.r_[-sines, cosines] @ waves * (2 * np.pi * (self.curve.time - self.curve.middle) / self.period**2)
             )
@@ -227,8 +239,8 @@ class Sketch:
                     break
 
     def _allowed(self, shapes: np.ndarray) -> np.ndarray:
-        limits = np.log([2 * FINEST_BIN, max(LONGEST_DIP * self.period, 2 * FINEST_BIN)])
+        limits = np.log([2 * FINEST_BIN, max(LONGEST_DIPS[len(shapes) - 1] * self.period, 2 * FINEST_BIN)])
         shapes[:, LOG_DURATION] = shapes[:, LOG_DURATION].clip(*limits)
         shapes[:, FLAT] = shapes[:, FLAT].clip(0, 0.9)
-        shapes[:, DEPTH:] = shapes[:, DEPTH:].clip(1e-6, 0.999)
+        shapes[:, DEPTH:] = shapes[:, DEPTH:].clip(np.maximum(self.shapes[:, DEPTH:] / 2, 1e-6), 0.999)
         return shapes

@@ -85,6 +85,8 @@ def is_ripple(sketch: Sketch, strict: bool) -> bool:
     """
     dip = sketch.ephemeris.primary
     share, phase = dip.duration / sketch.period, 2 * np.pi * (dip.time - sketch.curve.middle) / sketch.period
-    higher = (sketch.harmonics * np.exp(1j * phase * np.arange(1, 5)))[2:] / (dip.depth * share)
-    lopsided = share > NARROW and np.linalg.norm(higher.imag) > MOST_RIPPLE
-    return bool(share > WIDEST_ECLIPSE or lopsided or (strict and np.linalg.norm(higher) > MOST_RIPPLE / 2))
+    higher = (sketch.harmonics * np.exp(1j * phase * np.arange(1, len(sketch.harmonics) + 1)))[2:]
+    limit = MOST_RIPPLE * dip.depth * share
+    noise = 4 / np.sqrt(np.sum(1 / sketch.baseline.variance))
+    lopsided = share > NARROW and np.linalg.norm(higher.imag) > limit + noise
+    return bool(share > WIDEST_ECLIPSE or lopsided or (strict and np.linalg.norm(higher) > limit / 2 + noise))
