@@ -47,7 +47,8 @@ class Folder:
         loss, weight = sums
         rest = np.maximum(1 - weight / self.weight.sum(), 0.3)
         depth = np.maximum(loss, 0) / np.maximum(weight * rest, self.weight.min())
-        gains, dips, gain = depth * loss, [], 0.0
+        gains, gain = depth * loss, 0.0
+        dips: list[Dip] = []
         for _ in range(2):
             row, start = divmod(int(np.argmax(gains)), count)
             centre, width = start + widths[row] / 2, widths[row]

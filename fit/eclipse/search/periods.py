@@ -59,7 +59,8 @@ def from_dips(curve: Curve, residual: np.ndarray, width: float, shortest: float)
     start, stop = np.searchsorted(time, time - width / 2), np.searchsorted(time, time + width / 2)
     losses, weights = np.r_[0, np.cumsum(loss)], np.r_[0, np.cumsum(weight)]
     contrast = (losses[stop] - losses[start]) / np.sqrt(np.maximum(weights[stop] - weights[start], weight))
-    least, times = DIP_CONTRAST * scatter(contrast), []
+    least = DIP_CONTRAST * scatter(contrast)
+    times: list[float] = []
     while len(times) < MOST_DIPS and contrast.max() > least:
         peak = np.argmax(contrast)
         least = max(least, contrast[peak] / 10)

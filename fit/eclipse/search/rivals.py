@@ -44,7 +44,7 @@ class Contest:
         self.others = [(s.period, s.dips) for s, c in zip(opening, contrasts, strict=True) if c > PROMISING]
         hopeful = [folds for folds in found if folds[0] not in starts or contrasts[starts.index(folds[0])] > PROMISING]
         close = [guess for folds in hopeful for guess in folds[1:] if guess.gain > CLOSE_FOLD * folds[0].gain]
-        self.others += [(guess.period, guess.dips) for guess in distinct(close, curve.span, 5)]
+        self.others += [(guess.period, list(guess.dips)) for guess in distinct(close, curve.span, 5)]
 
     @property
     def best(self) -> Sketch:
@@ -63,6 +63,8 @@ class Contest:
                     self.sketches.append(self._settle(sketch) if self._hopeful(sketch, 0.01) else sketch)
             if self.best is best:
                 break
+            # The winner may only have found a better baseline.
+            self.sketches.append(self._settle(self.best.varied(best.period, best.dips)))
 
     def leaders(self) -> list[Sketch]:
         """Those that fit about as well as the best, in order, and each period once."""
@@ -121,10 +123,10 @@ class Contest:
         separate = apart > (one.duration + two.duration) / 2 and min(one.seen, two.seen) > 0
         return separate and min(contrast(sketch, 0), contrast(sketch, 1)) > least
 
-    def _relatives(self, sketch: Sketch) -> list[tuple[float, Sequence[Dip]]]:
+    def _relatives(self, sketch: Sketch) -> list[tuple[float, list[Dip]]]:
         period, dips = sketch.period, sketch.dips
         first, time = sketch.ephemeris.primary, np.sort(self.curve.time)
-        found: list[tuple[float, Sequence[Dip]]] = []
+        found: list[tuple[float, list[Dip]]] = []
         if len(dips) == 1:
             found.append((2 * period, [first, first._replace(time=first.time + period)]))
         found += [(period / n, [first]) for n in (2, 3)]

@@ -22,9 +22,10 @@ def find_eclipses(photometry: Photometry, shortest: float = 0.2, longest: float 
 
     Bounds within a tenth of each other state the period, and then one eclipse is enough.
     """
+    photometry.require_fittable()
     curve = prepare(photometry)
     line = strongest_line(curve)
-    if period := contact_period(curve, line):
+    if (period := contact_period(curve, line)) and shortest / KNOWN < period < longest * KNOWN:
         return Sighting("contact", "the light varies without pause, as that of a contact binary does", period=period)
     contest = Contest(curve, (shortest, longest))
     plain = _credible(contest, curve)
@@ -48,14 +49,14 @@ def _credible(contest: Contest, curve: Curve) -> Sketch | None:
 
 
 def _eclipsed(sketch: Sketch, curve: Curve, strict: bool) -> bool:
-    if clearest(sketch) < LEAST_CONTRAST:
+    if clearest(sketch) < LEAST_CONTRAST or is_ripple(sketch, strict):
         return False
     if sketch.score - sketch.without_dips().polish(3).score < LEAST_GAIN:
         return False
     if sketch.curve is not curve and sketch.ephemeris.primary.duration > NARROW * sketch.period:
         # What was taken out as pulsations may be the rest of the same wave.
-        sketch = Sketch(curve, sketch.period, sketch.dips, sketch.bounds, sketch.noise).polish(3)
-    return not is_ripple(sketch, strict)
+        return not is_ripple(Sketch(curve, sketch.period, sketch.dips, sketch.bounds, sketch.noise).polish(3), strict)
+    return True
 
 
 def _recurs(sketch: Sketch) -> bool:
@@ -63,9 +64,7 @@ def _recurs(sketch: Sketch) -> bool:
 
 
 def _with_rivals(contest: Contest, best: Sketch, known: bool) -> Sighting:
-    leaders = [best]
-    if best is contest.best:
-        leaders = [sketch for sketch in contest.leaders() if known or _recurs(sketch)]
+    leaders = [s for s in (contest.leaders() if best is contest.best else [best]) if known or _recurs(s)]
     if not leaders:
         return Sighting("no period", "no eclipse is seen twice, so the period is unknown")
     leaders = [sketch for sketch in leaders if known or not is_belied(sketch)]

@@ -152,10 +152,12 @@ class Sketch:
         return variance
 
     def _survey_noise(self, variance: np.ndarray) -> None:
-        windows = np.geomspace(self.noise.least_window, max(self.curve.span, self.noise.least_window), 4).tolist()
-        windows += [max(self.noise.window, self.noise.least_window)]
-        self._choose_noise(variance, [self.noise._replace(window=window) for window in windows])
-        self._choose_noise(variance, [self.noise._replace(walk=walk) for walk in (1e-5, 3e-3, 0.2, self.noise.walk)])
+        """Tries a smooth baseline and a rough one, for the likelihood often has a peak at each."""
+        least = self.noise.least_window
+        windows = np.minimum(least * np.array([1, 2.5, 8, 40, np.inf]), max(self.curve.span, least))
+        noises = [self.noise._replace(window=window, walk=1e-4) for window in windows]
+        noises += [self.noise._replace(window=windows[3], walk=walk) for walk in (0.01, 0.2)]
+        self._choose_noise(variance, [*noises, self.noise._replace(window=max(self.noise.window, least))])
 
     def _choose_noise(self, variance: np.ndarray, noises: Sequence[Noise]) -> float:
         """Takes the likeliest of these `noises`, and returns the factor that its variances lack."""

@@ -10,7 +10,7 @@ from fit.eclipse.search.sketch import Noise, Sketch
 LINE_CONTRAST = 30.0  # of a line's power over the median around it
 MOST_LINES = 8  # in a sector
 SLOWEST_PULSATION = 2.5  # days; the baseline follows what is slower
-WEAKEST_LINE = 0.4  # of the white noise in a bin; less does no harm
+WEAKEST_LINE = 0.25  # of the white noise in a bin; less does no harm
 CONTACT_AMPLITUDE = 0.08  # of the wave at half the period
 NARROW = 0.08  # of the period: no smooth wave has so short a dip
 WIDEST_ECLIPSE = 0.235  # of the period; radii that sum to 0.65 give 0.225
@@ -49,14 +49,14 @@ def without_pulsations(curve: Curve, sketch: Sketch | None) -> Curve | None:
     for sector in np.unique(curve.sector[curve.dense]):
         rows = curve.sector == sector
         time, weight = curve.time[rows] - curve.time[rows][0], np.median(variance[rows]) / variance[rows]
-        values, least = residual[rows], WEAKEST_LINE * np.sqrt(np.median(curve.variance[rows]))
+        values, least = residual[rows], 0.0
         for _ in range(MOST_LINES if len(time) > 100 else 0):
             if not (frequency := _line(time, values * weight, SLOWEST_PULSATION)):
                 break
             wave = np.array([np.cos(2 * np.pi * frequency * time), np.sin(2 * np.pi * frequency * time)])
             wave = np.vstack([wave, wave * (time / time[-1] - 0.5)])  # takes up the frequency's error
             amplitudes = np.linalg.lstsq((wave * weight) @ wave.T, wave @ (values * weight))[0]
-            if np.hypot(*amplitudes[:2]) < least:
+            if np.hypot(*amplitudes[:2]) < max(least, WEAKEST_LINE * scatter(np.diff(values, 2)) / np.sqrt(6)):
                 break
             values, least = values - amplitudes @ wave, max(least, np.hypot(*amplitudes[:2]) / 20)
         waves[rows] = residual[rows] - values
@@ -89,4 +89,7 @@ def is_ripple(sketch: Sketch, strict: bool) -> bool:
     limit = MOST_RIPPLE * dip.depth * share
     noise = 4 / np.sqrt(np.sum(1 / sketch.baseline.variance))
     lopsided = share > NARROW and np.linalg.norm(higher.imag) > limit + noise
-    return bool(share > WIDEST_ECLIPSE or lopsided or (strict and np.linalg.norm(higher) > limit / 2 + noise))
+    cancelled = dip.depth > 2 * np.ptp(sketch.curve.flux - sketch.rest)  # by the harmonics
+    return bool(
+        share > WIDEST_ECLIPSE or lopsided or cancelled or (strict and np.linalg.norm(higher) > limit / 2 + noise)
+    )
