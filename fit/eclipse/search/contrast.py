@@ -55,6 +55,17 @@ def is_belied(sketch: Sketch) -> bool:
     return False
 
 
+def is_traced(sketch: Sketch) -> bool:
+    """Whether a `sketch`'s eclipses are many, or one was watched both in and out. A few scraps fit many periods."""
+    for dip in sketch.dips:
+        cycles = (sketch.curve.time - dip.time) / sketch.period
+        away = (cycles - np.rint(cycles)) * sketch.period / dip.duration
+        ingress, egress = (np.rint(cycles[np.abs(away - side) < 0.25]) for side in (-0.4, 0.4))
+        if dip.seen > SELDOM or len(np.intersect1d(ingress, egress)):
+            return True
+    return False
+
+
 def next_dips(sketch: Sketch) -> list[tuple[float, Dip]]:
     """Further dips for a `sketch`, with their contrasts: the likeliest at any phase, and one opposite its first."""
     first, anywhere, opposite = sketch.dips[0], [], []

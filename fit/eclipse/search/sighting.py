@@ -3,7 +3,7 @@
 import numpy as np
 
 from fit.eclipse.ephemeris import Sighting
-from fit.eclipse.search.contrast import clarity, clearest, is_belied
+from fit.eclipse.search.contrast import clarity, clearest, is_belied, is_traced
 from fit.eclipse.search.curve import Curve, prepare
 from fit.eclipse.search.rivals import MARGIN, PROMISING, Contest, same_orbit
 from fit.eclipse.search.sketch import Sketch
@@ -35,7 +35,9 @@ def find_eclipses(photometry: Photometry, shortest: float = 0.2, longest: float 
     if clearest(contest.best) > PROMISING:
         contest.challenge()
     if not (best := _credible(contest, curve)):
-        return Sighting("no eclipse", "no dip stands out from the light curve's noise and variation", period=line)
+        reason = "no dip stands out from the light curve's noise and variation"
+        stated = f" at a period from {shortest:.8g} to {longest:.8g} days" if np.isfinite(longest) else ""
+        return Sighting("no eclipse", reason + stated, period=line)
     return _with_rivals(contest, best, known=longest <= KNOWN * shortest)
 
 
@@ -71,6 +73,8 @@ def _with_rivals(contest: Contest, best: Sketch, known: bool) -> Sighting:
     if not leaders:
         return Sighting("no period", "no period was found at which the eclipses all recur")
     first = leaders[0]
+    if not known and not is_traced(first):
+        return Sighting("no period", "only parts of a few eclipses are seen, which do not fix the period")
     if twins := contest.twins(first):
         ahead = first.dips[0].depth > DEEP or twins.score > first.score
         others = [sketch for sketch in leaders[1:] if not same_orbit(sketch, twins)]

@@ -200,3 +200,11 @@ def test_a_contact_binary_has_its_full_period():
     flux = 1 - wave(time, 0.37, 0.01) - wave(time, 0.37 / 2, 0.2) - wave(time, 0.37 / 4, 0.04)
     sighting = find_eclipses(observe(time, flux))
     assert (sighting.verdict, sighting.period) == ("contact", pytest.approx(0.37, rel=1e-4))
+
+
+def test_scraps_of_a_few_eclipses_do_not_fix_the_period():
+    rng = np.random.default_rng(0)
+    starts = np.r_[EPOCH + 6.54 * np.array([2, 9, 31]) + 0.02, 6.54 * rng.choice(40, 20, replace=False) + 3.5]
+    time = np.add.outer(np.sort(starts), np.arange(0, 0.3, 0.004)).ravel()
+    flux = 1 - dip(time, 6.54, 0.3, 0.5) + rng.normal(0, 0.003, len(time))
+    assert find_eclipses(Photometry(time, flux)).verdict == "no period"
