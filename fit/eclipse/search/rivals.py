@@ -68,9 +68,13 @@ class Contest:
 
     def leaders(self) -> list[Sketch]:
         """Those that fit about as well as the best, in order, and each period once."""
+        best = self.best
         kept: list[Sketch] = []
+        # Two dips that cannot be told apart leave the half open, whichever baseline fits a little better.
+        half = best.period / 2 if _alike(best) else 0.0
         for sketch in sorted(self.sketches, key=lambda sketch: -sketch.score):
-            if sketch.score > self.best.score - MARGIN and not any(same_orbit(k, sketch) for k in kept):
+            is_half = half and same_period(half, sketch.period, best.dips[0].duration / 2, self.curve.span)
+            if (is_half or sketch.score > best.score - MARGIN) and not any(same_orbit(k, sketch) for k in kept):
                 kept.append(sketch)
         return kept
 
@@ -117,10 +121,8 @@ class Contest:
 
     def _both_real(self, sketch: Sketch) -> bool:
         one, two = sketch.dips
-        apart = abs((one.time - two.time + sketch.period / 2) % sketch.period - sketch.period / 2)
-        opposite = sketch.period / 2 - apart < min(one.duration, two.duration) / 4
-        least = OPPOSITE_CONTRAST if opposite else SECONDARY_CONTRAST
-        separate = apart > (one.duration + two.duration) / 2 and min(one.seen, two.seen) > 0
+        least = OPPOSITE_CONTRAST if _skew(sketch) < 0.25 else SECONDARY_CONTRAST
+        separate = _apart(sketch) > (one.duration + two.duration) / 2 and min(one.seen, two.seen) > 0
         return separate and min(contrast(sketch, 0), contrast(sketch, 1)) > least
 
     def _relatives(self, sketch: Sketch) -> list[tuple[float, list[Dip]]]:
@@ -135,13 +137,34 @@ class Contest:
             early, late = time[: gap + 1].mean(), time[gap + 1 :].mean()
             anchored = [dip._replace(time=dip.time + period * np.rint((early - dip.time) / period)) for dip in dips]
             cycles = np.rint((late - early) / period)
-            found += [(period * cycles / count, anchored) for count in (cycles - 1, cycles + 1) if count > 0]
+            steps = [-1, 1, -0.5, 0.5] if len(dips) == 2 and _skew(sketch) < 0.25 else [-1, 1]  # or the dips swap
+            found += [(period * cycles / (cycles + step), anchored) for step in steps if cycles + step > 0]
         return found + self.others
 
 
 def same_orbit(one: Sketch, other: Sketch) -> bool:
     """Whether `one` sketch and the `other` count the same cycles."""
     return same_period(one.period, other.period, one.ephemeris.primary.duration / 2, one.curve.span)
+
+
+def _apart(pair: Sketch) -> float:
+    one, two = pair.dips
+    return abs((one.time - two.time + pair.period / 2) % pair.period - pair.period / 2)
+
+
+def _skew(pair: Sketch) -> float:
+    """How far its dips are from half a period apart, in durations."""
+    return (pair.period / 2 - _apart(pair)) / min(dip.duration for dip in pair.dips)
+
+
+def _alike(sketch: Sketch) -> bool:
+    if len(sketch.shapes) < 2:
+        return False
+    one, two = sketch.dips
+    doubt = 4 / max(contrast(sketch, 0), PROMISING)
+    return (
+        max(abs(np.log(one.depth / two.depth)), abs(np.log(one.duration / two.duration)) / 2, 3 * _skew(sketch)) < doubt
+    )
 
 
 def _noise_for(dips: Sequence[Dip]) -> Noise:

@@ -208,3 +208,9 @@ def test_scraps_of_a_few_eclipses_do_not_fix_the_period():
     time = np.add.outer(np.sort(starts), np.arange(0, 0.3, 0.004)).ravel()
     flux = 1 - dip(time, 6.54, 0.3, 0.5) + rng.normal(0, 0.003, len(time))
     assert find_eclipses(Photometry(time, flux)).verdict == "no period"
+
+
+def test_near_twins_do_not_swap_across_a_gap():
+    time, period = np.r_[sector(), sector(1480)], 0.50325
+    flux = 1 - dip(time, period, 0.5, 0.1) - dip(time, period, 0.44, 0.1, 0.5) - wave(time, period / 2, 0.04)
+    assert periods(find_eclipses(observe(time, flux, noise=2e-4))) == pytest.approx([period], abs=2e-6)
