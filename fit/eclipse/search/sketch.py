@@ -10,19 +10,20 @@ from fit.eclipse.search.baseline import Baseline, wander_for
 from fit.eclipse.search.curve import FINEST_BIN, Curve
 
 HARMONIC_SIZES = (0.1, 0.1, 0.01, 0.01)  # priors, for reflection, tides and spots that keep step
+WIDE_PERIOD, WIDE_SHARE = 4.0, 0.03  # days, and the most of it that an eclipse takes
 MISFIT = 0.02  # of its depth: how far a real eclipse is from `Dip.profile`
 FREEDOM = 5.0  # of the Student's t that lets flares and wild points go
 BAND_SPREAD = 0.3  # of a dip's depth, between passbands
 DIP_COST = 6.0  # in log likelihood, for its four numbers
-LONGEST_DIP = 0.4  # of the period
-WALKS = (1e-7, 0.1)  # with more, pulsations would hide long eclipses
+LONGEST_DIPS = (0.4, 0.27)  # of the period: for one, which may stand for twins, and for two
+WALKS = (1e-7, 0.5)  # with more, pulsations would hide long eclipses
 SUBEXPOSURES = (-1 / 3, 0.0, 1 / 3)
 TIME, LOG_DURATION, FLAT, DEPTH = range(4)  # a dip's numbers; there is a depth for each band
 
 
 class Noise(NamedTuple):
     least_window: float  # days; it keeps the baseline from following an eclipse
-    window: float = 0.0  # days: the baseline follows what is slower; zero until it is fitted
+    window: float = 0.0  # days: the baseline follows what is slower
     walk: float = 1e-3  # the random walk's variance in one step, over the white noise's
     white: float = 1.0  # the factor on the curve's variances
 
@@ -40,7 +41,10 @@ class Sketch:
         rows = [[dip.time, np.log(dip.duration), dip.flat, *[dip.depth] * self.bands] for dip in dips]
         self.shapes = np.array(rows).reshape(len(dips), DEPTH + self.bands)
         self.shapes[:, TIME] -= period * np.rint((self.shapes[:, TIME] - curve.middle) / period)
-        self.amplitudes = np.zeros(2 * len(HARMONIC_SIZES))
+        # A wide pair has no tides to speak of, and harmonics would only favour one alias over another by chance.
+        wide = period > WIDE_PERIOD and 0 < min((dip.duration for dip in dips), default=0) < WIDE_SHARE * period
+        self.sizes = np.tile(HARMONIC_SIZES, 0 if wide else 2)
+        self.amplitudes = np.zeros(len(self.sizes))
         self.light: np.ndarray = np.ones(len(curve.time))  # what the dips take a share of
         self.trust: np.ndarray = np.ones(len(curve.time))  # Student's weights
         self.score, self.rounds = -np.inf, 0
@@ -48,19 +52,29 @@ class Sketch:
     def varied(self, period: float, dips: Sequence[Dip]) -> "Sketch":
         """Another that starts from its noise, at this `period` and with these `dips`."""
         other = Sketch(self.curve, period, dips, self.bounds, self.noise)
-        other.light = self.light if period == self.period else other.light
+        if period == self.period:
+            other.light = self.light
+        return other
+
+    def without_dips(self) -> "Sketch":
+        """Its harmonics and baseline alone."""
+        other = Sketch(self.curve, self.period, [], (self.period, self.period), self.noise)
+        other.sizes, other.amplitudes = self.sizes, self.amplitudes
         return other
 
     def polish(self, rounds: int) -> "Sketch":
         """Itself, after at most so many more `rounds` of fitting the dips and the noise in turn."""
         for _ in range(rounds):
             before = self.score
-            if not self.rounds:
-                self._start()
+            if not self.rounds:  # with the dips as good as masked, for they are still rough
+                self.rest = self._rest(self.period, self.amplitudes, self.shapes)
+                self._survey_noise(self._variance(5 * MISFIT))
             self._step()
+            if not self.rounds:
+                self._survey_noise(self._variance(MISFIT))
             self._fit_noise()
             self.rounds += 1
-            if abs(self.score - before) < 0.5:
+            if abs(self.score - before) < 1:
                 break
         return self
 
@@ -96,9 +110,20 @@ class Sketch:
             slopes[1 + DEPTH + band, near] = profile
         return loss
 
+    @property
+    def harmonics(self) -> np.ndarray:
+        """Complex amplitudes of the smooth variation, with phases from the middle of the data."""
+        cosines, sines = self.amplitudes.reshape(2, len(self.sizes) // 2)
+        return cosines - 1j * sines
+
     def quiet_baseline(self) -> Baseline:
         """The baseline with no allowance for the dips' misfit."""
         return self._baseline(self._variance(0.0) / self.trust, self.noise)
+
+    def trusting_baseline(self) -> Baseline:
+        """The baseline with no low point taken for wild, for it may be in a dip that the sketch lacks."""
+        trust = np.where(self.baseline.residual(self.rest) < 0, 1, self.trust)
+        return self._baseline(self._variance(MISFIT) / trust, self.noise)
 
     def _baseline(self, variance: np.ndarray, noise: Noise) -> Baseline:
         wander, walk = self.unit_wander / noise.window**4, self.unit_walk * noise.walk
@@ -108,15 +133,16 @@ class Sketch:
         cycle = np.rint((self.curve.time - time) / period)
         return self.curve.time - time - cycle * period, cycle
 
-    def _waves(self, period: float) -> np.ndarray:
+    def waves(self, period: float) -> np.ndarray:
+        """The cosines, then the sines, of this `period`'s harmonics."""
         cycles = (self.curve.time - self.curve.middle) / period
         angle = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
-        angles = np.arange(1, len(HARMONIC_SIZES) + 1, dtype=np.float32)[:, None] * angle
+        angles = np.arange(1, len(self.sizes) // 2 + 1, dtype=np.float32)[:, None] * angle
         return np.concatenate([np.cos(angles), np.sin(angles)]).astype(float)
 
     def _rest(self, period: float, amplitudes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
         """What is left for the baseline and the noise."""
-        return self.curve.flux - amplitudes @ self._waves(period) + sum(self.loss(shape, period) for shape in shapes)
+        return self.curve.flux - amplitudes @ self.waves(period) + sum(self.loss(shape, period) for shape in shapes)
 
     def _variance(self, misfit: float) -> np.ndarray:
         variance = self.noise.white * self.curve.variance
@@ -125,44 +151,49 @@ class Sketch:
             variance += (misfit * shape[DEPTH]) ** 2 * np.clip(6 - 10 * away / np.exp(shape[LOG_DURATION]), 0, 1) ** 2
         return variance
 
-    def _start(self) -> None:
-        """A baseline that is fitted with the dips as good as masked, for they are still rough."""
-        self.rest, variance = self._rest(self.period, self.amplitudes, self.shapes), self._variance(10 * MISFIT)
-        if self.noise.window:
-            self._choose_noise(variance, [self.noise])
-        else:
-            windows = np.geomspace(self.noise.least_window, max(self.curve.span, 1.0), 5)
-            self._choose_noise(variance, [self.noise._replace(window=window) for window in windows])
-            self._choose_noise(variance, [self.noise._replace(walk=walk) for walk in (1e-5, 1e-3, 1e-2, 0.1)])
+    def _survey_noise(self, variance: np.ndarray) -> None:
+        """Tries a smooth baseline and a rough one, for the likelihood often has a peak at each."""
+        least = self.noise.least_window
+        windows = np.minimum(least * np.array([1, 2.5, 8, 40, np.inf]), max(self.curve.span, least))
+        noises = [self.noise._replace(window=window, walk=1e-4) for window in windows]
+        noises += [self.noise._replace(window=windows[3], walk=walk) for walk in (0.01, 0.2)]
+        self._choose_noise(variance, [*noises, self.noise._replace(window=max(self.noise.window, least))])
 
     def _choose_noise(self, variance: np.ndarray, noises: Sequence[Noise]) -> float:
         """Takes the likeliest of these `noises`, and returns the factor that its variances lack."""
         trials = []
+        # Only the white noise is to be rescaled, and not the allowance for misfit.
+        share = (self.noise.white * self.curve.variance / variance)[1:-1]
         for noise in dict.fromkeys(noises):
-            baseline = self._baseline(variance, noise)
-            excess = max(float(np.mean(baseline.whiten(self.rest) ** 2)), 1e-6)
-            score = -(baseline.log_determinant + (len(variance) - 2) * np.log(excess)) / 2
+            baseline = self._baseline(variance / self.trust, noise)
+            squares = baseline.whiten(self.rest) ** 2
+            excess = max(float(share @ squares / share.sum()), 1e-6)
+            score = -(baseline.log_determinant + share.sum() * (1 + np.log(excess)) + (1 - share) @ squares) / 2
             trials.append((score, noise, excess, baseline))
         self.score, self.noise, excess, self.baseline = max(trials, key=lambda trial: trial[0])
         return excess
 
     def _fit_noise(self) -> None:
-        factors = np.array([2.0, 1.3, 1.6, 1.15][self.rounds % 4]) ** np.array([-1, 0, 1])
-        for name, values in (
-            ("window", np.maximum(self.noise.least_window, np.minimum(self.noise.window * factors, self.curve.span))),
-            ("walk", np.clip(self.noise.walk * factors**3, *WALKS)),
+        variance = self._variance(MISFIT)
+        for name, low, high, factor in (
+            ("window", self.noise.least_window, max(self.curve.span, self.noise.least_window), 1.5),
+            ("walk", *WALKS, 3.0),
         ):
-            residual, variance = self.baseline.residual(self.rest), self._variance(MISFIT)
+            residual = self.baseline.residual(self.rest)
             self.trust = (FREEDOM + 1) / (FREEDOM + residual**2 / variance)
-            excess = self._choose_noise(variance / self.trust, [self.noise._replace(**{name: v}) for v in values])
-            self.noise = self.noise._replace(white=max(self.noise.white * excess, 1e-6))
+            factors = factor ** ([2, 1, 0.5][self.rounds % 3] * np.array([-1, 0, 1]))
+            values = np.clip(getattr(self.noise, name) * factors, low, high)
+            excess = self._choose_noise(variance, [self.noise._replace(**{name: v}) for v in values])
+        self.noise = self.noise._replace(white=max(self.noise.white * excess, 1e-6))
         self.score += FREEDOM / 2 * np.sum(np.log(self.trust) - self.trust + 1) - DIP_COST * len(self.shapes)
-        light = self.rest - residual + self.amplitudes @ self._waves(self.period)
+        light = self.rest - residual + self.amplitudes @ self.waves(self.period)
         self.light = np.clip(light, 0.7, 1.3)
 
     def _priors(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows of the Jacobian and their residuals, that hold what the data leave free."""
-        sizes, width = np.tile(HARMONIC_SIZES, 2), self.shapes.shape[1]
+        sizes, width = self.sizes, self.shapes.shape[1]
+        if len(self.shapes) and not self.rounds:  # the higher harmonics would take the place of rough dips
+            sizes = np.where(sizes < max(HARMONIC_SIZES), 1e-7, sizes)
         unit = np.eye(1 + len(sizes) + self.shapes.size)
         shortest = np.exp(self.shapes[:, LOG_DURATION]).min(initial=self.period / 4)
         stride = min(shortest * self.period / max(self.curve.span, self.period), self.bounds[1] - self.bounds[0])
@@ -183,10 +214,10 @@ class Sketch:
         """Two steps of Gauss and Newton, each shortened until it helps."""
         count, width = len(self.amplitudes), self.shapes.shape[1]
         for _ in range(2):
-            waves, slopes = self._waves(self.period), np.zeros((len(self.shapes), 1 + width, len(self.rest)))
+            waves, slopes = self.waves(self.period), np.zeros((len(self.shapes), 1 + width, len(self.rest)))
             for shape, own in zip(self.shapes, slopes, strict=True):
                 self.loss(shape, self.period, own)
-            cosines, sines = self.amplitudes.reshape(2, -1) * np.arange(1, count // 2 + 1)
+            cosines, sines = self.amplitudes.reshape(2, len(self.sizes) // 2) * np.arange(1, count // 2 + 1)
             drift = (
                 np.r_[-sines, cosines] @ waves * (2 * np.pi * (self.curve.time - self.curve.middle) / self.period**2)
             )
@@ -210,8 +241,8 @@ class Sketch:
                     break
 
     def _allowed(self, shapes: np.ndarray) -> np.ndarray:
-        limits = np.log([2 * FINEST_BIN, max(LONGEST_DIP * self.period, 2 * FINEST_BIN)])
+        limits = np.log([2 * FINEST_BIN, max(LONGEST_DIPS[len(shapes) - 1] * self.period, 2 * FINEST_BIN)])
         shapes[:, LOG_DURATION] = shapes[:, LOG_DURATION].clip(*limits)
         shapes[:, FLAT] = shapes[:, FLAT].clip(0, 0.9)
-        shapes[:, DEPTH:] = shapes[:, DEPTH:].clip(1e-6, 0.999)
+        shapes[:, DEPTH:] = shapes[:, DEPTH:].clip(np.maximum(self.shapes[:, DEPTH:] / 2, 1e-6), 0.999)
         return shapes
