@@ -1,5 +1,6 @@
 """An eclipsing binary's coordinates, which lie near what a light curve measures, and the stars that they stand for."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Coordinates(NamedTuple):
 
 SHARED = Coordinates._fields.index("dilution")
 PER_BAND = len(Coordinates._fields) - SHARED
-ROW = Coordinates(*range(len(Coordinates._fields)))  # of the shared coordinates, by name
+ROW = SimpleNamespace(**{name: n for n, name in enumerate(Coordinates._fields[:SHARED])})
 
 
 def rows_for(bands: int) -> int:

@@ -66,11 +66,11 @@ class Curve:
         return cls(period, first.time, windows, phases, np.tile(flux, (bands, 1)))
 
     @classmethod
-    def each_of(cls, optics: Optics, stars: Stars, model: LightModel | None = None) -> list[Self]:
+    def each_of(cls, optics: Optics, stars: Stars, model: LightModel | None = None) -> list["Curve"]:
         """One for each lane of `stars`. `optics` finds where it bends, and `model`, if given, has the last word."""
         windows = _windows(stars)
 
-        def on(phases: list[np.ndarray], seen: Optics) -> list[Self]:
+        def on(phases: list[np.ndarray], seen: Optics) -> list["Curve"]:
             fluxes = np.asarray(seen.flux(stars, np.array(phases))).swapaxes(0, 1)
             fields = stars.period.tolist(), stars.t0.tolist(), windows, phases, fluxes
             return [cls(*own) for own in zip(*fields, strict=True)]

@@ -28,6 +28,11 @@ class Ephemeris(NamedTuple):
     def dips(self) -> list[Dip]:
         return [dip for dip in (self.primary, self.secondary) if dip]
 
+    def counted_from(self, origin: float) -> "Ephemeris":
+        """With its times less `origin`."""
+        first, *second = (dip._replace(time=dip.time - origin) for dip in self.dips)
+        return Ephemeris(self.period, first, next(iter(second), None))
+
     def flux(self, time: np.ndarray) -> np.ndarray:
         """A sketch of the light curve at each `time`, which is 1 between the eclipses."""
         return 1 - sum((dip.profile(time, self.period) for dip in self.dips), np.zeros(np.shape(time)))

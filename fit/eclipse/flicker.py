@@ -7,7 +7,7 @@ import numpy as np
 from celerite2 import driver, terms
 from scipy.optimize import minimize
 
-_MOST_FITTED = 45_000  # points
+_MOST_FITTED, _RUN = 45_000, 1500  # points: of more, runs are taken at even intervals
 _TIMING_MEMORY = 30.0  # in `eclipse_time`s
 _PRECISION = 0.1  # of ln L
 
@@ -106,9 +106,9 @@ def rough_noise(residual: np.ndarray, points: Points, duration: float) -> Flicke
 
 def fitted_noise(residual: np.ndarray, points: Points, start: Flicker, *, afresh: bool) -> Flicker:
     """By maximum likelihood on the `residual` of `points`, from `start`. If `afresh`, from the strongest period too."""
-    share = np.diff(np.floor(np.arange(len(residual) + 1) // 1500 * _MOST_FITTED / len(residual))) > 0
-    kept = np.arange(len(residual)) // 1500
-    kept = np.isin(kept, kept[share]) if len(residual) > _MOST_FITTED else slice(None)
+    run = np.arange(len(residual)) // _RUN
+    share = min(_MOST_FITTED / len(residual), 1.0)
+    kept = np.floor(run * share) < np.floor((run + 1) * share)
     residual, points = residual[kept], points.take(kept)
     white, steps = float(np.median(points.scatter)), np.diff(points.time)
     fastest = max(float(np.median(steps)), 1e-4)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+import jax
 import numpy as np
 from scipy.special import logit, softmax
 
@@ -110,10 +111,10 @@ class Motion(Part):
     def settled(self, stars: Stars, rows: np.ndarray) -> tuple[Self, np.ndarray]:
         """With the noise that suits one lane of `stars` and `rows`; and those rows, with that noise."""
         rows, stiffness = rows.copy(), np.zeros(len(rows))
+        many = jax.tree.map(lambda values: np.repeat(values, len(_SCAN), axis=-1), stars)
         for row in np.flatnonzero(np.isin(self.names, _OF_NOISE) & self.free):
             trials = np.tile(rows, len(_SCAN))
             trials[row] += _SCAN
-            many = stars._replace(**{name: np.repeat(getattr(stars, name), len(_SCAN)) for name in Stars._fields[:9]})
             weights = softmax(np.nan_to_num(self.log_likelihood(many, trials) + self.log_prior(trials), nan=-np.inf))
             rows[row] = weights @ trials[row]
             stiffness[row] = (weights @ (trials[row] - rows[row]) ** 2 + 0.01) ** -0.5

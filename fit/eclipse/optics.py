@@ -1,6 +1,6 @@
 """The light model, called for many binaries at once."""
 
-from typing import Self
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -63,7 +63,7 @@ class Optics(Part):
         flux = (self._on_host if xp is np else self._traced)(rows.reshape(-1, rows.shape[-1]))
         return 1 + (1 - stars.third_light[:, :, None]) * (flux.reshape(*shape, -1) - 1)
 
-    def _traced(self, rows: Array) -> Array:
+    def _traced(self, rows: Any) -> Array:
         def one(row: jax.Array) -> jax.Array:
             return _flux(self.model, row)
 

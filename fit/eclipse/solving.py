@@ -42,8 +42,7 @@ class Solution:
     @classmethod
     def of(cls, request: Request, ephemeris: Ephemeris) -> "Solution":
         """For `request`, from the `ephemeris` of its search."""
-        shifted = [dip and dip._replace(time=dip.time - request.reference_time) for dip in ephemeris[1:]]
-        ephemeris, optics = Ephemeris(ephemeris.period, *shifted), request.optics
+        ephemeris, optics = ephemeris.counted_from(request.reference_time), request.optics
         curve = Curve.sketched(ephemeris, request.bands)
         nodes = curve.nodes()
         no_surface = np.zeros((len(nodes), len(SURFACE)))
@@ -73,7 +72,7 @@ class Solution:
         timing = duration / (1 + self.request.photometry.baseline / period), duration / 2, 2 * duration / period
         own = Coordinates(*map(np.asarray, (*timing, 0.3, 0.3, 0.5, 0.3, 0.5, 2, 1, 0.3, 0.2, 0.3, 0.2, 0.3)))
         motion = self.posterior.motion
-        moving = motion.scales(np.asarray(self.posterior.own_rows(self.modes[:, 0]))) if motion else []
+        moving = motion.scales(np.asarray(self.posterior.own_rows(self.modes[:, 0]))) if motion else np.zeros(0)
         return np.r_[own.rows(self.request.bands)[:, 0], moving][self.free]
 
     def rows(self, points: np.ndarray) -> np.ndarray:
@@ -212,6 +211,6 @@ def _surface_shapes(optics: Optics, stars: Stars, nodes: np.ndarray) -> np.ndarr
     """(band, node, source): the change of the flux for one standard deviation of each β and albedo."""
     ends = [
         [optics.flux(stars, nodes[None], SURFACE + side * step)[:, 0] for step in np.diag(SURFACE_SD)]
-        for side in (1, -1)
+        for side in (-1, 1)
     ]
-    return np.moveaxis(np.subtract(*ends) / 2, 0, 2)
+    return np.moveaxis(np.diff(np.array(ends), axis=0)[0] / 2, 0, 2)

@@ -31,7 +31,10 @@ def starts(ephemeris: Ephemeris, wavelengths: np.ndarray) -> Coordinates:
     chord = np.sin(min(np.pi * first.duration / ephemeris.period, 0.7)) * (1 + esinw) / np.sqrt(1 - e_squared)
     limb = np.asarray(grey_limb(TYPICAL_TEMPERATURE, wavelengths[:, None]))
     return Coordinates(
-        *(np.asarray(value) for value in (ephemeris.period, first.time, spacing, esinw)),
+        period=np.asarray(ephemeris.period),
+        t0=np.asarray(first.time),
+        spacing=np.asarray(spacing),
+        esinw=np.asarray(esinw),
         ln_sum=np.log(np.minimum(chord / np.sqrt(1 - apart**2), 0.55 * (1 - np.sqrt(e_squared)))),
         ln_ratio=np.log(ratio),
         impact=apart * (1 + esinw) / (1 - e_squared),

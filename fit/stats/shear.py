@@ -30,7 +30,7 @@ class Shear(NamedTuple):
     def push(self, white: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points (point, dimension) that the numbers `white`, of the same shape, become; and ln of the Jacobian."""
         numbers, log_det = shaped(white.T, self.skews[:, :, None], self.flares[:, :, None])
-        return (self.coefficients @ monomials(numbers)).T, self.log_det + log_det
+        return (self.coefficients @ monomials(numbers)).T, self.log_det + np.asarray(log_det)
 
 
 def shaped(white: Array, skews: Array, flares: Array) -> tuple[Array, Array]:
@@ -59,7 +59,7 @@ def monomials(white: Array) -> Array:
 @cache
 def _terms(dimension: int) -> np.ndarray:
     """(term, 4): each one's factors, where 0 stands for 1 and n for the n-th number. In order of their last number."""
-    terms = {(0, 0, 0, n) for n in range(dimension + 1)} | {(0, 0, 1, n) for n in range(1, dimension + 1)}
+    terms: set[tuple] = {(0, 0, 0, n) for n in range(dimension + 1)} | {(0, 0, 1, n) for n in range(1, dimension + 1)}
     for degree, count in _LEADING.items():
         products = combinations_with_replacement(range(1, min(count, dimension) + 1), degree)
         terms |= {(0,) * (4 - degree) + factors for factors in products}
