@@ -57,7 +57,8 @@ class Contest:
             for period, dips in self._relatives(best):
                 if self.bounds[0] <= period <= self.bounds[1] and not self._tried(period, dips):
                     self.tried.append((period, len(dips)))
-                    sketch = best.varied(period, dips).polish(1)
+                    # A first round is too rough to judge a neighbouring count of cycles by.
+                    sketch = best.varied(period, dips).polish(3 if abs(period / best.period - 1) < 0.02 else 1)
                     if self._hopeful(sketch, 0.2):
                         sketch.polish(1)
                     self.sketches.append(self._settle(sketch) if self._hopeful(sketch, 0.01) else sketch)

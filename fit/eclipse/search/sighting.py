@@ -29,6 +29,9 @@ def find_eclipses(photometry: Photometry, shortest: float = 0.2, longest: float 
         return Sighting("contact", "the light varies without pause, as that of a contact binary does", period=period)
     contest = Contest(curve, (shortest, longest))
     plain = _credible(contest, curve)
+    if plain:  # or the misfit of a wrong period would be taken for pulsations, and removed
+        contest.challenge()
+        plain = _credible(contest, curve)
     if calmed := without_pulsations(curve, plain):
         again = Contest(calmed, (shortest, longest))
         contest = again if not plain or clearest(again.best) > LEAST_CONTRAST else contest
