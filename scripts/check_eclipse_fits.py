@@ -87,9 +87,7 @@ def ranks(args: argparse.Namespace) -> Checks:
         gaps = {name: 2 * abs(row[name] - true[name]) / (row[f"{name}_hi"] - row[f"{name}_lo"]) for name in names}
         wrong = [f"{name} by {gap:.0f} σ" for name, gap in gaps.items() if gap > WRONG]
         if wrong or "not_converged" in str(fit.summary["flags"]):
-            print(
-                f"    {star.name} is not solved: {', '.join(wrong) or 'right, but'}; {fit.summary['message'] or 'ok'}"
-            )
+            print(f"    {star.name} is not solved: {'; '.join([*wrong, str(fit.summary['message'] or 'ok')])}")
         solved += not wrong and "not_converged" not in str(fit.summary["flags"])
         confident += bool(wrong) and fit.summary["status"] == "ok"
     text = f"{solved} of {len(stars)} are converged and right within {WRONG:g} σ; {confident} are ok and wrong"
@@ -133,10 +131,8 @@ def exact(args: argparse.Namespace) -> Checks:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     checks = parser.add_subparsers(required=True)
-    own = {
-        check: checks.add_parser(name)
-        for name, check in {"real": real, "ranks": ranks, "time": timing, "exact": exact}.items()
-    }
+    own = {check: checks.add_parser(check.__name__) for check in (real, ranks, exact)}
+    own[timing] = checks.add_parser("time")
     for check, subparser in own.items():
         subparser.set_defaults(check=check)
     own[real].add_argument("folder", type=Path)

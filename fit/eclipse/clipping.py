@@ -22,7 +22,8 @@ def sound_points(
 ) -> np.ndarray:
     """Which points of `series` to fit, by their `residual` and `scatter`.
 
-    Those that are `eclipsed` are judged among themselves, and within a part of the eclipse's `duration`, so that a poor model is not hidden by clipping.
+    Those that are `eclipsed` are judged among themselves, and within a part of the eclipse's `duration`, so that
+    a poor model is not hidden by clipping.
     """
     sound = np.ones(len(series), bool)
     for _ in range(2):  # a flare raises the running median

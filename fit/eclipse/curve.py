@@ -113,7 +113,9 @@ class Curve:
         error = np.abs(np.gradient(np.gradient(self.splines[0].at(self.phases, 2)))) * np.gradient(self.phases) ** 2
         density = gaussian_filter1d(gaussian_filter1d(error, 1, mode="wrap") ** _POWER, 1.5, mode="wrap")
         weight = np.cumsum(1 + _CROWDING * density / (density.mean() + 1e-300))
-        return np.interp(np.arange(count) / count * weight[-1], np.r_[0, weight[:-1]], self.phases)
+        return np.interp(
+            np.arange(count) / count * weight[-1], np.r_[0, weight], np.r_[self.phases, self.phases[0] + 1]
+        )
 
 
 def _windows(stars: Stars) -> np.ndarray:

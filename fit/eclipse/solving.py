@@ -193,13 +193,13 @@ class Solution:
         return bool(np.abs((phase + 0.5) % 1 - 0.5).argmin())
 
     def _with_rivals(self, guesses: np.ndarray) -> Self:
-        """Optimised from the shapes among `guesses` too, now that the noise is known, and from its own mirror image."""
+        """Optimised from the shapes among `guesses` too, now that the noise is known, and from its inverse ratio."""
+        if abs(self.curve.phase(guesses[ROW.t0, 0])) > self.curve.windows[0, 1]:
+            guesses = self._renamed(guesses)
         x = np.tile(self.modes[:, :1], guesses.shape[1] + 1)
-        shape = [row for row in (ROW.ln_sum, ROW.ln_ratio, ROW.impact, SHARED) if self.free[row]]
+        shape = [row for row in (ROW.ln_sum, *MARKERS) if self.free[row]]
         x[shape, 1:] = guesses[shape]
         x[ROW.ln_ratio, 0] *= -1
-        if self.ephemeris.secondary is None and not self.posterior.motion:  # it may be dark, or out of line
-            x = np.hstack([x[:, :1], guesses])
         return self._optimised(np.hstack([self.modes, x]), 25, 0.1)
 
 

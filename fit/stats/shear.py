@@ -1,8 +1,8 @@
 """A polynomial map from a standard normal to a thin, curved cloud of points.
 
-Each normal number is first skewed, and widened by those before it. The rest is triangular: a coordinate is a polynomial in the numbers
-before its own, plus a multiple of its own. So the map is one to one, its Jacobian is known, and a poor fit can make a
-sampler slow but never wrong.
+Each normal number is first skewed, and widened by those before it. The rest is triangular too: a coordinate is a
+polynomial in the numbers before its own, plus a multiple of its own. So the map is one to one, its Jacobian is known,
+and a poor fit can make a sampler slow but never wrong.
 """
 
 from functools import cache
