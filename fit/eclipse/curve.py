@@ -66,11 +66,11 @@ class Curve:
         return cls(period, first.time, windows, phases, np.tile(flux, (bands, 1)))
 
     @classmethod
-    def each_of(cls, optics: Optics, stars: Stars, model: LightModel | None = None) -> list[Self]:
+    def each_of(cls, optics: Optics, stars: Stars, model: LightModel | None = None) -> list["Curve"]:
         """One for each lane of `stars`. `optics` finds where it bends, and `model`, if given, has the last word."""
         windows = _windows(stars)
 
-        def on(phases: list[np.ndarray], seen: Optics) -> list[Self]:
+        def on(phases: list[np.ndarray], seen: Optics) -> list["Curve"]:
             fluxes = np.asarray(seen.flux(stars, np.array(phases))).swapaxes(0, 1)
             fields = stars.period.tolist(), stars.t0.tolist(), windows, phases, fluxes
             return [cls(*own) for own in zip(*fields, strict=True)]
@@ -113,7 +113,9 @@ class Curve:
         error = np.abs(np.gradient(np.gradient(self.splines[0].at(self.phases, 2)))) * np.gradient(self.phases) ** 2
         density = gaussian_filter1d(gaussian_filter1d(error, 1, mode="wrap") ** _POWER, 1.5, mode="wrap")
         weight = np.cumsum(1 + _CROWDING * density / (density.mean() + 1e-300))
-        return np.interp(np.arange(count) / count * weight[-1], np.r_[0, weight[:-1]], self.phases)
+        return np.interp(
+            np.arange(count) / count * weight[-1], np.r_[0, weight], np.r_[self.phases, self.phases[0] + 1]
+        )
 
 
 def _windows(stars: Stars) -> np.ndarray:
