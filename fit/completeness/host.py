@@ -78,12 +78,12 @@ class Host:
 
     def scanner(self) -> Scanner:
         """Of the residuals. The planets so far may also change their eccentricities, as they would in a fit."""
-        orbits, curve, time = self.base.parameters.orbits, self.family.velocities.keplerians.velocity, self.family.time
-        further = [
-            curve(own._replace(e=own.e + (1e-4 if own.e < 0.5 else -1e-4)), time[:, None]) - curve(own, time[:, None])
-            for n, planet in enumerate(self.family.priors.planets(len(orbits.e)))
-            if not planet.e.fixed and (own := orbits.select([n]))
-        ]
+        orbits, keplerians, further = self.base.parameters.orbits, self.family.velocities.keplerians, []
+        for n, planet in enumerate(self.family.priors.planets(len(orbits.e))):
+            if not planet.e.fixed:
+                own = orbits.select([n])
+                both = own, own._replace(e=own.e + (1e-4 if own.e < 0.5 else -1e-4))
+                further.append(np.subtract(*(keplerians.velocity(each, self.family.epochs.time) for each in both)))
         return Scanner(self.family, self.base, self.trend, self.base.weights, precise=True, further=further)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:

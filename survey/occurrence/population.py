@@ -12,6 +12,7 @@ from fit.population.eccentricities import Eccentricities, Refusal, eccentricity_
 from fit.population.planets import E_MIDDLES, Counted, counted_planets
 from fit.population.rates import FEWEST_STARS, Rates, occurrence_rates
 from fit.population.selection import Selection
+from fit.result import Cells
 from fit.summary.flags import Flag
 from fit.summary.rows import Estimate
 from survey.occurrence.completeness import NOT_INJECTED, Completeness
@@ -176,7 +177,7 @@ def _table(
     bins: Bins, selection: Selection, stars: np.ndarray, rates: Rates, planets: Sequence[Counted]
 ) -> pd.DataFrame:
     counted = rates.members.sum(axis=0)
-    flagged, rows = rates.members[np.array([planet.flagged for planet in planets], bool)].sum(axis=0), []
+    flagged, rows = rates.members[np.array([planet.flagged for planet in planets], bool)].sum(axis=0), list[Cells]()
     for draws, count, blind in zip(rates.draws.T, counted, selection.blind_share, strict=True):
         if np.isnan(draws).all():
             rows.append({"message": f"fewer than {FEWEST_STARS:g} effective stars"})

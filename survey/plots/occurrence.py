@@ -77,15 +77,9 @@ def occurrence_rates(occurrence: pd.DataFrame) -> Figure:
     mesh = axes.pcolormesh(*edges, rates, cmap="Blues", norm=norm, alpha=0.6, edgecolors=GREY, linewidth=0.4)
     plain_log_ticks(figure.colorbar(mesh, label="Planets for every 100 stars").ax.yaxis)
     for _, row in occurrence.iterrows() if max(map(len, edges)) <= _MOST_LABELLED + 1 else ():
-        middle = [np.sqrt(row[f"{name}_lo"] * row[f"{name}_hi"]) for name in (x, y)]
-        axes.text(
-            *middle,
-            _in_figures(row),
-            ha="center",
-            va="center",
-            fontsize=8,
-            color=INK if pd.isna(row["message"]) else GREY,
-        )
+        across, up = (np.sqrt(row[f"{name}_lo"] * row[f"{name}_hi"]) for name in (x, y))
+        colour = INK if pd.isna(row["message"]) else GREY
+        axes.text(across, up, _in_figures(row), ha="center", va="center", fontsize=8, color=colour)
     _logarithmic(axes, _LABELS[x], _LABELS[y])
     return figure
 

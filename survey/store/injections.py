@@ -81,8 +81,9 @@ class InjectionStore:
             with reading_hdf5(path) as file:
                 tables = [file["injections"][start : start + each["count"]] for _, start, each in entries]
             for (_, _, document), rows in zip(entries, tables, strict=True):
-                plain = {key: tuple(value) if isinstance(value, list) else value for key, value in document.items()}
-                yield StarInjections(rows=rows, **{key: value for key, value in plain.items() if key != "count"})
+                fields = {key: value for key, value in document.items() if key != "count"}
+                fields.update(periods=tuple(fields["periods"]), described=tuple(fields["described"]))
+                yield StarInjections(rows=rows, **fields)
 
     def add(self, *stars: StarInjections) -> None:
         """They are saved now and then, and by `save`."""
