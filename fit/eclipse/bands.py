@@ -8,11 +8,11 @@ import numpy as np
 from fit.eclipse.clipping import robust_sd, sound_points
 from fit.eclipse.compression import Calibration, Comparison, Reduced
 from fit.eclipse.curve import Curve, Periodic
-from fit.eclipse.flicker import Points, Whitener, fitted_noise, rough_noise
+from fit.eclipse.flicker import LEAST_SCATTER, Points, Whitener, fitted_noise, rough_noise
 from fit.eclipse.patterns import Patterns
 from fit.eclipse.series import Series
 
-_LEAST_SCATTER = 1e-5  # no model is better
+_LARGE = 0.003
 _PARAMETERS = 12  # about so many are fitted before the noise is, and take some of it with them
 
 
@@ -70,6 +70,11 @@ class BandFit:
         comparison = replace(self.comparison, series=self.series.take(used), points=self.points.take(used))
         return float(comparison.reduced.allowing(self.patterns.loading()).log_likelihood(self.change))
 
+    def surprise(self) -> float:
+        """How far the best curve is from the reference, in χ²; or infinite while a large pattern may hide a misfit."""
+        moved = float(np.sum((self.reduced().matrix @ self.change) ** 2))
+        return np.inf if self.patterns.marks > _LARGE and moved > 1 else moved
+
     def sized(self, freedom: np.ndarray) -> Self:
         """With the patterns that the data ask for, beyond the binary's own `freedom`."""
         patterns = self.patterns.sized(self.comparison.reduced, freedom, self.comparison.noise.eclipse)
@@ -107,4 +112,4 @@ def _scatter(series: Series, residual: np.ndarray, error: np.ndarray, sectors: i
     steps = np.r_[np.diff(residual) / np.hypot(error[1:], error[:-1]), np.nan]
     overall = robust_sd(steps[:-1])
     factors = [robust_sd(own[:-1]) if len(own) > 20 else overall for own in series.by_sector(steps, sectors)]
-    return np.maximum(np.array(factors)[series.sector] * error, _LEAST_SCATTER)
+    return np.maximum(np.array(factors)[series.sector] * error, LEAST_SCATTER)

@@ -76,8 +76,9 @@ class Stars(NamedTuple):
         """Those of `x`, held to `domain`. `wavelength` is the first band's mean, in nm."""
         xp, margins = namespace(*x), {}
 
-        def held(words: str, ln_value: Array, low: Array | float, high: Array | float) -> Array:
-            margins[words] = xp.minimum(ln_value - low, high - ln_value)
+        def held(ln_value: Array, low: float, high: Array | float, *words: str) -> Array:
+            room = ln_value - low, high - ln_value
+            margins.update(zip(words, room if len(words) > 1 else [xp.minimum(*room)], strict=True))
             return xp.exp(xp.clip(ln_value, low, high))
 
         esinw = xp.clip(x.esinw, -0.999, 0.999)
@@ -87,15 +88,16 @@ class Stars(NamedTuple):
         margins[f"e ≤ {domain.max_eccentricity:g}"] = 1 - reach / domain.max_eccentricity
         e = xp.minimum(reach, domain.max_eccentricity)
         ratios, masses = np.log(domain.max_radius_ratio), np.log(domain.max_mass_ratio)
-        ratio = held(f"radii within a factor of {domain.max_radius_ratio:g}", x.ln_ratio, -ratios, ratios)
-        q = held(f"masses within a factor of {domain.max_mass_ratio:g}", x.ln_q, -masses, masses)
+        ratio = held(x.ln_ratio, -ratios, ratios, f"radii within a factor of {domain.max_radius_ratio:g}")
+        q = held(x.ln_q, -masses, masses, f"masses within a factor of {domain.max_mass_ratio:g}")
         first = x.ln_sum - xp.log1p(ratio)
         r1, r2 = (
             held(
-                f"star {n} from {domain.min_radius:g} of the orbit's size to {domain.max_fill:.0%} of its Roche lobe",
                 ln_radius,
                 np.log(domain.min_radius),
                 xp.log(domain.max_fill * xp.asarray(lobe_radius(companion, e))),
+                f"r{n} ≥ {domain.min_radius:g}",
+                f"star {n} within {domain.max_fill:.0%} of its Roche lobe",
             )
             for n, ln_radius, companion in ((1, first, q), (2, first + xp.log(ratio), 1 / q))
         )

@@ -28,6 +28,11 @@ class Ephemeris(NamedTuple):
     def dips(self) -> list[Dip]:
         return [dip for dip in (self.primary, self.secondary) if dip]
 
+    @property
+    def recurs(self) -> bool:
+        """Whether an eclipse is seen twice, without which the light curve has no period."""
+        return max(dip.seen for dip in self.dips) > 1
+
     def counted_from(self, origin: float) -> "Ephemeris":
         """With its times less `origin`."""
         first, *second = (dip._replace(time=dip.time - origin) for dip in self.dips)

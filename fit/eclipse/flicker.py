@@ -7,6 +7,7 @@ import numpy as np
 from celerite2 import driver, terms
 from scipy.optimize import minimize
 
+LEAST_SCATTER = 2e-5  # no model is better
 _MOST_FITTED, _RUN = 45_000, 1500  # points: of more, runs are taken at even intervals
 _TIMING_MEMORY = 30.0  # in `eclipse_time`s
 _PRECISION = 0.1  # of ln L
@@ -113,7 +114,17 @@ def fitted_noise(residual: np.ndarray, points: Points, start: Flicker, *, afresh
     white, steps = float(np.median(points.scatter)), np.diff(points.time)
     fastest = max(float(np.median(steps)), 1e-4)
     amplitudes, times = (1e-3 * white, 1.0), (2 * fastest, max(100.0, 100 * fastest))
-    limits = [(0.05, 5.0), amplitudes, times, amplitudes, times, amplitudes, times, (0.6, 100.0), (1e-5, 0.3)]
+    limits = [
+        (max(0.05, LEAST_SCATTER / white), 5.0),
+        amplitudes,
+        times,
+        amplitudes,
+        times,
+        amplitudes,
+        times,
+        (0.6, 100.0),
+        (1e-5, 0.3),
+    ]
     bounds = np.log([*limits, (1e-6 * start.eclipse_time, 0.2 * start.eclipse_time)])
 
     def noise_at(logs: np.ndarray) -> Flicker:

@@ -15,7 +15,7 @@ from fit.eclipse.request import Request
 from fit.eclipse.rivals import Rival, choose
 from fit.eclipse.search.sighting import find_eclipses
 from fit.eclipse.solving import Solution
-from fit.eclipse.vetting import doubts, limits_pressed
+from fit.eclipse.vetting import COMPETING, doubts, limits_pressed
 from fit.result import Cells, StarFit
 from fit.sample import get_sampler
 from fit.sample.base import MIN_ESS, Problem, Samples
@@ -37,14 +37,16 @@ def fit_eclipses(name: str, request: Request, rng: np.random.Generator, weigh_al
     With `weigh_all`, the draws are corrected by the exact model whether or not the check asks for it.
     """
     logger.info("searching for eclipses")
-    sighting = find_eclipses(request.photometry, *request.period_range())
+    sighting, known = find_eclipses(request.photometry, *request.period_range()), request.known_period()
+    if known and sighting.ephemerides and not sighting.ephemerides[0].recurs:  # so its period is arbitrary
+        sighting = find_eclipses(request.photometry, known, known)
     if finding := _not_a_detached_binary(request, sighting):
         return finding
     request.require_supported()
     solution, rivals = choose([Solution.of(request, ephemeris) for ephemeris in sighting.ephemerides])
-    solution = solution.refined(ROCHE)
+    solution = solution.converged().refined(ROCHE)
     if beyond := [words for words, margin in solution.best.margins.items() if margin[0] < -_BEYOND]:
-        return _outside(solution, beyond)
+        return _outside(solution, rivals, beyond)
 
     charted, settings = chart(solution, rng), request.settings
     problem = Problem(
@@ -60,7 +62,7 @@ def fit_eclipses(name: str, request: Request, rng: np.random.Generator, weigh_al
     steps = np.linspace(0, length - 1, min(max(settings.draws // chains, 1), length)).astype(int)
     x, _, labels = charted.locate(samples.points[:, steps].reshape(chains * len(steps), -1))
     if pressed := limits_pressed(solution.posterior.optics.stars(x)[1]):
-        return _outside(solution, pressed)
+        return _outside(solution, rivals, pressed)
     exact = checked(solution, x, chains, weigh_all or (None if settings.model != "emulator" else False), rng)
     return _summary(name, solution, samples, x, charted.sheets[labels.astype(int)], exact, rivals)
 
@@ -82,11 +84,10 @@ def _not_a_detached_binary(request: Request, sighting: Sighting) -> Finding | No
     )
 
 
-def _outside(solution: Solution, limits: list[str]) -> Finding:
-    period, needs = float(solution.best.period[0]), " and ".join(limits)
-    return Finding(
-        Flag.OUTSIDE_DOMAIN, f"the eclipses, of period {period:.7g} d, press on the model's limit of {needs}"
-    )
+def _outside(solution: Solution, rivals: list[Rival], limits: list[str]) -> Finding:
+    periods = [float(solution.best.period[0]), *(rival.period for rival in rivals if rival.weight >= COMPETING)]
+    found = f"there are eclipses of period {' or '.join(f'{period:.7g}' for period in periods)} d"
+    return Finding(Flag.OUTSIDE_DOMAIN, f"{found}, but the model needs {' and '.join(limits)}")
 
 
 def _summary(

@@ -70,6 +70,11 @@ class Request:
         low, high = prior.quantile(np.array([1e-4, 1 - 1e-4])).tolist()
         return (low * (1 - _ROUNDED), high * (1 + _ROUNDED)) if prior.fixed else (low, high)
 
+    def known_period(self) -> float | None:
+        """The middle of the range, if that is narrow."""
+        low, high = self.period_range()
+        return (low + high) / 2 if high < (1 + 10 * _ROUNDED) * low else None
+
     def require_supported(self) -> None:
         """Raise InputError if something is asked that a binary with eclipses cannot be given."""
         settings, orbit = self.settings, self.orbit
@@ -123,7 +128,7 @@ class Request:
         if self.is_aligned(ephemeris, named and len(self.observations) > 0):
             values["spacing"] = 0.0
         # Eclipses that recur measure the period far better than a catalogue states it.
-        if (period := _value(self.orbit.period)) and max(dip.seen for dip in ephemeris.dips) < 2:
+        if (period := _value(self.orbit.period)) and not ephemeris.recurs:
             values["period"] = period
         if named and (q := _value(given.q)):
             values["ln_q"] = math.log(q)

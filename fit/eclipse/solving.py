@@ -22,6 +22,7 @@ from fit.stats.least_squares import Minima, jacobians, least_squares
 MARKERS = [ROW.ln_ratio, ROW.impact, ROW.esinw, ROW.ln_brightness, SHARED]
 MOST_MODES = 4
 _WORSE = 16.0  # in χ²: a mode that is further behind has no weight
+_SETTLED, _MOST_ROUNDS = 10.0, 4  # likewise: the gain of a round after which there is no other
 _DISTINCT = 2.0  # standard deviations
 _STEP = 2e-3  # of a coordinate's scale, for differences
 _WIDEST_SPACING = 0.3
@@ -130,6 +131,14 @@ class Solution:
         bands = [band.sized(own) for band, own in zip(bands, freedom, strict=True)]
         posterior = replace(self.posterior, light=Light.of(reference, [band.reduced() for band in bands]))
         return replace(self, bands=bands, posterior=posterior)._settled()._optimised(None, 30, 0.02)
+
+    def converged(self) -> Self:
+        """Refined until the curve is the one about which the noise was fitted."""
+        for _ in range(_MOST_ROUNDS):
+            if sum(band.surprise() for band in self.bands) < _SETTLED:
+                break
+            self = self.refined()
+        return self
 
     def _slopes(self, points: np.ndarray) -> np.ndarray:
         return jacobians(self.scores, points, _STEP * self.scales)

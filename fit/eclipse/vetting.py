@@ -11,7 +11,7 @@ from fit.eclipse.solving import Solution
 from fit.summary.flags import Finding, Flag
 
 _NEAR, _PRESSING = 0.01, 0.08  # a binary presses on a limit if this share of its draws is so near it
-_COMPETING = 0.05
+COMPETING = 0.05
 _FEWEST_ECLIPSES = 3
 _MARKED, _CHANGING, _WAVY = 0.02, 0.05, 0.03  # see `Patterns` and `Flicker`
 _MOST_CLIPPED = 0.1
@@ -28,7 +28,7 @@ def doubts(solution: Solution, values: Values, rivals: Sequence[Rival], exchange
     """Of `solution`, given its draws' `values`, its period's `rivals`, and the number of spectra `exchanged`."""
     request, ephemeris = solution.request, solution.ephemeris
     for rival in rivals:
-        if rival.weight >= _COMPETING:
+        if rival.weight >= COMPETING:
             yield Finding(Flag.COMPETING_PERIOD, f"a period of {rival.period:.7g} d fits too ({rival.weight:.0%})")
     moving, seen = len(request.observations) > 0, sum(dip.seen for dip in ephemeris.dips)
     if seen < _FEWEST_ECLIPSES and request.orbit.period is None and not moving:
@@ -38,7 +38,7 @@ def doubts(solution: Solution, values: Values, rivals: Sequence[Rival], exchange
             Flag.ONE_ECLIPSE,
             "no second eclipse is seen" + ", so e cos ω is taken to be 0" * request.is_aligned(ephemeris, moving),
         )
-    if (second := 1 - np.mean(values["mode"] == 0)) >= _COMPETING:
+    if (second := 1 - np.mean(values["mode"] == 0)) >= COMPETING:
         ratios = (f"{np.median(values['r_ratio'][values['mode'] == mode]):.3f}" for mode in np.unique(values["mode"]))
         reason = f"solutions with radius ratios of {' and '.join(ratios)} fit, the first with {1 - second:.0%}"
         yield Finding(Flag.COMPETING_SOLUTION, reason)
