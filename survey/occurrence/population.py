@@ -67,27 +67,20 @@ class PopulationFit:
         lines = [f"{len(used):,} of {len(self.sample):,} stars, of which {(used['flags'] != '').sum():,} are flagged"]
         lines += [f"Left out: {tally(out)}"] * bool(len(out))
         reported, described, counted = used[["n_planets", "n_described", "n_counted"]].sum()
-        lines.append(
-            f"Of their {reported:,.0f} orbits, {counted:,.1f} count: those in the bins, as far as they are secure"
-        )
+        lines.append(f"Of their {reported:,.0f} orbits, {counted:,.1f} are in the bins with the right period")
         lines += [f"{described:,.0f} were given as known, and are in no rate"] * bool(described)
-        shown = self.occurrence.drop(columns=["n_flagged", "completeness"]).fillna({"message": ""})
-        lines += [
-            "",
-            "Planets for each star:",
-            shown.to_string(index=False, na_rep="", float_format="{:.4g}".format),
-            "",
-        ]
-        if self.eccentricities is None:
-            return "\n".join(
-                [*lines, f"No distribution of eccentricities: {self.refusal}. The rates take the prior's."]
-            )
-        table = self.eccentricity.fillna({"message": ""}).to_string(
-            index=False, header=False, na_rep="", float_format="{:.3f}".format
-        )
-        return "\n".join(
-            [*lines, f"Eccentricities of {self.eccentricities.planets:.1f} planets (median, 16%, 84%):", table]
-        )
+        lines += ["", "Planets for each star:", _shown(self.occurrence.drop(columns=["n_flagged", "completeness"])), ""]
+        if (found := self.eccentricities) is None:
+            lines.append(f"No distribution of eccentricities: {self.refusal}. The rates take the prior's.")
+        else:
+            lines += [f"Eccentricities, from {found.planets:,.1f} planets:", _shown(self.eccentricity)]
+        return "\n".join(lines)
+
+
+def _shown(table: pd.DataFrame) -> str:
+    table = table.assign(message=table["message"].astype("string").fillna(""))
+    text = table.to_string(index=False, na_rep="", float_format=lambda value: f"{value:.{3 if value < 100 else 6}g}")
+    return "\n".join(line.rstrip() for line in text.splitlines())
 
 
 def population_of(

@@ -78,8 +78,9 @@ def occurrence_rates(occurrence: pd.DataFrame) -> Figure:
     plain_log_ticks(figure.colorbar(mesh, label="Planets for every 100 stars").ax.yaxis)
     for _, row in occurrence.iterrows() if max(map(len, edges)) <= _MOST_LABELLED + 1 else ():
         across, up = (np.sqrt(row[f"{name}_lo"] * row[f"{name}_hi"]) for name in (x, y))
-        colour = INK if pd.isna(row["message"]) else GREY
-        axes.text(across, up, _in_figures(row), ha="center", va="center", fontsize=8, color=colour)
+        axes.text(across, up, _in_figures(row), ha="center", va="center", fontsize=8, color=INK)
+        if row[["message", "rate_limit"]].notna().all():
+            axes.set_title("* Much of the bin is hardly seen", loc="left", fontsize=8)
     _logarithmic(axes, _LABELS[x], _LABELS[y])
     return figure
 
@@ -88,9 +89,10 @@ def _in_figures(row: pd.Series) -> str:
     rate, low, high, limit = (
         f"{float(f'{100 * row[name]:.2g}'):g}" for name in ("rate", "rate_lo", "rate_hi", "rate_limit")
     )
+    mark = "*" * pd.notna(row["message"])
     if pd.isna(row["rate"]):
-        return "not seen" if pd.isna(row["rate_limit"]) else f"< {limit}"
-    return f"{rate}\n({low} to {high})"
+        return "not seen" if pd.isna(row["rate_limit"]) else f"< {limit}{mark}"
+    return f"{rate}{mark}\n({low} to {high})"
 
 
 def eccentricity_distribution(eccentricities: Eccentricities | None) -> Figure:
