@@ -2,7 +2,7 @@
 
 Usage: python scripts/check_population.py rvsearch FOLDER --out DIR [--check N]
        python scripts/check_population.py coverage --out DIR [--surveys 20] [--stars 20] [--seed 1]
-       python scripts/check_population.py speed [--seed 1]
+       python scripts/check_population.py speed [--epochs 100] [--seed 1]
 
 rvsearch  FOLDER has stars/, masses.csv, and RVSearch's 50% masses in rvsearch.csv. Each star's median ratio must be
           within a factor of two.
@@ -129,7 +129,7 @@ def coverage(args: argparse.Namespace) -> bool:
 
 
 def speed(args: argparse.Namespace) -> bool:
-    (star,) = survey.simulate(1, survey.Population(epochs=(100, 100), planets=(0, 0)), args.seed)
+    (star,) = survey.simulate(1, survey.Population(epochs=(args.epochs,) * 2, planets=(0, 0)), args.seed)
     recipe, options = Recipe(Settings(), emulate.load_emulator()), survey.RunOptions(spot_check=0)
     for label in ("with any compiling", "once compiled"):
         with tempfile.TemporaryDirectory() as folder:
@@ -159,6 +159,7 @@ def main() -> int:
         each.add_argument("--check", type=int, help="injections to search in full")
     for name, default in ("--surveys", 20), ("--stars", 20), ("--injections", 100), ("--seed", 1):
         simulated.add_argument(name, type=int, default=default)
+    timed.add_argument("--epochs", type=int, default=100)
     timed.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     passed = args.run(args)
