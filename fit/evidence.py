@@ -65,7 +65,12 @@ def star_evidence(
     `observations`, `settings`, `name`, `facts`, `emulator` and `parts` are as for `fit_star`.
     """
     wanted = _checked(counts)
-    settings = replace(settings or Settings(), planets=None, max_planets=wanted[-1])
+    settings = replace((settings or Settings()).for_star(name), planets=None, max_planets=wanted[-1])
+    if settings.not_planet:
+        raise InputError(
+            "an evidence counts every orbit, so it cannot honour not_planet: drop that, and to keep such a signal in "
+            "every model describe it as the first [[planet]]"
+        )
     (family, fault), rng = star_models(observations, settings, facts, emulator, parts), star_rng(settings.seed, name)
     search, found = infer(family, rng, suspect=False).search, []
     for planets in wanted:

@@ -15,6 +15,7 @@ from fit.model.family import ModelFamily, as_fitted
 from fit.model.signals.base import Signal
 from fit.model.star_priors import StarPriors, resolve_priors
 from fit.model.term import Term
+from fit.planet_count import with_room_for_signals
 from fit.result import StarFit
 from fit.sample.routes import Inference, infer
 from fit.settings import Settings, StarFacts
@@ -52,10 +53,11 @@ def fit_star(
         light_emulator: That of light curves. By default, the shipped one.
         weigh_exactly: Correct an eclipsing binary's draws by the exact model, even if its check passes.
     """
-    started, settings, facts = time.perf_counter(), settings or Settings(), facts or StarFacts()
+    started, settings, facts = time.perf_counter(), (settings or Settings()).for_star(name), facts or StarFacts()
 
     def of_velocities() -> StarFit:
-        return _fit_velocities(name, observations.with_photometry(None), settings, facts, emulator, parts)
+        alone = observations.with_photometry(None)
+        return with_room_for_signals(lambda own: _fit_velocities(name, alone, own, facts, emulator, parts), settings)
 
     if observations.photometry is None:
         fit = of_velocities()

@@ -34,6 +34,9 @@ class StarFit:
       log_likelihood (exact), log_prior, delta_lnl (as sampled − exact): (chain, draw)
     - if the planets' priors differ, prior_index: (chain, draw, planet), a place in `priors["planets"]`
     - if the unit and the star's mass are known, msini_mjup, a_au: (chain, draw, planet)
+    - if transits give them, incl_deg, radius_rearth, and with the star's mass mass_mearth, density_gcm3:
+      (chain, draw, planet), and NaN for the other planets
+    - for the signals that are declared not planets, not_planet_period, _k, _e, _omega and _tc: (chain, draw, signal)
     - if in the model, activity: (chain, draw, term), in the order of `priors["activity_terms"]`
     - for a double-lined binary, whose orbit is the first, with star 1's k and omega: q, k2, secondary_offset and
       exchange_share (chain, draw); and secondary_jitter (chain, draw, instrument)

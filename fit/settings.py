@@ -4,12 +4,13 @@ import difflib
 import math
 import numbers
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fit.errors import InputError
+from fit.spec.overrides import overlaid, period_pairs, plain
 from fit.spec.priors import Prior
 
 SAMPLERS = ("hmc", "vi", "flow-vi", "flowmc")
@@ -24,6 +25,7 @@ E_LIMIT = 0.999
 _POSITIVE = (0.0, math.inf)
 _SIGNED = (-math.inf, math.inf)
 _MOST_EXCHANGED = 0.5  # with more, it is the stars' names that are exchanged
+_NEVER_ZERO = ("period", "decay", "smoothness", "q", "incl_deg", "radius_rearth")
 _TEMPERATURES = ("teff1", "teff2")
 _NEGLIGIBLE_TAIL = 0.01  # of a prior, which may lie below zero unremarked
 
@@ -56,7 +58,7 @@ class _PriorGroup:
                     raise InputError("the prior must be a number, uniform or normal")
                 if prior.family == "beta" and name != "e":
                     raise InputError("beta is for e only")
-                if name in ("period", "decay", "smoothness", "q") and prior.high <= 0:
+                if name in _NEVER_ZERO and prior.high <= 0:
                     raise InputError("must be positive")
                 prior.terms()
             except InputError as error:
@@ -82,6 +84,9 @@ class PlanetPriors(_PriorGroup):
     """One planet's `period` in days, semi-amplitude `k`, eccentricity `e`, and the star's `omega` in radians.
 
     Its phase is a time of transit, `tc`, or of periastron, `tp`. Each is a Prior, a number, a table, or None.
+
+    A transit may give its inclination, `incl_deg`, and its radius in Earth radii, `radius_rearth`. They do not enter
+    the fit, and turn its draws into a true mass and a density.
     """
 
     period: Prior | None = None
@@ -90,6 +95,8 @@ class PlanetPriors(_PriorGroup):
     omega: Prior | None = None
     tc: Prior | None = None
     tp: Prior | None = None
+    incl_deg: Prior | None = None
+    radius_rearth: Prior | None = None
 
     RANGES: ClassVar = {
         "period": _POSITIVE,
@@ -98,6 +105,8 @@ class PlanetPriors(_PriorGroup):
         "omega": _SIGNED,
         "tc": _SIGNED,
         "tp": _SIGNED,
+        "incl_deg": (0.0, 180.0),
+        "radius_rearth": _POSITIVE,
     }
 
     def __post_init__(self) -> None:
@@ -106,6 +115,10 @@ class PlanetPriors(_PriorGroup):
             raise InputError("give tc or tp, not both")
         if self.omega is not None and abs(self.omega.quantile(0.5)) > 4 * math.pi:
             raise InputError("omega is in radians, and this looks like degrees")
+        if self.incl_deg is not None and self.incl_deg.low == 180:
+            raise InputError("incl_deg must be below 180: an orbit seen face on has no velocity")
+        if self.radius_rearth is not None and self.incl_deg is None:
+            raise InputError("radius_rearth gives a density only with incl_deg")
 
 
 @dataclass(frozen=True)
@@ -224,6 +237,9 @@ class Settings:
         gp: The priors of a quasi-periodic Gaussian process, which is then the noise.
         noise: "auto" weighs every kind, and "nightly", "short-lived" or "rotation" fixes it. "white" also leaves out
             indicators that are not named, steps, curvature and the rarity of short periods.
+        not_planet: Ranges of period, each [shortest, longest] in days. A signal there is fitted, and is listed among
+            the candidates and not the planets.
+        star: By a star's name, a table of any of the other keys, which holds for that star alone.
     """
 
     sampler: str = "hmc"
@@ -244,6 +260,8 @@ class Settings:
     activity: tuple[str, ...] = ()
     gp: GaussianProcess | None = None
     noise: str = "auto"
+    not_planet: tuple[tuple[float, float], ...] = ()
+    star: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._parse_tables()
@@ -275,6 +293,34 @@ class Settings:
             raise InputError(f"there are {len(self.planet)} [[planet]] tables but at most {room} planets")
         if self.gp is not None and self.noise not in ("auto", "white"):
             raise InputError(f'[gp] is a noise model, and so is noise = "{self.noise}": drop one of them')
+        for name in self.star:
+            try:
+                self.for_star(name)
+            except InputError as error:
+                raise InputError(f'star "{name}": {error}') from None
+
+    def shared(self) -> "Settings":
+        """Those of any star that has no table of its own."""
+        return replace(self, star={}) if self.star else self
+
+    def for_star(self, name: str) -> "Settings":
+        """Those that hold for the star of this `name`, with no table left for any star."""
+        shared = self.shared()
+        if name not in self.star:
+            return shared
+        _require_known(self.star[name], [item.name for item in fields(self) if item.name != "star"])
+        return Settings.from_dict(overlaid(shared.to_dict(), self.star[name]))
+
+    def own(self, name: str) -> dict[str, Any]:
+        """The keys of `to_dict` in which the star of this `name` differs from the others, with its values."""
+        if name not in self.star:
+            return {}
+        shared = self.shared().to_dict()
+        return {key: value for key, value in self.for_star(name).to_dict().items() if value != shared[key]}
+
+    def changed(self, own: Mapping[str, Any]) -> "Settings":
+        """The inverse of `own`: the shared settings, with these values in place of theirs."""
+        return replace(self.shared(), **own) if own else self.shared()
 
     @property
     def shortest_period(self) -> float:
@@ -287,6 +333,8 @@ class Settings:
             raise InputError("instrument must hold one table for each name: write [instrument.NAME]")
         if not isinstance(self.activity, list | tuple) or not all(isinstance(name, str) for name in self.activity):
             raise InputError("activity must be a list of column names")
+        if not isinstance(self.star, Mapping) or not all(isinstance(name, str) for name in self.star):
+            raise InputError('star must hold one table for each name: write [star."NAME"]')
         parsed = {
             "trend": ("yes" if self.trend else "no") if isinstance(self.trend, bool | np.bool_) else self.trend,
             "priors": DefaultPriors.parse(self.priors, "priors"),
@@ -296,6 +344,8 @@ class Settings:
             },
             "activity": tuple(self.activity),
             "gp": None if self.gp is None else GaussianProcess.parse(self.gp, "gp"),
+            "not_planet": tuple(sorted({_period_range(pair) for pair in period_pairs(plain(self.not_planet))})),
+            "star": plain(self.star),
         }
         for name, value in parsed.items():
             object.__setattr__(self, name, value)
@@ -314,7 +364,16 @@ class Settings:
             "instrument": {name: priors.to_dict() for name, priors in self.instrument.items()},
             "activity": list(self.activity),
             "gp": None if self.gp is None else self.gp.to_dict(),
+            "not_planet": plain(self.not_planet),
+            "star": plain(self.star),
         }
+
+
+def _period_range(pair: Any) -> tuple[float, float]:
+    match pair:
+        case [int() | float() as low, int() | float() as high] if 0 < low < high <= 1e8:
+            return float(low), float(high)
+    raise InputError(f"not_planet takes rising ranges of period in days, as in [[24, 26], [350, 380]], not {pair!r}")
 
 
 def _require_known(table: Any, known: Iterable[str]) -> None:

@@ -16,7 +16,8 @@ from fit.model.family import ModelFamily, as_fitted
 from fit.model.key import ModelKey
 from fit.model.parameters import Parameters
 from fit.model.signals.base import Signal
-from fit.model.star_priors import StarPriors, resolve_priors
+from fit.model.signals.not_planets import STORED, NotPlanets
+from fit.model.star_priors import Planet, StarPriors, resolve_priors
 from fit.model.term import Term
 from fit.result import StarFit
 from fit.runtime.arrays import Array, namespace
@@ -25,8 +26,11 @@ from fit.spec.observations import Observations
 
 Values = Mapping[str, ArrayLike]
 
-_DERIVED = {"mode", "log_likelihood", "log_prior", "delta_lnl", "msini_mjup", "a_au", "k2"}  # in draws, and passed over
+# In draws, and passed over.
+_DERIVED = {"mode", "log_likelihood", "log_prior", "delta_lnl", "k2", "msini_mjup", "a_au"}
+_DERIVED |= {"incl_deg", "radius_rearth", "mass_mearth", "density_gcm3"}
 _SUMMARISED_DRAWS = 512
+_DISCOUNTED = 1e9  # times its variance
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,6 +92,8 @@ class StarModel:
         model: str | ForwardModel = "exact",
     ) -> None:
         settings = settings or Settings()
+        if settings.star:
+            raise InputError("a model knows no star's name: pass settings.for_star(name)")
         observations = as_fitted(observations, settings)
         priors = resolve_priors(observations, settings, facts or StarFacts())
         asked = ModelFamily.of(observations, settings, priors, EXACT).as_asked().priors
@@ -107,6 +113,10 @@ class StarModel:
         """
         if not fit.draws or fit.observations is None:
             raise InputError(f"{fit.name} has no model: {fit.summary.get('message')}")
+        if fit.eclipsing:
+            raise InputError(f"{fit.name} is an eclipsing binary, and this is a model of velocities alone")
+        if STORED in fit.priors:
+            parts = [*parts, NotPlanets(EXACT, tuple(map(Planet.from_dict, fit.priors[STORED])))]
         priors = StarPriors.from_stored(fit.priors, fit.observations)
         priors = replace(priors, reference_time=float(fit.summary["reference_time"] or 0))
         held = cls.__new__(cls)
@@ -209,6 +219,8 @@ class StarModel:
         noise, (mean, sd) = self._term.noise, np.zeros((2, len(wanted), values.lanes))
         if noise.correlated:
             residual, variance = (np.asarray(part)[: len(self.observations)] for part in self._term.residuals(values))
+            # A point that the fit discounts must not pull the noise after it.
+            variance = np.where(self._discounted(values)[:, None], _DISCOUNTED * variance, variance)
             rows = np.vstack([values["jitter"], *(values[block.name] for block in noise.blocks(self._family.priors))])
             # Draws with the same covariance share its factorisation.
             kinds = np.unique(rows, axis=1, return_inverse=True)[1].ravel()
@@ -216,6 +228,30 @@ class StarModel:
                 given = self._family.time, residual[:, lanes], variance[:, lanes[0]]
                 mean[:, lanes], sd[:, lanes] = noise.condition(values.take(lanes[:1]), *given, wanted)
         return mean.T.reshape(*batch, *np.shape(time)), sd.T.reshape(*batch, *np.shape(time))
+
+    def noise_covariance(self, first: ArrayLike, second: ArrayLike, parameters: Values) -> np.ndarray:
+        """Of the correlated noise between the times `first` and `second`, before any data, for one set of `parameters`."""
+        first, second = (np.asarray(self._epochs(time).time)[:, 0] for time in (first, second))
+        if not self._term.noise.correlated:
+            return np.zeros((len(first), len(second)))
+        return self._term.noise.covariance(self._decoded(parameters)[0], first, second)
+
+    def expected(self, time: ArrayLike, parameters: Values, instrument: str, component: int = 1) -> np.ndarray:
+        """(draw, time): what this `instrument` would measure of this `component` at `time`, without any noise.
+
+        That is for each set of `parameters`, at the star's mean activity.
+        """
+        names, times = self.observations.instruments, np.ravel(np.asarray(time, float))
+        if instrument not in names:
+            raise InputError(f"there is no instrument {instrument!r}; the instruments are {', '.join(names)}")
+        values = self._decoded(parameters)[0]
+        curves = self.velocity(times, parameters, component=component).reshape(values.lanes, len(times))
+        curves = curves + values["offset"][names.index(instrument), :, None]
+        if component == 2:
+            curves += values["secondary_offset"].T
+        if (step := self._family.priors.step) and step.instrument == instrument:
+            curves += values["step"].T * (times > (step.after + step.before) / 2)
+        return np.asarray(curves)
 
     def predict(
         self, time: ArrayLike, parameters: Values | None = None, instrument: str | None = None, component: int = 1
@@ -228,22 +264,20 @@ class StarModel:
             instrument: By default, that of the latest epoch.
             component: Which star of a double-lined binary.
         """
-        names = self.observations.instruments
         instrument = str(self.observations.instrument[-1]) if instrument is None else instrument
-        if instrument not in names:
-            raise InputError(f"there is no instrument {instrument!r}; the instruments are {', '.join(names)}")
         parameters, times = self._thinned() if parameters is None else parameters, np.ravel(np.asarray(time, float))
-        values, row = self._decoded(parameters)[0], names.index(instrument)
-        mean, sd = (part.reshape(-1, len(times)) for part in self.correlated_noise(times, parameters))
-        curves = self.velocity(times, parameters, component=component).reshape(mean.shape)
-        curves = curves + values["offset"][row, :, None] + mean
-        if component == 2:
-            curves += values["secondary_offset"].T
-        if (step := self._family.priors.step) and step.instrument == instrument:
-            curves += values["step"].T * (times > (step.after + step.before) / 2)
-        curves += sd * np.random.default_rng(0).standard_normal((len(sd), 1))
-        jitter = values[self._term.jitters[component - 1]][row]
-        return Prediction(times, np.asarray(curves), instrument, float(np.median(jitter)))
+        curves = self.expected(times, parameters, instrument, component)
+        mean, sd = (part.reshape(curves.shape) for part in self.correlated_noise(times, parameters))
+        curves = curves + mean + sd * np.random.default_rng(0).standard_normal((len(sd), 1))
+        jitters = self._decoded(parameters)[0][self._term.jitters[component - 1]]
+        jitter = jitters[self.observations.instruments.index(instrument)]
+        return Prediction(times, curves, instrument, float(np.median(jitter)))
+
+    def _discounted(self, values: Parameters) -> np.ndarray:
+        """(epoch,): the points that are more likely than not outliers."""
+        term = self._term.unpadded()
+        residual, variance = map(np.asarray, term.residuals(values))
+        return term.noise.outlier_probability(residual, variance, values)[: len(self.observations)].mean(axis=1) > 0.5
 
     def _fitted_draws(self) -> Mapping[str, np.ndarray]:
         if self._draws is None:

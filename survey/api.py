@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import fit
 from fit import InputError, Observations, Settings, StarFacts, StarFit
 from survey.kernel_cache import caching_kernels
-from survey.reading import ReadOptions, read_star, read_survey
-from survey.running.inputs import Stars, StarsInMemory, check_names, fit_job
+from survey.reading import ReadOptions, read_survey
+from survey.running.inputs import Stars, StarsInMemory, StarsReadAsAsked, fit_job
 from survey.running.jobs import FitJob, Recipe, light_weights, mark_input
+from survey.running.one_star import read_one
 from survey.running.runner import Progress, RunOptions, run_survey
 from survey.running.validation import SAMPLE, RunValidation, refit_exactly
 from survey.store.run import Run, open_run
@@ -63,9 +64,8 @@ def read_job(
     source: Any, settings: Settings, name: str | None, facts: StarFacts | None, reading: ReadOptions | None
 ) -> FitJob:
     """One star, read and checked against the settings."""
-    star = read_star(source, _with_activity(reading, settings), name)
-    check_names(StarsInMemory([star]), settings, {})
-    return fit_job(star, facts or StarFacts())
+    star, settings = read_one(source, settings, reading or ReadOptions(), name)
+    return fit_job(star, facts or StarFacts(), settings)
 
 
 def fit_survey(
@@ -102,7 +102,10 @@ def fit_survey(
     else:
         if isinstance(source, str | os.PathLike):
             require_own_folder(out, source)
-        stars = survey = read_survey(source, _with_activity(reading, settings))
+        survey = read_survey(source, _with_activity(reading, settings.activity))
+        stars = StarsReadAsAsked(
+            survey, settings, lambda columns: read_survey(source, _with_activity(reading, columns))
+        )
         for skipped in survey.skipped[:SKIPS_SHOWN]:
             logger.warning("skipped %s", skipped)
         if len(survey.skipped) > SKIPS_SHOWN:
@@ -173,5 +176,5 @@ def reading_weights() -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
-def _with_activity(reading: ReadOptions | None, settings: Settings) -> ReadOptions:
-    return replace(reading or ReadOptions(), activity=settings.activity)
+def _with_activity(reading: ReadOptions | None, columns: tuple[str, ...]) -> ReadOptions:
+    return replace(reading or ReadOptions(), activity=columns)

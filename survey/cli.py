@@ -21,6 +21,8 @@ COMMANDS = {
     "fit": "fit one star and print its orbit",
     "survey": "fit every star of a folder or table; run it again to resume",
     "report": "write the pages and figures of a run",
+    "predict": "give the velocities that a run expects at any dates",
+    "plan": "rank the coming nights for a star, or a run's stars for a night",
     "compare": "fit one star with every sampler and both models",
     "evidence": "compare numbers of planets for one star by nested sampling",
     "inspect": "show how files are read, without fitting",

@@ -187,7 +187,7 @@ def compare_job(
 
     def run(sampler: str, model: str) -> StarFit:
         assert job.observations is not None
-        chosen = replace(settings, sampler=sampler, model=model)
+        chosen = replace(settings.for_star(job.name), sampler=sampler, model=model)
         with caching_kernels():
             return fit.fit_star(job.observations, chosen, name=job.name, facts=job.facts, emulator=emulator)
 

@@ -156,11 +156,14 @@ class ModelFamily:
 
     @property
     def most_planets(self) -> int:
-        """Beyond the first, each planet needs five epochs, with five to spare."""
         if self.settings.planets is not None:
             return self.fewest_planets
-        supported = max((self.dof - 5) // 5, 1)
-        return max(min(self.settings.max_planets, supported), self.fewest_planets)
+        return max(min(self.settings.max_planets, supported_orbits(self.dof)), self.fewest_planets)
+
+
+def supported_orbits(dof: int) -> int:
+    """Beyond the first, each needs five of the `dof` epochs that the offsets leave, with five to spare."""
+    return max((dof - 5) // 5, 1)
 
 
 def as_fitted(observations: Observations, settings: Settings) -> Observations:

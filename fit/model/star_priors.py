@@ -36,6 +36,8 @@ class Planet:
     tc: Prior | None  # both None: a uniform phase
     tp: Prior | None
     p_eccentric: float  # below one: a spike at e = 0 holds the rest
+    incl_deg: Prior | None = None  # this and the radius serve only the masses
+    radius_rearth: Prior | None = None
 
     @property
     def ephemeris(self) -> Prior | None:
@@ -59,8 +61,9 @@ class Planet:
     def from_dict(cls, table: Mapping[str, Any]) -> "Planet":
         """The inverse of `to_dict`, which made `table`."""
         period, k, e = (Prior.parse(table[name]) for name in ("period", "k", "e"))
-        omega, tc, tp = (Prior.parse(table[name]) if name in table else None for name in ("omega", "tc", "tp"))
-        return cls(period, k, e, omega, tc, tp, table["p_eccentric"])
+        optional = "omega", "tc", "tp", "incl_deg", "radius_rearth"
+        omega, tc, tp, incl, radius = (Prior.parse(table[name]) if name in table else None for name in optional)
+        return cls(period, k, e, omega, tc, tp, table["p_eccentric"], incl, radius)
 
 
 class Step(NamedTuple):
@@ -178,7 +181,7 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
             raise InputError("a circular orbit has no periastron: give tc in place of tp, or give omega too")
         spike = choice == "either" and omega is None and e.low == 0 and not e.fixed
         p_eccentric = settings.prior_eccentric if spike else 1.0
-        return Planet(period, own.k or amplitudes, e, omega, tc, tp, p_eccentric)
+        return Planet(period, own.k or amplitudes, e, omega, tc, tp, p_eccentric, own.incl_deg, own.radius_rearth)
 
     known = tuple(planet(own) for own in (*settings.planet, *on_own_time_system(facts, observations)[0].planets))
     if observations.double_lined:

@@ -1,7 +1,7 @@
 """The signals that are not reported as planets, and why: nothing that a search saw is hidden."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,11 @@ from fit.sample.routes import Inference
 from fit.search.record import DETECTION_ODDS, Rival
 from fit.stats.mixture import log_sum_exp
 from fit.summary.draws import Draws
+from fit.summary.not_planets import CADENCES, SAME_PEAK, declaration
 from fit.summary.rows import CandidateRow
 
 _PLAUSIBLE = 0.05
 _MOST = 12
-_CADENCES = (1 / 0.99727, 1.0, 2 / 0.99727, 1 / 29.5306, 1 / 365.25)  # cycles a day
 
 
 class _Solution(NamedTuple):
@@ -28,12 +28,19 @@ class _Solution(NamedTuple):
     convincing: np.ndarray  # (planet,): would have been reported under its own nuisance, or but for the indicators
 
 
-def candidate_rows(inference: Inference, draws: Draws) -> list[CandidateRow]:
-    """For the star of `inference`, whose reported planets are in `draws`. The likeliest come first."""
+def candidate_rows(inference: Inference, draws: Draws, set_aside: Mapping[int, str]) -> list[CandidateRow]:
+    """For the star of `inference`, whose orbits are in `draws`. The likeliest come first.
+
+    `set_aside` has the reason for each of those orbits that is no planet.
+    """
     family, planets = inference.search.family, inference.key.planets
     solutions = sorted(_solutions(inference, draws), key=lambda solution: -solution.probability)
     reported = 1 / np.median(draws.leading["period"], axis=0)[:planets]
-    seen, rows = list(reported), []
+    seen, rows, declared = list(reported), [], []
+    for n, reason in set_aside.items():
+        share = sum(each.probability for each in solutions if _same(each.frequency, reported[n], family).any())
+        period, k = (float(np.median(draws.leading[name][:, n])) for name in ("period", "k"))
+        declared.append(CandidateRow(period=period, k=k, probability=min(share, 1.0), reason=reason))
     for solution in solutions:
         if solution.probability < _PLAUSIBLE / 10 and not solution.convincing.any():
             continue
@@ -47,11 +54,13 @@ def candidate_rows(inference: Inference, draws: Draws) -> list[CandidateRow]:
             ):
                 lacking = [n for n, own in enumerate(reported) if not _same(solution.frequency, own, family).any()]
                 reason = _reason(family, frequency, probability, {n: reported[n] for n in lacking})
+                reason = "; ".join(filter(None, [declaration(family.settings.not_planet, 1 / frequency), reason]))
                 rows.append(
                     CandidateRow(period=1 / float(frequency), k=float(k), probability=probability, reason=reason)
                 )
                 seen.append(frequency)
-    return sorted(rows, key=lambda row: -row.probability)[:_MOST]
+    rows = sorted(rows, key=lambda row: -row.probability)[: _MOST - len(declared)]
+    return sorted(declared + rows, key=lambda row: -row.probability)
 
 
 def _solutions(inference: Inference, draws: Draws) -> Iterator[_Solution]:
@@ -94,7 +103,7 @@ def _found(rival: Rival, share: float) -> Iterator[_Solution]:
 
 
 def _same(frequencies: np.ndarray, frequency: float, family: ModelFamily) -> np.ndarray:
-    return np.abs(frequencies - frequency) * family.baseline < 0.6
+    return np.abs(frequencies - frequency) * family.baseline < SAME_PEAK
 
 
 def _reason(family: ModelFamily, frequency: float, probability: float, replaced: dict[int, float]) -> str:
@@ -102,7 +111,7 @@ def _reason(family: ModelFamily, frequency: float, probability: float, replaced:
     nuisance = family.nuisance
     for n, own in replaced.items():
         beats = np.abs([own - frequency, own + frequency])
-        if any(_same(beats, cadence, family).any() for cadence in _CADENCES):
+        if any(_same(beats, cadence, family).any() for cadence in CADENCES):
             return f"alias of planet {n + 1}"
     if suspicion := family.witnesses.suspicion(frequency):
         return f"activity: {suspicion.reason}"

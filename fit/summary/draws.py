@@ -14,13 +14,15 @@ from fit.settings import StarFacts
 from fit.summary import masses
 from fit.summary.binary import Naming
 from fit.summary.period_modes import period_modes, period_probabilities
+from fit.summary.transits import transit_draws
 
 
 @dataclass(frozen=True)
 class Draws:
     """Each of the values is (draw, ...), with planets by period. So are the other fields."""
 
-    PER_PLANET: ClassVar = ("period", "k", "e", "omega", "tp", "tc", "msini_mjup", "a_au")
+    DERIVED: ClassVar = ("msini_mjup", "a_au", "incl_deg", "radius_rearth", "mass_mearth", "density_gcm3")
+    PER_PLANET: ClassVar = ("period", "k", "e", "omega", "tp", "tc", *DERIVED)
 
     values: Mapping[str, np.ndarray]
     leading: Mapping[str, np.ndarray]  # those of the most probable set of periods
@@ -52,9 +54,10 @@ class Draws:
         values["log_prior"] = np.asarray(layout.log_prior(layout.columns(values)[0]))
         if naming:
             values["k2"] = values["k"][:, 0] / values["q"]
+        values |= (transits := transit_draws(planets, prior_places(values)))
         if family.observations.unit == "m/s" and facts.mass is not None:
             elements = values["period"], values["k"], values["e"]
-            values |= masses.companions(*elements, facts.mass, facts.mass_error, values.get("q"))
+            values |= masses.companions(*elements, facts.mass, facts.mass_error, values.get("q"), **transits)
         return cls(
             values,
             {name: column[mode == 0] for name, column in values.items()},
@@ -65,6 +68,12 @@ class Draws:
             float(np.mean(by_period == by_period[mode.argmin()])),
             naming,
         )
+
+
+def prior_places(values: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(draw, planet): the place among the planets' priors of each orbit in `values`."""
+    shape = values["period"].shape
+    return values.get("prior_index", np.broadcast_to(np.arange(shape[1]), shape))
 
 
 def _commonest(rows: np.ndarray) -> list[int]:

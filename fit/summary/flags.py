@@ -29,6 +29,7 @@ class Flag(Enum):
     COMPETING_SOLUTION = 3.5, "Separate solutions fit the light curve. Intervals span them all; see solutions.csv."
     WEAK_SIGNAL = 3.0, "A planet only just passed the threshold. More data may remove it."
     SAMPLING_PERIOD = 3.0, "A period is close to a rhythm of the observing itself, and may be an artefact of it."
+    DECLARED_PERIOD = 3.0, "It is not clear whether a signal is one that you declared not a planet. See candidates.csv."
     PHASE_COVERAGE = 2.5, "An important part of an orbit was not observed, so K and e lean on the priors."
     EXCESS_SCATTER = 2.0, "The scatter is far above the stated errors: activity, a further companion or wrong errors."
     MANY_OUTLIERS = 2.0, "Many points were discounted. The model may be missing something."

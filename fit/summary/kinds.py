@@ -33,7 +33,7 @@ def found_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
 
 
 def _is_heavy(row: Mapping[str, Any], central_mass: float) -> bool:
-    if (mass := row.get("msini_mjup")) is not None:
+    if (mass := row.get("mass_mjup") or row.get("msini_mjup")) is not None:
         return mass > HEAVIEST_PLANET
     most = HEAVIEST_PLANET * masses.GM_JUPITER / masses.GM_SUN
     return bool(masses.mass_function(row["period"], row["k"], row["e"]) > most**3 / (central_mass + most) ** 2)

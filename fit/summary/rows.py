@@ -8,6 +8,14 @@ import numpy as np
 from fit.result import Cells
 
 _ENDS = ("", "_lo", "_hi")
+# The upper limits of a planet that is not detected, by the column of each quantity.
+LIMITS = {
+    "k": "k_limit",
+    "msini_mjup": "msini_limit_mjup",
+    "msini_mearth": "msini_limit_mearth",
+    "mass_mearth": "mass_limit_mearth",
+    "density_gcm3": "density_limit_gcm3",
+}
 
 
 class Estimate(NamedTuple):
@@ -102,12 +110,22 @@ class PlanetRow(Row):
     eccentricity_verdict: str | None = None
     flags: str | None = None
     mass_function_msun: Estimate | None
-    msini_mjup: Estimate | None
-    a_au: Estimate | None
-    k_limit: float | None
-    msini_limit_mjup: float | None
+    msini_mjup: Estimate | None = None
+    a_au: Estimate | None = None
+    k_limit: float | None = None
+    msini_limit_mjup: float | None = None
     conditional: str | None
     kind: str | None = None
+    msini_mearth: Estimate | None = None
+    msini_limit_mearth: float | None = None
+    # The rest need a transit.
+    incl_deg: Estimate | None = None
+    radius_rearth: Estimate | None = None
+    mass_mjup: Estimate | None = None
+    mass_mearth: Estimate | None = None
+    density_gcm3: Estimate | None = None
+    mass_limit_mearth: float | None = None
+    density_limit_gcm3: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,10 @@ from fit.summary.exact_check import LikelihoodCheck
 from fit.summary.flags import add_flag
 from fit.summary.kinds import orbit_kinds, renamed
 from fit.summary.limits import k_limits
+from fit.summary.not_planets import judge
 from fit.summary.residuals import typical_fit
 from fit.summary.rows import TABLES, CountRow, Estimate, Row, StarRow
+from fit.summary.set_aside import SetAside
 from fit.summary.vetting import vet
 
 
@@ -30,19 +32,21 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
     """The result of `inference` for the star of this `name`, of which `facts` are known. `rng` serves its checks."""
     family, observations = inference.search.family, inference.search.family.observations
     sloped = np.asarray(inference.draws.parameters["trend"]) != 0
-    draws = Draws.of(family, inference.draws, facts, float(sloped.any()) / (1 if sloped.all() else 2))
-    typical = typical_fit(inference, draws.values["mode"] == 0, rng)
-    conditional = "if there is a companion" if inference.key.planets < len(draws.planets) else None
-    counts, planets = tables.count_rows(inference.search), range(inference.key.planets)
+    orbits = Draws.of(family, inference.draws, facts, float(sloped.any()) / (1 if sloped.all() else 2))
+    typical = typical_fit(inference, orbits.values["mode"] == 0, rng)
+    conditional = "if there is a companion" if inference.key.planets < len(orbits.planets) else None
+    verdict = judge(inference, orbits, typical, rng)
+    aside, planets = SetAside(family, orbits, verdict.reasons), inference.key.planets - len(verdict.reasons)
+    draws, counts = aside.draws(), aside.counts(tables.count_rows(inference.search))
     rows: list[Row] = [
-        *(tables.planet_row(draws, n, observations.unit, inference.chains, inference.ess) for n in planets),
+        *(tables.planet_row(draws, n, observations.unit, inference.chains, inference.ess) for n in range(planets)),
         *tables.mode_rows(draws, conditional),
         *tables.instrument_rows(observations, draws, conditional),
         *counts,
         *tables.outlier_rows(observations, typical),
         *k_limits(family, typical, inference.key.trend),
         *tables.noise_rows(family, draws),
-        *(candidates := candidate_rows(inference, draws)),
+        *(candidates := candidate_rows(inference, orbits, verdict.reasons)),
     ]
     if draws.naming:
         rows.append(binary_row(family, draws.values, draws.naming, float(draws.period_probabilities[0])))
@@ -50,7 +54,7 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
     kept = kept_draws(inference)
     fit = StarFit(
         name,
-        _star_row(inference, draws, counts, typical, len(candidates)).cells(),
+        _star_row(inference, draws, counts, typical, planets, len(candidates)).cells(),
         {table: [row.cells() for row in rows if isinstance(row, kind)] for table, kind in TABLES.items()},
         {key: values[kept] for key, values in draws.values.items()},
         draws.priors,
@@ -61,8 +65,8 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
     for row, kind in zip(fit.tables["planets"], kinds, strict=True):
         row["kind"] = kind
     for row in fit.tables["candidates"]:
-        row["reason"] = renamed(str(row["reason"]), kinds)
-    for flag, reason, planet in vet(inference, draws, typical, rng):
+        row["reason"] = renamed(aside.renumbered(str(row["reason"])), kinds)
+    for flag, reason, planet in aside.findings([*vet(inference, orbits, typical, rng), *verdict.doubts]):
         add_flag(fit, flag, renamed(reason, kinds), planet)
     return fit
 
@@ -73,7 +77,7 @@ def check_of(inference: Inference) -> LikelihoodCheck:
 
 
 def _star_row(
-    inference: Inference, draws: Draws, counts: list[CountRow], typical: PointFit, candidates: int
+    inference: Inference, draws: Draws, counts: list[CountRow], typical: PointFit, planets: int, candidates: int
 ) -> StarRow:
     residual, sound = typical.residual, typical.inlier >= 0.5
     family, check, evidence = inference.search.family, check_of(inference), inference.search.evidence(inference.key)
@@ -82,7 +86,7 @@ def _star_row(
     p_trend, nuisance = inference.search.probability_of_trend() if len(family.trends) > 1 else None, family.nuisance
     return StarRow(
         n_obs=family.observations.epochs,
-        n_planets=inference.key.planets,
+        n_planets=planets,
         sampler=inference.sampler,
         model=family.forward.name,
         rhat=inference.rhat,
@@ -98,7 +102,9 @@ def _star_row(
         n_outliers=int((~sound).sum()),
         baseline=family.baseline,
         reference_time=family.priors.reference_time,
-        p_companion=p_companion if family.fewest_planets == 0 < family.most_planets else None,
+        p_companion=p_companion
+        if family.fewest_planets == 0 < family.most_planets - (inference.key.planets - planets)
+        else None,
         p_trend=p_trend,
         trend=Estimate.of(slopes) if slopes.size else None,
         ln_z=evidence.log_z,

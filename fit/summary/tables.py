@@ -1,8 +1,9 @@
 """The catalogues' rows for one star."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from fit.search.record import SearchResult
 from fit.spec.observations import Observations
 from fit.stats.convergence import effective_size
 from fit.summary import masses
-from fit.summary.draws import Draws
-from fit.summary.rows import CountRow, Estimate, InstrumentRow, ModeRow, NoiseRow, OutlierRow, PlanetRow
+from fit.summary.draws import Draws, prior_places
+from fit.summary.rows import LIMITS, CountRow, Estimate, InstrumentRow, ModeRow, NoiseRow, OutlierRow, PlanetRow
 
 LISTED_MODE_WEIGHT = 0.01
 _LIMIT = 0.95  # the probability below an upper limit
@@ -31,8 +32,11 @@ def planet_row(draws: Draws, planet: int, unit: str, chains: int, ess: float) ->
     # Periastron means something only in the eccentric draws.
     oriented = e > 0 if (e > 0).sum() >= 20 else e == 0
     amplitude = Estimate.of(k)
-    undetected = draws.known[planet] and amplitude.median < 1.5 * (amplitude.high - amplitude.low)
+    # By the lower side alone: an unseen periastron gives a plain detection a long tail upwards.
+    undetected = draws.known[planet] and amplitude.median < 3 * (amplitude.median - amplitude.low)
     doubtful = (e[oriented] > 0).any() and (e > 0).mean() < CERTAIN
+    cells: dict[str, Any] = {name: Estimate.of(values) for name, values in _derived(own).items()}
+    cells |= _upper_limits(draws, planet) if undetected else {}
     row = PlanetRow(
         planet=planet + 1,
         period=Estimate.of(period),
@@ -44,15 +48,31 @@ def planet_row(draws: Draws, planet: int, unit: str, chains: int, ess: float) ->
         tc=Estimate.of(own["tc"]),
         mode_weight=float(draws.period_probabilities[planet]),
         mass_function_msun=Estimate.of(masses.mass_function(period, k, e)) if unit == "m/s" else None,
-        msini_mjup=Estimate.of(own["msini_mjup"]) if "msini_mjup" in own else None,
-        a_au=Estimate.of(own["a_au"]) if "a_au" in own else None,
-        k_limit=float(np.quantile(k, _LIMIT)) if undetected else None,
-        msini_limit_mjup=float(np.quantile(own["msini_mjup"], _LIMIT)) if undetected and "msini_mjup" in own else None,
         conditional="omega_star_deg, tp: if eccentric" if doubtful else None,
+        **cells,
     )
     if (prior := draws.planets[planet].p_eccentric) == 1:
         return row
     return _with_eccentricity_odds(row, draws.values["e"][:, planet] > 0, draws.values["mode"] == 0, chains, ess, prior)
+
+
+def _derived(own: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Those that one planet has, by column."""
+    given = {name: own[name][~np.isnan(own[name])] for name in Draws.DERIVED if name in own}
+    derived = {name: values for name, values in given.items() if 2 * len(values) > len(own[name])}
+    if "msini_mjup" in derived:
+        derived["msini_mearth"] = derived["msini_mjup"] * masses.EARTHS_A_JUPITER
+    if "mass_mearth" in derived:
+        derived["mass_mjup"] = derived["mass_mearth"] / masses.EARTHS_A_JUPITER
+    return derived
+
+
+def _upper_limits(draws: Draws, planet: int) -> dict[str, float]:
+    """Over all period modes, since a limit must not rest on the period of a peak in the noise."""
+    its = prior_places(draws.values) == planet
+    own = {name: values[its] for name, values in draws.values.items() if name in draws.PER_PLANET}
+    own = {"k": own["k"], **_derived(own)}
+    return {column: float(np.quantile(own[name], _LIMIT)) for name, column in LIMITS.items() if name in own}
 
 
 def mode_rows(draws: Draws, conditional: str | None) -> list[ModeRow]:

@@ -26,12 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.sampler or args.model:
         raise InputError("compare runs every sampler with both models, so it takes neither --sampler nor --model")
-    settings = settings_from(args)
-    star, facts = star_from(args, settings)
+    star, settings, facts = star_from(args, settings_from(args))
     _prepare(args)
     emulator = emulator_from(args, settings)
     with showing_progress() as progress:
-        comparison = compare_job(fit_job(star, facts), settings, emulator, progress)
+        comparison = compare_job(fit_job(star, facts, settings), settings, emulator, progress)
     print(comparison, flush=True)
     page = comparison.save(args.out, args.pdf)
     print(f"\nThe table is {args.out / COMPARISON_TABLE}, and the report is {page.absolute()}")

@@ -45,9 +45,10 @@ def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
     if args.misplaced:
         raise InputError("give the numbers of planets to compare with --planets, as in --planets 0-3")
-    counts = DEFAULT_COUNTS if settings.planets is None else [settings.planets]
-    counts = counts if args.counts is None else parse_counts(args.counts)
-    star, facts = star_from(args, settings)
+    asked = None if args.counts is None else parse_counts(args.counts)
+    star, settings, facts = star_from(args, settings)
+    settings = settings.for_star(star.name)
+    counts = asked or (DEFAULT_COUNTS if settings.planets is None else [settings.planets])
     job = velocities_alone(fit_job(star, facts), "the evidence for planets")
     assert job.observations is not None
 

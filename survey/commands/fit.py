@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings, options = settings_from(args), run_options_from(args)
-    star, facts = star_from(args, settings)
+    star, settings, facts = star_from(args, settings)
     if not args.overwrite and (other := next((name for name in listed_stars(args.out) if name != star.name), None)):
         raise InputError(f"{args.out} holds results for {other}. Choose another folder, or pass --overwrite")
 

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import re
 import tomllib
 from dataclasses import fields
 from pathlib import Path
@@ -53,6 +54,13 @@ def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
     add("max_planets", "add no more planets than this", type=int, metavar="N")
     add("min_period", "shortest period searched (default: 0.2, or 0.5 with --noise white)", type=float, metavar="DAYS")
     add("max_period", "longest period searched (default: ten baselines)", type=float, metavar="DAYS")
+    add(
+        "not_planet",
+        "periods, in days, at which a signal is fitted but is no planet; may be repeated",
+        type=period_range,
+        action="append",
+        metavar="LOW-HIGH",
+    )
     add("eccentricity", "circular orbits, eccentric ones, or either (default: either)", choices=ECCENTRICITIES)
     add("prior_eccentric", "prior probability that an orbit is eccentric", type=float, metavar="P")
     add("trend", "a linear trend; the bare option means yes", choices=TRENDS, nargs="?", const="yes")
@@ -89,6 +97,12 @@ def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
 
 def share(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def period_range(text: str) -> list[float]:
+    if not (match := re.fullmatch(r"\s*(\d*\.?\d+)\s*[-–:]\s*(\d*\.?\d+)\s*", text)):
+        raise argparse.ArgumentTypeError(f"give a range of days, as in 24-26, not {text!r}")
+    return [float(end) for end in match.groups()]
 
 
 def settings_from(args: argparse.Namespace) -> Settings:

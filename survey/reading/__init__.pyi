@@ -2,6 +2,7 @@ from .facts import read_facts as read_facts
 from .options import NewZeroPoint as NewZeroPoint
 from .options import ReadOptions as ReadOptions
 from .options import parse_columns as parse_columns
+from .positions import read_positions as read_positions
 from .sources import describe_star as describe_star
 from .sources import read_star as read_star
 from .star import Star as Star

@@ -1,7 +1,6 @@
 """The command-line options of every command that reads observations."""
 
 import argparse
-from collections.abc import Iterable
 
 from survey.reading.options import ReadOptions, parse_columns
 
@@ -31,13 +30,12 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-light-curves", action="store_true", help="leave light curves out, and fit the velocities")
 
 
-def read_options(args: argparse.Namespace, activity: Iterable[str] = ()) -> ReadOptions:
+def read_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(
         parse_columns(args.columns or ""),
         args.rv_unit,
-        tuple(activity),
-        args.table,
-        args.new_zero_point,
+        table=args.table,
+        new_zero_points=args.new_zero_point,
         passband=args.passband,
         exposure=args.exposure,
         light_curves=not args.no_light_curves,

@@ -17,7 +17,9 @@ from survey.reading import units, values
 from survey.reading.formats import open_table
 from survey.reading.headings import stated_time_zero, time_scale
 from survey.reading.names import candidates, matching, simplified
+from survey.reading.positions import BLANK, has_positions
 from survey.reading.table import RawTable, Wanted
+from survey.reading.transits import LIKE_A_TRANSIT, Column, transit_columns, transit_priors
 
 _QUANTITIES = {"mass": ("mass", "mstar", "stmass"), "period": ("period", "per"), "tc": ("tc", "t0")}
 _TEMPERATURES = {
@@ -40,13 +42,16 @@ _NAMES |= {
     )
 }
 _SPELT_OUT = ["mass", "mass_err", "period", "period_err", "tc", "tc_err"]
-_EXPECTED = ", ".join(["star", *_SPELT_OUT, "teff1", "teff1_err", "teff2", "teff2_err"])
-_BLANK = re.compile(r"[-.?]*|nan?|n/a|none|null|\\nodata", re.IGNORECASE)
+_TRANSIT = ("inclination", "radius")
+_EXPECTED = ", ".join(
+    ["star", *_SPELT_OUT, *(name + end for name in (*_TRANSIT, *_TEMPERATURES) for end in ("", "_err")), "ra", "dec"]
+)
 _TIME_SYSTEM = re.compile("(?<=^t[c0])[a-z]{0,2}jd(?:tdb|utc)?")  # as in tc_btjd
 _ELEMENTS = "p|porb|orbper|period|per|e|ecc|eccen|orbeccen|eccentricity|k|kamp|rvamp|semiamplitude|w|omega|orblper"
 _EPOCHS = "tc|t0|tp|tperi|orbtper|tconj|tmid|tranmid|epoch"
 _OTHER_SETTINGS = "m|ms|msun|mass|(?:star|stellar|host)mass|jit|jitter|offset|gamma|dvdt|nplanets|prot|gp.*|teff\\d?"
-_SETTINGS = "|".join([_ELEMENTS, _EPOCHS, _OTHER_SETTINGS, *(simplified(item.name) for item in fields(Settings))])
+_KEYS = [simplified(item.name) for item in fields(Settings) if item.name != "star"]
+_SETTINGS = "|".join([_ELEMENTS, _EPOCHS, _OTHER_SETTINGS, *_KEYS])
 _LIKE_A_SETTING = f"(?:pl|st|e|sigma|min|max)?(?:{_SETTINGS})(?:err\\d?|error|unc|sigma|min|max|lo|hi|prior|deg|days)?"
 
 logger = logging.getLogger(__name__)
@@ -62,15 +67,20 @@ def read_facts(path: str | os.PathLike[str]) -> dict[str, StarFacts]:
     try:
         with open_table(path, Wanted(_recognise, lambda names: _recognise(names) > 1, numbers_in_a_row=1)) as table:
             star_column, columns = _columns(table.names)
-            for star, row in _rows(table, star_column, columns):
+            transit = transit_columns(table) if "period" in columns else {}
+            scales = {role: _scale(table, role, n) for role, n in columns.items()}
+            scales |= {role: column.scale or 1.0 for role, column in transit.items()}
+            columns |= {role: column.position for role, column in transit.items()}
+            for star, row in _rows(table, star_column, columns, scales):
                 rows.setdefault(star, []).append(row)
-        if unused := [n for n in matching(_LIKE_A_SETTING, table.names) if n not in columns.values()]:
+        like = f"{_LIKE_A_SETTING}|{LIKE_A_TRANSIT}" + "|e?radius.*" * ("radius" in columns)
+        if unused := [n for n in matching(like, table.names) if n not in columns.values()]:
             logger.warning(
                 "%s: not used: %s. Only the columns %s are read; other priors and settings go in --config",
                 *(path.name, ", ".join(table.names[n] for n in unused), _EXPECTED),
             )
         time_zero = stated_time_zero(table, columns["tc"]) if "tc" in columns else None
-        return {star: _facts(star, own, time_zero) for star, own in rows.items()}
+        return {star: _facts(star, own, time_zero, transit) for star, own in rows.items()}
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
@@ -80,7 +90,7 @@ def _role(name: str) -> str | None:
 
 
 def _recognise(names: Sequence[str]) -> int:
-    return len(set(map(_role, names)) - {None}) + bool(candidates("star", names))
+    return len(set(map(_role, names)) - {None}) + bool(candidates("star", names)) + has_positions(names)
 
 
 def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
@@ -92,7 +102,7 @@ def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
                 raise InputError(f"{names[columns[role]]} and {name} could each be the {role}")
         elif close := difflib.get_close_matches(name.lower(), _SPELT_OUT, n=1, cutoff=0.8):
             raise InputError(f"unknown column {name!r}; did you mean {close[0]!r}?")
-    if len(stars) != 1 or not columns:
+    if len(stars) != 1 or not (columns or has_positions(names)):
         raise InputError(f"expected a header with the columns {_EXPECTED}, or some of them; found {', '.join(names)}")
     return stars[0], columns
 
@@ -108,8 +118,9 @@ def _scale(table: RawTable, role: str, position: int) -> float:
     return units.convert(table.units[position], "solMass", role) if position in table.units else 1.0
 
 
-def _rows(table: RawTable, star_column: int, columns: dict[str, int]) -> Iterator[tuple[str, dict[str, float]]]:
-    scales = {role: _scale(table, role, n) for role, n in columns.items()}
+def _rows(
+    table: RawTable, star_column: int, columns: dict[str, int], scales: dict[str, float]
+) -> Iterator[tuple[str, dict[str, float]]]:
     for chunk in table.chunks:
         stars, codes = values.labels(chunk(star_column))
         cells = [chunk(n) for n in columns.values()]
@@ -117,7 +128,7 @@ def _rows(table: RawTable, star_column: int, columns: dict[str, int]) -> Iterato
         for n, code in enumerate(codes):
             row = {}
             for role, column, text in zip(columns, numbers, cells, strict=True):
-                if np.isinf(column[n]) or (np.isnan(column[n]) and not _BLANK.fullmatch(str(text[n]).strip())):
+                if np.isinf(column[n]) or (np.isnan(column[n]) and not BLANK.fullmatch(str(text[n]).strip())):
                     if not role.startswith("teff"):
                         raise InputError(f"{stars[code]}: {role} is {text[n]!r}, which is not a number")
                     row[role] = np.inf
@@ -129,14 +140,20 @@ def _rows(table: RawTable, star_column: int, columns: dict[str, int]) -> Iterato
                 yield stars[code], row
 
 
-def _facts(star: str, rows: list[dict[str, float]], time_zero: float | None) -> StarFacts:
+def _facts(star: str, rows: list[dict[str, float]], time_zero: float | None, transit: dict[str, Column]) -> StarFacts:
     try:
         for row in rows:
-            for quantity in _QUANTITIES:
+            for quantity in (*_QUANTITIES, *_TRANSIT):
                 if (error := row.get(f"{quantity}_err")) is not None and (quantity not in row or error < 0):
                     raise InputError(f"{quantity}_err needs a {quantity}, and cannot be negative")
             if "tc" in row and "period" not in row:
                 raise InputError("tc needs a period")
+            if ("inclination" in row and "period" not in row) or (
+                "radius" in row and "inclination" not in row and "period" in row
+            ):
+                logger.warning(
+                    "%s: a row is not used for a mass or density, which need a period and an inclination", star
+                )
         masses = {row["mass"] for row in rows if "mass" in row}
         errors = {row["mass_err"] for row in rows if "mass_err" in row}
         if len(masses) > 1 or len(errors) > 1:
@@ -148,7 +165,10 @@ def _facts(star: str, rows: list[dict[str, float]], time_zero: float | None) -> 
             raise InputError(f"{len(known)} planets, and the limit is {PLANET_LIMIT}")
         if known and known[0]["period"] <= 0:
             raise InputError("period must be positive")
-        planets = tuple(PlanetPriors(period=_prior(row, "period"), tc=_prior(row, "tc")) for row in known)
+        planets = tuple(
+            PlanetPriors(period=_prior(row, "period"), tc=_prior(row, "tc"), **measured)
+            for row, measured in zip(known, transit_priors(known, transit), strict=True)
+        )
         return StarFacts(
             next(iter(masses), None), next(iter(errors), 0.0), planets, time_zero, **_temperatures(star, rows)
         )

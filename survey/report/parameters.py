@@ -7,7 +7,7 @@ from fit import InputError, StarFit
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds
-from fit.summary.rows import Estimate
+from fit.summary.rows import LIMITS, Estimate
 from survey.report.eclipse_parameters import eclipse_groups
 from survey.report.entries import Entry, Groups, Label, entries_of, escaped, of_both_stars, qualified, same
 from survey.report.pages import figure_text
@@ -37,6 +37,8 @@ def parameter_groups(fit: StarFit) -> Groups:
 
 def _orbit_groups(fit: StarFit, speed: Label) -> Groups:
     day, none = same("d"), same("")
+    jupiter, earth = Label("M Jup", r"$M_\mathrm{Jup}$"), Label("M⊕", r"$M_\oplus$")
+    least, mass = Label("Minimum mass", r"Minimum mass $m \sin i$"), Label("Mass", "Mass $m$")
     elements = {
         "period": (Label("Period P", "Period $P$"), day),
         "k": (Label("Semi-amplitude K", "Semi-amplitude $K$"), speed),
@@ -48,7 +50,13 @@ def _orbit_groups(fit: StarFit, speed: Label) -> Groups:
         "tp": (Label("Time of periastron", r"Time of periastron $T_\mathrm{p}$"), day),
         "tc": (Label("Time of conjunction", r"Time of conjunction $T_\mathrm{c}$"), day),
         "mass_function_msun": (Label("Mass function", "Mass function $f(m)$"), Label("M☉", r"$M_\odot$")),
-        "msini_mjup": (Label("Minimum mass", r"Minimum mass $m \sin i$"), Label("M Jup", r"$M_\mathrm{Jup}$")),
+        "msini_mjup": (least, jupiter),
+        "msini_mearth": (least, earth),
+        "incl_deg": (Label("Inclination i, as given", "Inclination $i$, as given"), same("deg")),
+        "mass_mjup": (mass, jupiter),
+        "mass_mearth": (mass, earth),
+        "radius_rearth": (Label("Radius, as given", "Radius $R$, as given"), Label("R⊕", r"$R_\oplus$")),
+        "density_gcm3": (Label("Density", r"Density $\rho$"), Label("g/cm³", r"g\,cm$^{-3}$")),
         "a_au": (Label("Semi-major axis a", "Semi-major axis $a$"), same("au")),
     }
     groups, kinds = {}, orbit_kinds(fit.tables)
@@ -59,7 +67,7 @@ def _orbit_groups(fit: StarFit, speed: Label) -> Groups:
         if probability := figure_text(row.get("p_eccentric"), ".2f"):
             verdict = f"{probability}, {verdict_in_words(row['eccentricity_verdict'])}"
             entries.append(Entry(same("Probability that e is not 0"), none, verdict))
-        for column, limit in (("k", "k_limit"), ("msini_mjup", "msini_limit_mjup")):
+        for column, limit in LIMITS.items():
             if value := figure_text(row.get(limit), ".3g"):
                 label, unit = qualified(*elements[column], ", not detected: 95% limit")
                 entries.append(Entry(label, unit, f"< {value}"))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -46,6 +46,22 @@ class StarsInMemory:
         return len(data) + LIGHT_CURVE_EPOCHS * bool(data.photometry) if data else 0
 
 
+class StarsReadAsAsked:
+    """A survey in which some stars' `settings` name activity columns of their own. `read` reads it with any columns.
+
+    The other stars are read as if none did, or their data would seem to have changed.
+    """
+
+    def __init__(self, usual: Stars, settings: Settings, read: Callable[[tuple[str, ...]], Stars]) -> None:
+        self.names, self.rough_epochs, self._usual = usual.names, usual.rough_epochs, usual
+        asked = {name: settings.for_star(name).activity for name in settings.star}
+        surveys = {columns: read(columns) for columns in set(asked.values()) - {settings.activity}}
+        self._own = {name: surveys[columns] for name, columns in asked.items() if columns in surveys}
+
+    def get(self, name: str) -> Star:
+        return self._own.get(name, self._usual).get(name)
+
+
 def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
     """So that a run does not end with one long fit and idle cores.
 
@@ -54,7 +70,8 @@ def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: -(stars.rough_epochs(name).bit_length() // 2))
 
 
-def fit_job(star: Star, facts: StarFacts) -> FitJob:
+def fit_job(star: Star, facts: StarFacts, settings: Settings | None = None) -> FitJob:
+    """Of `settings`, only what is the star's own goes into the job and its digest."""
     data = star.observations or star.kept
     cells: Cells = {
         "time_system": data.time_system if data else None,
@@ -62,6 +79,8 @@ def fit_job(star: Star, facts: StarFacts) -> FitJob:
         "dropped": "; ".join(f"{reason}: {count}" for reason, count in star.dropped.items()),
         "input_notes": "; ".join(star.notes),
     }
+    if own := settings.own(star.name) if settings else {}:
+        cells["own_settings"] = "; ".join(f"{key} = {_as_text(value)}" for key, value in own.items())
     light = data.photometry if data else None
     if light is None:  # temperatures serve only a light curve, and must not make other stars' results look stale
         facts = replace(facts, teff1=None, teff1_error=0.0, teff2=None, teff2_error=0.0)
@@ -78,7 +97,11 @@ def fit_job(star: Star, facts: StarFacts) -> FitJob:
         digest.update(json.dumps([light.sectors, light.passbands, light.exposures]).encode())
         for values in (light.time, light.flux, light.error, light.sector_index):
             digest.update(b"" if values is None else values.tobytes())
-    return FitJob(star.name, data, facts, digest.hexdigest()[:32], star.problem, doubts, cells)
+    return FitJob(star.name, data, facts, digest.hexdigest()[:32], star.problem, doubts, cells, own)
+
+
+def _as_text(value: object) -> str:
+    return "default" if value is None else json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]) -> None:
@@ -86,6 +109,13 @@ def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]
     if not stars.names:
         raise InputError("there are no stars to fit")
     require_matches(facts, set(stars.names), "a mass, temperature or known planet is given for", "star")
+    require_matches(settings.star, set(stars.names), "the settings have a table for", "star")
+    for name, own in settings.star.items():
+        if data := stars.get(name).observations:
+            subject = f'the settings of star "{name}"'
+            require_matches(own.get("activity") or (), data.activity, f"{subject} ask for", "activity column")
+            given = [key for key, priors in (own.get("instrument") or {}).items() if priors]
+            require_matches(given, data.instruments, f"{subject} have priors for", "instrument")
     instruments: set[str] = set()
     indicators: set[str] = set()
     for name in stars.names:
@@ -94,6 +124,7 @@ def check_names(stars: Stars, settings: Settings, facts: Mapping[str, StarFacts]
         if data := stars.get(name).observations:
             instruments.update(data.instruments)
             indicators.update(data.activity)
-    if instruments:  # else each star's own problem says more
+    # With no instrument, each star's own problem says more.
+    if instruments and not all("activity" in settings.own(name) for name in stars.names):
         require_matches(settings.activity, indicators, "the settings ask for", "activity column")
     require_matches(settings.instrument, instruments, "the settings have priors for", "instrument")

@@ -99,6 +99,7 @@ class FitJob:
     problem: str | None = None  # why the star cannot be fitted
     doubts: tuple[str, ...] = ()  # the reader's
     cells: Cells = field(default_factory=dict)  # the reader's part of the star's row
+    own_settings: dict[str, Any] = field(default_factory=dict)  # as `Settings.own` gives them
 
     @property
     def n_obs(self) -> int:
@@ -107,6 +108,7 @@ class FitJob:
     def run(self, recipe: Recipe) -> Record:
         if self.problem or self.observations is None:
             return self.give_up(str(self.problem))
+        recipe = replace(recipe, settings=recipe.settings.changed(self.own_settings))
         return self._record(recipe.fit(self.name, self.observations, self.facts))
 
     def give_up(self, reason: str) -> Record:
@@ -114,7 +116,7 @@ class FitJob:
 
     def _record(self, result: StarFit) -> Record:
         mark_input(result, self.doubts, self.cells)
-        return Record(result, self.facts, self.digest, self.doubts, pack_arrays(result))
+        return Record(result, self.facts, self.digest, self.doubts, pack_arrays(result), own_settings=self.own_settings)
 
 
 @dataclass(frozen=True)

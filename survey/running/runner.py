@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fit import InputError, Settings, StarFacts
 from survey.running import spot_check
 from survey.running.inputs import Stars, check_names, fit_job, largest_first
-from survey.running.jobs import Executor, Job, Outcome, Recipe
+from survey.running.jobs import Executor, FitJob, Job, Outcome, Recipe
 from survey.store.output_folder import writing_run
 from survey.store.run import Run
 from survey.store.writer import RunWriter
@@ -90,19 +90,20 @@ def run_survey(
     report = progress or (lambda stage, done, total: None)
     light_emulator = recipe.light_emulator or ShippedWeights()
 
-    def digest_of(name: str) -> str:
-        return fit_job(stars.get(name), facts.get(name, StarFacts())).digest
+    settings, recipe = recipe.settings, replace(recipe, settings=recipe.settings.shared())
+
+    def job_of(name: str) -> FitJob:
+        return fit_job(stars.get(name), facts.get(name, StarFacts()), settings)
 
     with (
         where(recipe, options) as execute,
         writing_run(Path(folder), recipe.settings, recipe.emulator, light_emulator, options.overwrite) as writer,
     ):
         total = len(stars.names)
-        left = writer.begin(stars.names, digest_of, options.retry_failed or options.overwrite)
+        left = writer.begin(stars.names, lambda name: job_of(name).digest, options.retry_failed or options.overwrite)
         done = total - len(left)
         report("fitting", done, total)
-        unfitted = map(stars.get, largest_first(stars, left))
-        for records in execute(fit_job(star, facts.get(star.name, StarFacts())) for star in unfitted):
+        for records in execute(map(job_of, largest_first(stars, left))):
             writer.add(records)
             done += len(records)
             report("fitting", done, total)

@@ -58,9 +58,8 @@ class RefitJob:
     def run(self, recipe: Recipe) -> Comparison:
         stored = self.record.fit
         assert stored.observations is not None
-        facts = self.record.facts
-        if (changes := self.record.as_fitted) is not None:
-            recipe, facts = replace(recipe, settings=replace(recipe.settings, **changes)), replace(facts, planets=())
+        settings, facts = self.record.conditions(recipe.settings)
+        recipe = replace(recipe, settings=settings)
         exact = recipe.fit(stored.name, stored.observations, facts, exact=True)
         if exact.summary["status"] == "failed":
             return self.give_up(str(exact.summary["message"]))
@@ -77,9 +76,9 @@ class RefitJob:
 
 
 def apply(comparison: Comparison, record: Record, model: str) -> Record:
-    """The star's record after its spot check."""
+    """The star's record after its spot check. `model` is the run's, and the star may have its own."""
     kept, reason = record.fit, comparison.reason
-    if comparison.exact and model == "auto":
+    if comparison.exact and record.own_settings.get("model", model) == "auto":
         kept, reason = comparison.exact, f"{reason}; the exact fit is reported"
         mark_input(kept, record.doubts, {column: record.fit.summary.get(column) for column in SURVEY_COLUMNS})
         kept.summary["model_note"] = "the spot check failed"

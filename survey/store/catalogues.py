@@ -13,7 +13,15 @@ from survey.cells import text_cell
 from survey.store.files import writing_csv
 from survey.store.shards import Document
 
-SURVEY_COLUMNS = ("time_system", "n_dropped", "dropped", "input_notes", "spot_check", "spot_check_shift")
+SURVEY_COLUMNS = (
+    "time_system",
+    "n_dropped",
+    "dropped",
+    "input_notes",
+    "spot_check",
+    "spot_check_shift",
+    "own_settings",
+)
 REVIEW_COLUMNS = ("review_score", "flags", "message", "n_obs", "n_planets")
 
 

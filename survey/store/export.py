@@ -16,6 +16,7 @@ _STATISTICS = ("log_likelihood", "log_prior", "delta_lnl")
 # That of all others is the planet.
 _THIRD_AXIS = {"activity": "indicator"} | dict.fromkeys(("offset", "jitter", "secondary_jitter"), "instrument")
 _THIRD_AXIS |= dict.fromkeys(("third_light", "light_ratio", "limb1_a", "limb1_b", "limb2_a", "limb2_b"), "passband")
+_THIRD_AXIS |= {f"not_planet_{name}": "signal" for name in ("period", "k", "e", "omega", "tc")}
 
 
 def export_draws(fit: StarFit, path: Path, manifest: Manifest) -> None:

@@ -31,7 +31,8 @@ class Manifest:
     @classmethod
     def of(cls, settings: Settings, fingerprint: str, light_fingerprint: str | None = None) -> "Manifest":
         versions = {name: version(name) for name in ("rvemu", "jax", "jaxlib", "numpy", "scipy")}
-        return cls(settings.to_dict(), fingerprint, versions | {"python": platform.python_version()}, light_fingerprint)
+        shared = settings.shared().to_dict()  # a star's own are in its record, and may change when a run is resumed
+        return cls(shared, fingerprint, versions | {"python": platform.python_version()}, light_fingerprint)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -52,8 +53,8 @@ class Manifest:
                     f"{folder} has format version {number}, and this rvemu reads up to {FORMAT_VERSION}: upgrade rvemu"
                 )
             case {"format_version": int(), "settings": dict(), "emulator": str(), "versions": {"rvemu": str()}}:
-                # Format 1 had no such setting, and no other noise.
-                settings = {"noise": "white"} | stored["settings"]
+                # Format 1 had no such settings, and no other noise.
+                settings = {"noise": "white", "not_planet": [], "star": {}} | stored["settings"]
                 return cls(settings, stored["emulator"], stored["versions"], stored.get("light_emulator"))
         raise ManifestUnreadable(f"{folder / MANIFEST_FILE} is damaged, or rvemu did not write it")
 

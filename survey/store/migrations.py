@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 
 from fit import Prior, StarFit
+from fit.summary.masses import EARTHS_A_JUPITER
 
 _IMPOSSIBLE = -1e6
 
 
-def named_noise(document: dict[str, Any], settings: dict[str, Any] | None) -> dict[str, Any]:
-    """`document`, with the column that names its noise. `settings` are those of format 1, or None for a later one."""
+def with_new_columns(document: dict[str, Any], settings: dict[str, Any] | None) -> dict[str, Any]:
+    """`document`, with its noise named and its masses in Earths. `settings` are those of format 1, or None for a later one."""
     if settings is not None and document["summary"]["status"] != "failed":
         document["summary"]["noise"] = "white" if settings["gp"] is None else "gp"
+        for row in document["tables"].get("planets", []):
+            in_jupiters = {name: value for name, value in row.items() if name.startswith("msini") and value is not None}
+            row |= {name.replace("mjup", "mearth"): value * EARTHS_A_JUPITER for name, value in in_jupiters.items()}
     return document
 
 

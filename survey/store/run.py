@@ -10,7 +10,7 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.result import StarFit
-from fit.settings import Settings
+from fit.settings import Settings, StarFacts
 from survey.store.catalogues import catalogue_columns, catalogue_rows, review_priority
 from survey.store.export import export_draws
 from survey.store.index import Index, Place
@@ -79,6 +79,7 @@ class Run(Mapping[str, StarFit]):
 
     @property
     def settings(self) -> Settings:
+        """Those that the stars share. `as_fitted` has each star's."""
         return Settings.from_dict(self.manifest.settings)
 
     @property
@@ -136,6 +137,16 @@ class Run(Mapping[str, StarFit]):
             path: The file to write, which replaces any that is there.
         """
         export_draws(self[name], Path(path), self.manifest)
+
+    def as_fitted(self, name: str) -> tuple[Settings, StarFacts]:
+        """The settings and facts under which a star was fitted. With them, `fit.fit_star` fits the same model again.
+
+        They include the star's own settings, and allow for what an earlier release did differently.
+
+        Args:
+            name: The star's name.
+        """
+        return self.record(name).conditions(self.settings)
 
     def record(self, name: str) -> Record:
         """A star's fit, with the rest of what it takes to repeat it.

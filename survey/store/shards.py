@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,11 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.result import StarFit
-from fit.settings import PlanetPriors, StarFacts
+from fit.settings import PlanetPriors, Settings, StarFacts
 from fit.spec.observations import Observations
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
-from survey.store.migrations import from_format_1, named_noise
+from survey.store.migrations import from_format_1, with_new_columns
 from survey.store.photometry import light_arrays, photometry_arrays, photometry_labels, read_light, read_photometry
 
 SHARD_FOLDER = "shards"
@@ -41,6 +41,13 @@ class Record:
     packed: bytes | None = None  # `pack_arrays(fit)`, if the worker has spared the driver that work
     # For an older format: the settings, with all known planets, that make today's code fit the same model.
     as_fitted: dict[str, Any] | None = None
+    own_settings: dict[str, Any] = field(default_factory=dict)  # as `Settings.own` gives them
+
+    def conditions(self, shared: Settings) -> tuple[Settings, StarFacts]:
+        """Under which today's code fits the model that made this record, in a run with these `shared` settings."""
+        if self.as_fitted is not None:
+            return replace(shared, **self.as_fitted), replace(self.facts, planets=())
+        return shared.changed(self.own_settings), self.facts
 
 
 def list_shards(folder: Path) -> list[Path]:
@@ -92,13 +99,13 @@ def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: 
 def read_documents(path: Path) -> list[Document]:
     with _reading(path) as file:
         old = _format_1_settings(file)
-        return [named_noise(json.loads(text), old) for text in file["records"]]
+        return [with_new_columns(json.loads(text), old) for text in file["records"]]
 
 
 def read_record(path: Path, slot: int) -> Record:
     with _reading(path) as file:
         old = _format_1_settings(file)
-        document = named_noise(json.loads(file["records"][slot]), old)
+        document = with_new_columns(json.loads(file["records"][slot]), old)
         draws = {key: file[f"stars/{slot}/draws/{key}"][()] for key in document["draws"]}
         labels = document["observations"]
         observations = _observations(file[f"stars/{slot}"], labels) if labels else None
@@ -108,7 +115,8 @@ def read_record(path: Path, slot: int) -> Record:
     facts = StarFacts(**known | {"planets": tuple(PlanetPriors(**table) for table in known["planets"])})
     fit = StarFit(**parts, draws=draws, observations=observations, light=light)
     as_fitted = None if old is None else from_format_1(fit, old, known)
-    return Record(fit, facts, document["digest"], tuple(document["doubts"]), as_fitted=as_fitted)
+    own = document.get("own_settings", {})
+    return Record(fit, facts, document["digest"], tuple(document["doubts"]), as_fitted=as_fitted, own_settings=own)
 
 
 def _format_1_settings(file: h5py.File) -> dict[str, Any] | None:
@@ -166,6 +174,7 @@ def _document(record: Record) -> str:
         "priors": fit.priors,
         "diagnostics": fit.diagnostics,
         "facts": record.facts.to_dict(),
+        "own_settings": record.own_settings,
         "draws": list(fit.draws),
         "observations": _labels(data) if data else None,
     }

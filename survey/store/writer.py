@@ -66,7 +66,9 @@ class RunWriter:
             if results and not found and not results[-1].failed:
                 changed.append(name)
         # Either may be a forgotten option or a wrong path.
-        _announce(changed, "fitted again, as the data, --rv-unit or the row of --stars changed")
+        _announce(
+            changed, "fitted again, as the data, --rv-unit, the row of --stars or the star's own settings changed"
+        )
         _announce([name for name in stored if name in previous.stars], "not in the input, so out of the catalogues")
         for path in catalogue_paths(self._folder).values():
             path.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from fit import StarFit
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, kinds_in_words, orbit_heading, orbit_kinds
+from fit.summary.rows import LIMITS
 from survey.summaries.nuisances import exchange_lines, instrument_lines, noise_lines
 from survey.summaries.quantities import counted, known, quantity_lines, trust_lines
 
@@ -22,6 +23,12 @@ _ELEMENTS = (
     ("tc", "conjunction", "d"),
     ("mass_function_msun", "mass function", "M_sun"),
     ("msini_mjup", "m sin i", "M_Jup"),
+    ("msini_mearth", "m sin i", "M_Earth"),
+    ("incl_deg", "inclination", "deg"),
+    ("mass_mjup", "mass", "M_Jup"),
+    ("mass_mearth", "mass", "M_Earth"),
+    ("radius_rearth", "radius", "R_Earth"),
+    ("density_gcm3", "density", "g/cm³"),
     ("a_au", "a", "au"),
 )
 OF_BOTH_STARS = (
@@ -79,7 +86,7 @@ def orbits_in_words(fit: StarFit) -> str:
     lines += instrument_lines(fit, unit)
     lines += noise_lines(fit, unit)
     if candidates := fit.tables.get("candidates"):
-        lines += ["", "Other signals, which are not secure"]
+        lines += ["", "Other signals, which are not reported as planets"]
         lines += [
             f"  {row['period']:.6g} d, K {row['k']:.3g}, probability {row['probability']:.2f}: {row['reason']}"
             for row in candidates
@@ -97,7 +104,7 @@ def shown_cells(planet: dict[str, Any], kinds: list[str]) -> dict[str, Any]:
     """Those of a row of planets.csv that are worth showing. Both stars of a binary say more of its masses."""
     if kinds[planet["planet"] - 1] != BINARY:
         return planet
-    hidden = ("mass_function", "msini", "a_au", *(["k_"] if planet["mode_weight"] >= CERTAIN else []))
+    hidden = ("mass_", "msini", "a_au", "density", *(["k_"] if planet["mode_weight"] >= CERTAIN else []))
     return {name: value for name, value in planet.items() if not name.startswith(hidden)}
 
 
@@ -123,7 +130,11 @@ def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
         verdict = f" ({verdict_in_words(row['eccentricity_verdict'])})" if row.get("eccentricity_verdict") else ""
         yield f"  {'P(eccentric)':<15}{row['p_eccentric']:.2f}{verdict}"
     if known(row.get("k_limit")):
-        mass = f", m sin i < {row['msini_limit_mjup']:.3g} M_Jup" if known(row.get("msini_limit_mjup")) else ""
-        yield f"  Not detected in these data: at 95%, K < {row['k_limit']:.3g} {unit}".rstrip() + f"{mass}."
+        limits = [
+            f"{label} < {row[LIMITS[column]]:.3g} {unit if own_unit is None else own_unit}".rstrip()
+            for column, label, own_unit in _ELEMENTS
+            if known(row.get(LIMITS.get(column, "")))
+        ]
+        yield f"  Not detected in these data: at 95%, {', '.join(limits)}."
     if known(row.get("mode_weight")) and row["mode_weight"] < CERTAIN:
         yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."

@@ -39,6 +39,7 @@ def trust_lines(summary: dict[str, Any]) -> Iterator[str]:
     remarks = {
         "model_note": "Model: {}.",
         "spot_check": "Spot check: {}.",
+        "own_settings": "This star's own settings: {}.",
         "dropped": "Rows dropped: {}.",
         "input_notes": "Input: {}.",
         "n_outliers": "Points discounted as outliers: {} (see outliers.csv).",
