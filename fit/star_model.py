@@ -230,7 +230,7 @@ class StarModel:
         return mean.T.reshape(*batch, *np.shape(time)), sd.T.reshape(*batch, *np.shape(time))
 
     def noise_covariance(self, first: ArrayLike, second: ArrayLike, parameters: Values) -> np.ndarray:
-        """Of the correlated noise between the times `first` and `second`, before any data, for one set of `parameters`."""
+        """The prior one of the correlated noise, between times `first` and `second`, for one set of `parameters`."""
         first, second = (np.asarray(self._epochs(time).time)[:, 0] for time in (first, second))
         if not self._term.noise.correlated:
             return np.zeros((len(first), len(second)))

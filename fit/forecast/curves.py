@@ -79,7 +79,7 @@ class Forecast:
 
     @property
     def probability(self) -> float:
-        """That the draws describe the star: a sparse one's companion may not be there, and eclipses may have aliases."""
+        """That the draws describe the star: a sparse one's companion may not exist, and eclipses may have aliases."""
         summary: dict[str, Any] = self.fit.summary
         if self.fit.eclipsing:
             return float(self.fit.tables["binaries"][0]["mode_weight"] or 0)
@@ -105,8 +105,8 @@ class Forecast:
         """(draw, time): the velocities of this `component` at `time` for `draws`, without any noise."""
         if self._model is not None:
             return self._model.expected(time, draws, self.instrument, component)
-        elements = (draws[name][:, None] for name in ("period", "tp", "e", "omega"))
-        shape = np.asarray(emulate.radial_velocity(time, *elements, 1.0, model="exact"))
+        period, tp, e, omega = (draws[name][:, None] for name in ("period", "tp", "e", "omega"))
+        shape = np.asarray(emulate.radial_velocity(time, period, tp, e, omega, 1.0, model="exact"))
         k, zero = (draws["k1"], 0.0) if component == 1 else (-draws["k2"], draws["secondary_offset"])
         drift = np.outer(draws["trend"], time - float(self.fit.summary["reference_time"] or 0))
         return k[:, None] * shape + (zero + draws["offset"][:, self._column])[:, None] + drift

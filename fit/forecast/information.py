@@ -1,7 +1,7 @@
 """What new velocities would teach: the information that they are expected to give, in bits.
 
 Each period mode is a hypothesis under which the velocities at all times are jointly Gaussian, with the moments of its
-draws and of the noise. What they say of the mode is then a Monte Carlo average, and what they say within it is analytic.
+draws and of the noise. What they say of the mode is a Monte Carlo average, and what they say within it is analytic.
 """
 
 import math
@@ -115,7 +115,8 @@ class Information:
                 entropy[some] = self._shares @ -xlogy(posterior, posterior).sum(axis=0)
                 settled[some] = self._shares @ (posterior[self._single].max(axis=0) >= SECURE_MODE_WEIGHT)
         period = np.maximum(-xlogy(self._weights, self._weights).sum() - entropy, 0)
-        return Gain(*(self._probability * nats / math.log(2) for nats in (period, orbit)), self._probability * settled)
+        bits = self._probability / math.log(2)
+        return Gain(bits * period, bits * orbit, self._probability * settled)
 
     def best_set(self, nights: np.ndarray, count: int) -> list[tuple[int, Gain]]:
         """So many times as `count`, each in its own one of `nights` (time,), that together teach most.
@@ -164,7 +165,7 @@ class Information:
             yield some, softmax(log_weights[:, :, None] + log_likelihood, axis=0)
 
     def _deviates(self, count: int) -> np.ndarray:
-        """(outcome, count): a Latin hypercube for each mode. All times share it, so chance hardly affects their order."""
+        """(outcome, count): a Latin hypercube for each mode. All times share it, so chance hardly reorders them."""
         rng = np.random.default_rng(0)
         strata = (np.tile((np.arange(size)[:, None] + 0.5) / size, count) for size in np.bincount(self._truth))
         return ndtri(np.vstack([rng.permuted(each, axis=0) for each in strata]))

@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     site, positions = _sky(args)
-    (results, names), options = chosen_stars(args), forecast_options(args) | {"site": site}
+    (results, names), options = chosen_stars(args), forecast_options(args)
+    options["site"] = site
     for_one = any(value is not None for value in (args.start, args.nights, args.velocities))
     if for_one and args.night:
         raise InputError("--night ranks stars for one night, so it takes none of --from, --nights and --velocities")

@@ -91,9 +91,9 @@ class Clock:
     def known_zero(self) -> float:
         if self.zero is None:
             raise InputError(
-                f"the times of {self.name} (the last is {self.last:.2f}) do not state their zero point, so they cannot be "
-                "set beside a calendar. Give it with --time-zero, as 2450000, MJD or BKJD, or give dates as plain "
-                "numbers that count as those times do"
+                f"the times of {self.name} (the last is {self.last:.2f}) do not state their zero point, so they "
+                "cannot be set beside a calendar. Give it with --time-zero, as 2450000, MJD or BKJD, or give dates as "
+                "plain numbers that count as those times do, and no site"
             )
         return self.zero
 
@@ -102,8 +102,8 @@ class Clock:
         time = moment.days - self.known_zero() if moment.absolute else moment.days
         if abs(time - self.last) > _CENTURY:
             raise InputError(
-                f"{moment.days:.12g} is over a century from the data of {self.name}, whose last time is {self.last:.2f} "
-                f"({self.system}); give a calendar date or a whole Julian date, or name its system, as in MJD61465.2"
+                f"{moment.days:.12g} is over a century from the data of {self.name}, which end at {self.last:.2f} "
+                f"({self.system}); give a calendar date, a whole Julian date or its system, as in MJD61465"
             )
         return time
 

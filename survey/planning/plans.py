@@ -146,8 +146,8 @@ def rank_stars(
 ) -> "pd.DataFrame":
     """Each star's best time in one night, with the star of which one more velocity would teach most first.
 
-    Stars that cannot be observed or predicted come last, with the reason in the column `left_out`. `site`, `instrument`,
-    `error` and `time_zero` are as for `rank_nights`.
+    Stars that cannot be observed or predicted come last, with the reason in the column `left_out`. `site`,
+    `instrument`, `error` and `time_zero` are as for `rank_nights`.
 
     Args:
         run: From `open_run` or `fit_survey`, or any results by name.

@@ -1,4 +1,4 @@
-"""When a star is up and the Sun is down. Nothing is downloaded: UT1 is taken to be UTC, which moves a star by under 15″."""
+"""When a star is up and the Sun is down. Nothing is downloaded: taking UT1 for UTC moves a star by under 15″."""
 
 import difflib
 import math

@@ -40,7 +40,7 @@ class Column(NamedTuple):
 
 
 def transit_columns(table: RawTable) -> dict[str, Column]:
-    """By role: inclination, radius and their _err. A radius is of no use without an inclination, and is then not read."""
+    """By role: inclination, radius and their _err. Without an inclination, a radius is not read."""
     inclination = _columns_of(table, "inclination")
     return inclination | _columns_of(table, "radius") if inclination else {}
 

@@ -12,7 +12,7 @@ _IMPOSSIBLE = -1e6
 
 
 def with_new_columns(document: dict[str, Any], settings: dict[str, Any] | None) -> dict[str, Any]:
-    """`document`, with its noise named and its masses in Earths. `settings` are those of format 1, or None for a later one."""
+    """`document`, with its noise named and its masses in Earths. `settings` are format 1's, or else None."""
     if settings is not None and document["summary"]["status"] != "failed":
         document["summary"]["noise"] = "white" if settings["gp"] is None else "gp"
         for row in document["tables"].get("planets", []):

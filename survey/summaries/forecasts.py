@@ -90,7 +90,7 @@ def _gains(row: dict[str, Any]) -> dict[str, Any]:
 def _closing(row: dict[str, Any]) -> Iterator[str]:
     yield _GAINS
     if row["mode_weight"] < 1:
-        yield f"The leading mode has {row['mode_weight']:.0%} now. P(settled) is the chance that one will then have 90%."
+        yield f"The leading mode has {row['mode_weight']:.0%} now. P(settled) is the chance that one reaches 90%."
     yield from _caveats(row)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fit import InputError, PlanetPriors, Prior, StarFacts
-from survey.reading import read_facts
+from survey.reading import read_facts, read_positions
 
 HEADER = "star,mass,mass_err,period,period_err,tc,tc_err\n"
 TABLE = HEADER + "007,1.12,0.05,42.4,,,\n007,,,20.9,0.01,2072.8,\nHD 1,0.9,,,,,\nnothing,,,,,,\n"
@@ -73,3 +73,61 @@ def test_units_in_headings(write):
     assert read_facts(write("stars.csv", "star,period (h)\na,12\n"))["a"].planets == (PlanetPriors(period=0.5),)
     with pytest.raises(InputError, match="solar masses"):
         read_facts(write("stars.csv", "star,mass (Mjup)\na,12\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("inclination,inclination_err,radius,radius_err", "88,0.5,2.2418,0.11209"),
+        ("incl (rad),e_incl,radius (Rjup),radius_err", "1.53589,0.0087266,0.2,0.01"),
+        ("i (deg),e_i (deg),radius,radius_err,planet_radius,planet_radius_err", "88,0.5,0.9,0.1,2.2418,0.11209"),
+        ("incl_deg,incl_deg_err,radius (Rsun),radius_rearth,radius_err_rearth", "88,0.5,0.9,2.2418,0.11209"),
+    ],
+)
+def test_an_inclination_and_a_radius_stay_with_their_planet(write, header, cells):
+    inner, outer = read_facts(write("stars.csv", f"star,period,{header}\na,40,{cells}\na,3\n"))["a"].planets
+    assert inner == PlanetPriors(period=3)
+    assert [*outer.incl_deg.arguments, *outer.radius_rearth.arguments] == pytest.approx(
+        [88, 0.5, 2.2418, 0.11209], 1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("a,3,200,2", "between 0 and 180"),
+        ("a,3,1.55,2", "radians"),
+        ("a,3,88,-2", "no planet's"),
+        ("a,3,88,1\na,9,89,1", "star's"),
+    ],
+)
+def test_a_transit_that_cannot_be_right_is_refused(write, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read_facts(write("stars.csv", f"star,period,inclination,radius\n{rows}\n"))
+
+
+def test_facts_without_a_transit_are_stored_and_hashed_as_before(write):
+    facts = read_facts(write("stars.csv", "star,mass,radius,period,ra,dec\na,1,0.9,3,10,-20\n"))["a"]
+    assert facts.to_dict() == {"mass": 1.0, "mass_error": 0.0, "planets": [{"period": 3.0}]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "star,ra,dec\na,339.375,-0.51\nb,,\n",
+        "Name;RAJ2000;DEJ2000\na;22 37 30,0;-00 30 36\nb;-;-\n",
+        "star ra dec\na 22h37m30s −00d30m36s\na 22:37:30 -0:30.6\n",
+        "star,RA (hours),Dec (deg),mass\na,22.625,-0.51,1\n",
+    ],
+)
+def test_coordinates(write, text):
+    assert read_positions(write("stars.csv", text)) == {"a": pytest.approx((339.375, -0.51))}
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("a,25:00:00,0", "ra is"), ("a,10,95", "dec is"), ("a,10,", "dec is"), ("a,1,1\na,2,1", "different")],
+)
+def test_bad_coordinates_are_named(write, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read_positions(write("stars.csv", f"star,ra,dec\n{rows}\n"))
