@@ -114,7 +114,7 @@ class StarModel:
         if not fit.draws or fit.observations is None:
             raise InputError(f"{fit.name} has no model: {fit.summary.get('message')}")
         if fit.eclipsing:
-            raise InputError(f"{fit.name} is an eclipsing binary, and this is a model of velocities alone")
+            raise InputError(f"{fit.name} is an eclipsing binary: give its draws to emulate.light_curve")
         if STORED in fit.priors:
             parts = [*parts, NotPlanets(EXACT, tuple(map(Planet.from_dict, fit.priors[STORED])))]
         priors = StarPriors.from_stored(fit.priors, fit.observations)

@@ -22,16 +22,21 @@ from fit.model.part import Part
 from fit.runtime.arrays import Array, namespace
 from fit.runtime.padding import pad
 from fit.runtime.target import Target
-from fit.stats.mixture import Mixture, log_sum_exp
-from fit.stats.shear import Shear, fit_shear, monomials
+from fit.stats.mixture import Mixture
+from fit.stats.psis import resample, smooth
+from fit.stats.shear import Shear, fit_shear, monomials, shaped
 
 SPACING = 64.0
 _COST = 1000.0  # see `Target`
 _SCOUTS = 224  # for each mode
 _MIXING = 0.1  # modes are one if this share of the scouts of either end nearer the other
-_BATCH, _POOLED, _ROUNDS = 3072, 3, 10
-_WORTH = 500.0  # the least effective number of points to which a chart is fitted
-_GOOD = 0.25  # an efficiency at which a chart is left alone
+_BATCH, _POOLED, _ROUNDS = 4096, 5, 9
+_LEADING, _WIDER, _FAR = 3, 1.3, 3.0  # a chart is fitted to a posterior that is widened along its first numbers
+_WORTH = 600.0  # the least effective number of points to which a chart is fitted
+_GOOD = 0.55  # an efficiency at which a chart is left alone
+_REORDER = 1, 3, 5
+_FITTED = 10_000
+_POOR, _PIECES = 0.35, 3  # one at which it is cut into so many
 _NEGLIGIBLE = 1e-3
 
 logger = logging.getLogger(__name__)
@@ -63,7 +68,7 @@ class Territories(Part):
         """(lane,), at the rows `x`, of the charts that `member` (chart, lane) picks with ones."""
         xp = namespace(x)
         white = (self.whitening[:, :, :, None] * (_markers(x) - self.centres[:, :, None])[:, None]).sum(axis=2)
-        claims = self.log_scales[:, None] - 6 * xp.log1p((white**2).sum(axis=1) / 8)
+        claims = self.log_scales[:, None] - 15 * xp.log1p((white**2).sum(axis=1) / 30)
         claims = claims - claims.max(axis=0)
         side = xp.logaddexp(0, -x[ROW.impact] / (member * self.softness[:, None]).sum(axis=0))
         return (member * claims).sum(axis=0) - xp.log(xp.exp(claims).sum(axis=0)) - side
@@ -72,6 +77,8 @@ class Territories(Part):
 class Atlas(Part):
     count: Array
     coefficients: Array  # (chart, row, term)
+    skews: Array  # (3, row, chart)
+    flares: Array  # (row, row, chart)
     log_dets: Array
     territories: Territories
 
@@ -80,9 +87,10 @@ class Atlas(Part):
         xp = namespace(white)
         chart = xp.clip(xp.round(white[0] / SPACING), 0, self.count - 1)
         member = 1.0 * (chart == np.arange(MOST_MODES)[:, None])
-        terms = monomials(xp.concat([white[:1] - SPACING * chart, white[1:]]))
-        x = (member[:, None] * (self.coefficients @ terms)).sum(axis=0)
-        return x, self.log_dets @ member + self.territories.log_share(x, member), chart
+        white = xp.concat([white[:1] - SPACING * chart, white[1:]])
+        numbers, log_det = shaped(white, self.skews @ member, self.flares @ member)
+        x = (member[:, None] * (self.coefficients @ monomials(numbers))).sum(axis=0)
+        return x, log_det + self.log_dets @ member + self.territories.log_share(x, member), chart
 
 
 class Charted(NamedTuple):
@@ -91,6 +99,7 @@ class Charted(NamedTuple):
     posterior: BinaryPosterior
     atlas: Atlas
     modes: Mixture
+    sheets: np.ndarray  # (chart,): the separate solution to which each belongs
 
     def target(self) -> Target:
         free = np.arange(self.atlas.coefficients.shape[1]) < self.modes.means.shape[1]
@@ -106,23 +115,42 @@ class Charted(NamedTuple):
         return self.posterior.log_density_on_host(x) + log_factor
 
 
+class _Chart(NamedTuple):
+    shear: Shear
+    log_z: float  # its share of the evidence, up to a constant
+    efficiency: float
+    cloud: np.ndarray  # (row, point): about as the posterior has them
+
+
 def chart(solution: Solution, rng: np.random.Generator) -> Charted:
     """Charts for the modes of `solution`, fitted to points drawn with `rng`."""
     clouds = _scouted(solution, rng)
-    territories = Territories.of(clouds)
+    territories, sheets = Territories.of(clouds), np.arange(len(clouds))
     fitted = [_fitted(solution, territories, n, cloud, rng) for n, cloud in enumerate(clouds)]
-    shears, weights = [shear for shear, _ in fitted], softmax([log_z for _, log_z in fitted])
+    worst = np.argmin([own.efficiency for own in fitted])
+    if fitted[worst].efficiency < _POOR and (pieces := min(MOST_MODES + 1 - len(fitted), _PIECES)) > 1:
+        # One polynomial cannot follow so long a valley.
+        cloud = fitted[worst].cloud
+        along = np.argsort(cloud[solution.free][fitted[worst].shear.order[0]])
+        clouds = [own.cloud for own in fitted if own is not fitted[worst]]
+        clouds += [cloud[:, part] for part in np.array_split(along, pieces)]
+        territories, sheets = Territories.of(clouds), np.r_[np.delete(sheets, worst), [worst] * pieces]
+        fitted = [_fitted(solution, territories, n, cloud, rng, _ROUNDS // 2) for n, cloud in enumerate(clouds)]
+    shears, weights = [own.shear for own in fitted], softmax([own.log_z for own in fitted])
     rows, dimension = len(solution.free), int(solution.free.sum())
     coefficients = np.zeros((MOST_MODES, rows, len(monomials(np.zeros((rows, 1))))))
     coefficients[:, :, 0] = solution.modes[:, 0]
-    for own, shear in zip(coefficients, shears, strict=False):
-        own[solution.free] = pad(shear.coefficients, own.shape[1], axis=1)
+    skews = np.zeros((3, rows, MOST_MODES)) + np.array([0, 1, 0])[:, None, None]
+    flares = np.zeros((rows, rows, MOST_MODES))
+    for n, shear in enumerate(shears):
+        coefficients[n, solution.free] = pad(shear.coefficients, coefficients.shape[2], axis=1)
+        skews[:, :dimension, n], flares[:dimension, :dimension, n] = shear.skews, shear.flares
     log_dets = pad(np.array([shear.log_det for shear in shears]), MOST_MODES)
     means = np.outer(SPACING * np.arange(len(shears)), np.eye(dimension)[0])
     modes = Mixture(weights, means, np.tile(np.eye(dimension), (len(shears), 1, 1)))
     order = np.argsort(-weights)
-    atlas = Atlas(np.array(len(shears)), coefficients, log_dets, territories)
-    return Charted(solution.posterior, atlas, modes.take(order[weights[order] > _NEGLIGIBLE]))
+    atlas = Atlas(np.array(len(shears)), coefficients, skews, flares, log_dets, territories)
+    return Charted(solution.posterior, atlas, modes.take(order[weights[order] > _NEGLIGIBLE]), sheets)
 
 
 def _log_density(arguments: tuple[BinaryPosterior, Atlas], white: jax.Array) -> Array:
@@ -155,32 +183,39 @@ def _scouted(solution: Solution, rng: np.random.Generator) -> list[np.ndarray]:
 
 
 def _fitted(
-    solution: Solution, territories: Territories, number: int, cloud: np.ndarray, rng: np.random.Generator
-) -> tuple[Shear, float]:
-    """One chart, improved from its `cloud` by importance sampling; and the ln of its share of the evidence."""
+    solution: Solution,
+    territories: Territories,
+    number: int,
+    cloud: np.ndarray,
+    rng: np.random.Generator,
+    rounds: int = _ROUNDS,
+) -> _Chart:
+    """The chart of this `number`, improved from its `cloud` by importance sampling."""
     impact, cloud = np.abs(cloud[ROW.impact]), cloud.copy()
     cloud[ROW.impact] = np.where(
         rng.random(len(impact)) < expit(impact / territories.softness[number]), impact, -impact
     )
     points, member = cloud[solution.free].T, np.eye(MOST_MODES)[:, [number]]
-    shear, dimension = fit_shear(points, np.ones(len(points))), points.shape[1]
-    base = Mixture(np.ones(1), np.zeros((1, dimension)), 0.9 * np.eye(dimension)[None])
-    batches: list[tuple[np.ndarray, np.ndarray]] = []
-    for done in range(_ROUNDS):
-        white = base.sample(rng, _BATCH)
-        x = solution.rows(points := shear.push(white))
-        log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member)
-        log_ratios = np.nan_to_num(log_ratios + shear.log_det - base.log_density(white), nan=-np.inf, neginf=-np.inf)
-        log_z, efficiency = float(log_sum_exp(log_ratios) - np.log(_BATCH)), _worth(softmax(log_ratios)) / _BATCH
+    shear, dimension = fit_shear(points, *np.ones((2, len(points)))), points.shape[1]
+    widths = np.where(np.arange(dimension) < _LEADING, _WIDER, 1.05)
+    batches: list[tuple[np.ndarray, ...]] = []
+    for done in range(rounds):
+        normal = rng.standard_normal((_BATCH, dimension))
+        points, log_det = shear.push(normal * widths)
+        x = solution.rows(points)
+        log_ratios = solution.posterior.log_density_on_host(x) + territories.log_share(x, member) + log_det
+        log_ratios = np.nan_to_num(log_ratios + 0.5 * (normal**2).sum(axis=1), nan=-np.inf, neginf=-np.inf)
+        log_emphasis = 0.5 * (_WIDER**2 - 1) * np.minimum((normal[:, :_LEADING] ** 2).sum(axis=1), _FAR**2)
+        log_z, efficiency = smooth(log_ratios).ln_z, smooth(log_ratios + log_emphasis).ess / _BATCH
         logger.info("charting the posterior: efficiency %.3f", efficiency)
+        weights, emphasis = _tempered(log_ratios + log_emphasis, _WORTH), np.exp(log_emphasis)
+        batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights) / emphasis, emphasis)]
+        points, weights, emphasis = (np.concatenate(column) for column in zip(*batches, strict=True))
         if efficiency > _GOOD:
             break
-        weights = _tempered(log_ratios, _WORTH / 2)
-        batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights))]
-        points, weights = (np.concatenate(column) for column in zip(*batches, strict=True))
-        heavy = np.argsort(weights)[-_BATCH:]
-        shear = fit_shear(points[heavy], weights[heavy], None if done in (1, 4) else shear.order)
-    return shear, log_z
+        heavy = np.argsort(weights * emphasis)[-_FITTED:]
+        shear = fit_shear(points[heavy], weights[heavy], emphasis[heavy], None if done in _REORDER else shear.order)
+    return _Chart(shear, log_z, efficiency, solution.rows(points[resample(weights, _BATCH, rng)]))
 
 
 def _worth(weights: np.ndarray) -> float:

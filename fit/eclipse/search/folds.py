@@ -13,6 +13,7 @@ WINDOWS = (0.2, 0.6, 2.0, 6.0, 20.0, 60.0)  # days: what is slower is taken for 
 BINS_PER_WINDOW = 48
 WIDEST = 0.16  # of the period, at half depth
 MOST_BINS = 20_000
+FAINTEST = 0.01  # of the first dip: a second that is fainter is looked for after the fit
 BOX_SHARE = 0.6  # of a dip's duration, that the best box covers
 RELATIVES = (2, 3, 1 / 2, 1 / 3, 2 / 3, 3 / 2)
 
@@ -46,17 +47,18 @@ class Folder:
         loss, weight = sums
         rest = np.maximum(1 - weight / self.weight.sum(), 0.3)
         depth = np.maximum(loss, 0) / np.maximum(weight * rest, self.weight.min())
-        gains, dips, gain = depth * loss, [], 0.0
+        gains, gain = depth * loss, 0.0
+        dips: list[Dip] = []
         for _ in range(2):
             row, start = divmod(int(np.argmax(gains)), count)
             centre, width = start + widths[row] / 2, widths[row]
-            if gains[row, start] <= gain / 50 and dips:
+            if gains[row, start] <= gain * FAINTEST**2 and dips:
                 break
             # Without its discount, a second dip would let twice the period win by the noise alone.
             gain += gains[row, start] * (0.9 if dips else 1)
             time = self.middle + period * ((centre / count + 0.5) % 1 - 0.5)
             deep = float(np.clip(1.2 * depth[row, start], 1e-6, 0.95))
-            dips.append(Dip(time, period * width / count / BOX_SHARE, deep, 0.2, 0))
+            dips.append(Dip(time, period * min(width / count / BOX_SHARE, 0.2), deep, 0.2, 0))
             for row, other in enumerate(widths):
                 reach = width + other
                 gains[row, np.arange(int(centre - other / 2 - reach), int(centre - other / 2 + reach) + 1) % count] = 0
@@ -88,7 +90,10 @@ def guesses(curve: Curve, shortest: float, longest: float) -> list[list[Guess]]:
 def _best_folds(
     curve: Curve, residual: np.ndarray, step: float, widest: float, shortest: float, longest: float
 ) -> list[Guess]:
-    residual = np.minimum(residual, 3 * scatter(residual))  # flares
+    limit = 3 * scatter(residual)
+    beside = np.minimum(np.r_[0, residual[:-1]], np.r_[residual[1:], 0])
+    # Flares go, and low points that their neighbours do not bear out.
+    residual = np.clip(residual, np.where(curve.dense, np.minimum(3 * beside, -limit), -np.inf), limit)
     folder, least = Folder(curve, residual, step, widest), min(max(shortest, 8 * step), longest)
     trials = periods.from_harmonics(curve, residual, step, least, longest)
     if np.isfinite(widest):
