@@ -78,7 +78,7 @@ def test_the_python_examples(tmp_path, monkeypatch):
         == 0
     )
     ran = 0
-    for name in ("emulator", "eclipses", "survey", "storage", "reports", "evidence", "python-model"):
+    for name in ("emulator", "eclipses", "survey", "storage", "reports", "evidence", "python-model", "planning"):
         for block in blocks(ROOT / "docs" / f"{name}.md", "python"):
             if "SLURMCluster" not in block:
                 exec(block, {})

@@ -47,6 +47,12 @@ def within(ranges: Sequence[Range], period: np.ndarray) -> np.ndarray:
     return np.any([(low <= period) & (period <= high) for low, high in ranges], axis=0)
 
 
+def aliases(frequency: float, baseline: float) -> np.ndarray:
+    """Those of this `frequency` that are separate peaks in data of this `baseline`."""
+    resolved = np.array([cadence for cadence in CADENCES if cadence * baseline > 1])
+    return np.maximum(np.abs(np.r_[frequency + resolved, frequency - resolved]), 1e-12)
+
+
 def declaration(ranges: Sequence[Range], period: float) -> str | None:
     """In words, that one of the `ranges` which holds this `period`."""
     return next((_declared(each) for each in ranges if each[0] <= period <= each[1]), None)
@@ -78,6 +84,7 @@ class _Judge:
     def verdict(self, blind: list[int]) -> Verdict:
         reasons: dict[int, str] = {}
         doubted = []
+        # What is left over of a signal in a range is set aside first, lest it be taken for a signal of its own.
         for test in (self._inside, self._left_over, self._at_an_alias, self._left_over, self._harmonic):
             for n in blind:
                 if n not in reasons and (reason := test(n)):
@@ -91,10 +98,11 @@ class _Judge:
 
     def _share(self, n: int, ranges: Sequence[Range]) -> float:
         """Of the draws in which this orbit is in one of `ranges`. It may change places, and others may be there too."""
-        period, others = self._draws.values["period"], np.delete(self._period, n)
-        apart = np.abs(1 / period[:, :, None] - 1 / others).min(axis=2, initial=np.inf)
-        own = np.take_along_axis(period, apart.argmax(axis=1)[:, None], axis=1)[:, 0]
-        return float(within(ranges, own).mean())
+        period = self._draws.values["period"]
+        same = np.abs(1 / period[:, :, None] - 1 / np.array(self._period)) * self._family.baseline < SAME_PEAK
+        unclaimed = ~same.any(axis=2)
+        own = np.where(same[:, :, n].any(axis=1, keepdims=True), same[:, :, n], unclaimed)
+        return float((own & within(ranges, period)).any(axis=1).mean())
 
     def _inside(self, n: int) -> str | None:
         for low, high in self._ranges:
@@ -104,15 +112,11 @@ class _Judge:
                 return _declared((low, high)) + f", where it lies with a probability of {share:.0%}" * (share < _SURE)
         return None
 
-    def _aliases(self, frequency: float) -> np.ndarray:
-        resolved = np.array([cadence for cadence in CADENCES if cadence * self._family.baseline > 1])
-        return np.maximum(np.abs(np.r_[frequency + resolved, frequency - resolved]), 1e-12)
-
     def _at_an_alias(self, n: int) -> str | None:
         """By the likelihood, since the prior of planets can favour an alias a thousandfold."""
-        aliases, blind = self._aliases(1 / self._period[n]), self._family.priors.blind
+        others, blind = aliases(1 / self._period[n], self._family.baseline), self._family.priors.blind
         for low, high in self._ranges:
-            if not len(inside := aliases[within([(low, high)], 1 / aliases)]):
+            if not len(inside := others[within([(low, high)], 1 / others)]):
                 continue
             slot = int(np.argsort(-self._typical.parameters.orbits.frequency[:, 0])[n])
             rest = without_planet(self._family, self._typical, slot)
@@ -132,8 +136,8 @@ class _Judge:
     def _left_over(self, n: int) -> str | None:
         """One orbit does not take up all of a signal that changes, and the rest shows at its aliases."""
         for signal in self._signals:
-            apart = np.abs(self._aliases(signal.frequency) - 1 / self._period[n]) * self._family.baseline
-            if self._k[n] <= signal.k and (apart < SAME_PEAK).any():
+            apart = np.abs(aliases(signal.frequency, self._family.baseline) - 1 / self._period[n])
+            if self._k[n] <= signal.k and (apart * self._family.baseline < SAME_PEAK).any():
                 return f"an alias of {1 / signal.frequency:.5g} d, which is {_declared(signal.range)}"
         return None
 

@@ -9,8 +9,8 @@ import numpy as np
 from fit.model.family import ModelFamily
 from fit.model.signals.not_planets import ELEMENTS, PREFIX, STORED
 from fit.summary.draws import Draws, prior_places
-from fit.summary.flags import Finding
-from fit.summary.not_planets import SAME_PEAK, within
+from fit.summary.flags import Finding, Flag
+from fit.summary.not_planets import SAME_PEAK, aliases, within
 from fit.summary.period_modes import period_modes
 from fit.summary.rows import CountRow
 
@@ -66,6 +66,8 @@ class SetAside:
     def findings(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Those of `findings` that are not about the other orbits."""
         for flag, reason, planet in findings:
+            if flag is Flag.PLANET_LIMIT and self._places:
+                reason = f"the search stopped at max_planets = {len(self._kept)}"
             named = [int(number) - 1 for match in _NAMED.findall(reason) for number in match[1:] if number]
             if not {planet, *named}.intersection(self._places):
                 yield Finding(flag, self.renumbered(reason), None if planet is None else self._kept.index(planet))
@@ -83,14 +85,24 @@ class SetAside:
 
     def _in_each_draw(self) -> np.ndarray:
         """(draw, orbit): which are set aside. In another period mode they may have other places."""
-        values, orbits = self._draws.values, np.arange(len(self._period))
-        cycles, leading = self._family.baseline / values["period"], self._family.baseline / self._period
-        same = np.abs(cycles[:, :, None] - leading) < SAME_PEAK
-        score = 4.0 * same[:, :, self._places].any(axis=2) - 4 * same[:, :, self._kept].any(axis=2)
-        score += 2 * within(self._family.settings.not_planet, values["period"]) + np.isin(orbits, self._places)
-        score[values["mode"] == 0] = np.isin(orbits, self._places)
+        values = self._draws.values
+        score = self._likeness(self._places) - self._likeness(self._kept)
+        score += 2 * within(self._family.settings.not_planet, values["period"])
+        score[values["mode"] == 0] = np.isin(np.arange(len(self._period)), self._places)
         score[self._exempt()[prior_places(values)]] = -np.inf
         return np.argsort(np.argsort(-score, axis=1, kind="stable"), axis=1) < len(self._places)
+
+    def _likeness(self, places: list[int]) -> np.ndarray:
+        """(draw, orbit): to the nearest of the leading mode's orbits in these `places`: by period, alias, and then K."""
+        values, baseline = self._draws.values, self._family.baseline
+        best = np.zeros(values["period"].shape)
+        for n in places:
+            peaks = np.r_[1 / self._period[n], aliases(1 / self._period[n], baseline)]
+            same = np.abs(1 / values["period"][:, :, None] - peaks) * baseline < SAME_PEAK
+            k = np.median(self._draws.leading["k"][:, n])
+            alike = np.minimum(values["k"], k) / np.maximum(values["k"], max(k, 1e-300))
+            best = np.maximum(best, 4 * same[:, :, 0] + same.any(axis=2) + alike)
+        return best
 
     def _exempt(self) -> np.ndarray:
         return np.array([known or self._family.is_binary(n) for n, known in enumerate(self._draws.known)])

@@ -45,6 +45,19 @@ def test_it_does_not_come_back_as_its_daily_alias(star, velocity):
     assert "declared_period" in result.summary["flags"]
 
 
+def test_planet_and_signal_are_told_apart_in_every_period_mode(star, velocity):
+    flat = star()
+    time = np.round(flat.time) + np.linspace(0, 2e-3, len(flat))
+    rv = flat.rv + velocity(time, 2.6, 0.0, 0.0, 0.0, 20.0) + velocity(time, 3.3, 0.0, 0.0, 0.0, 8.0)
+    result = fit_star(Observations(time, rv, flat.error), settings(not_planet=[2.55, 2.65], min_period=1.2))
+    period, other = result.draws["period"], result.draws["not_planet_period"]
+    assert ((period < 2) & (other < 2)).any() and (period < other).any() and (period > other).any()
+    assert result.draws["k"].max() < 14 < result.draws["not_planet_k"].min()
+    (row,) = (row for row in result.tables["candidates"] if "declared" in row["reason"])
+    share = int(row["reason"].rpartition(" ")[2].rstrip("%")) / 100
+    assert share == pytest.approx((other > 2).mean(), abs=0.04)
+
+
 def test_a_harmonic_goes_with_its_fundamental_and_is_only_flagged_without_it(star):
     harmonic = (12.5, 1.0, 0.0, 0.0, 8.0)
     result = fit_star(star(SPOT, harmonic), settings(planets=None, max_planets=2, eccentricity="circular"))
