@@ -93,7 +93,7 @@ class SetAside:
         return np.argsort(np.argsort(-score, axis=1, kind="stable"), axis=1) < len(self._places)
 
     def _likeness(self, places: list[int]) -> np.ndarray:
-        """(draw, orbit): to the nearest of the leading mode's orbits in these `places`: by period, alias, and then K."""
+        """(draw, orbit): to the nearest leading orbit in these `places`: by period, by alias, and then by K."""
         values, baseline = self._draws.values, self._family.baseline
         best = np.zeros(values["period"].shape)
         for n in places:

@@ -1,5 +1,6 @@
 """The columns of `--stars` that say where each star is. No fit uses them, so adding them refits nothing."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -22,7 +23,10 @@ _SEXAGESIMAL = re.compile(
     r"([-+−–]?)\s*(\d{1,3})[:hd° ]\s*(\d{1,2}(?:[.,]\d*)?)(?:[:m'′ ]\s*(\d{1,2}(?:[.,]\d*)?))?[ms'′\"″]?"
 )
 _SAME_STAR = 0.1  # degrees
+_TOO_MANY_FOR_CHANCE = 3
 BLANK = re.compile(r"[-.?]*|nan?|n/a|none|null|\\nodata", re.IGNORECASE)
+
+logger = logging.getLogger(__name__)
 
 
 def has_positions(names: Sequence[str]) -> bool:
@@ -54,6 +58,8 @@ def read_positions(path: str | os.PathLike[str]) -> dict[str, Position]:
                         _add(found, names[code], _position(table, columns, names[code], texts, numbers))
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
+    if len(found) >= _TOO_MANY_FOR_CHANCE and max(ra for ra, _ in found.values()) < 24:
+        logger.warning("%s: every ra is under 24 degrees; if they are hours, head the column 'ra (hours)'", path.name)
     return found
 
 
