@@ -28,6 +28,16 @@ class Ephemeris(NamedTuple):
     def dips(self) -> list[Dip]:
         return [dip for dip in (self.primary, self.secondary) if dip]
 
+    @property
+    def recurs(self) -> bool:
+        """Whether an eclipse is seen twice, without which the light curve has no period."""
+        return max(dip.seen for dip in self.dips) > 1
+
+    def counted_from(self, origin: float) -> "Ephemeris":
+        """With its times less `origin`."""
+        first, *second = (dip._replace(time=dip.time - origin) for dip in self.dips)
+        return Ephemeris(self.period, first, next(iter(second), None))
+
     def flux(self, time: np.ndarray) -> np.ndarray:
         """A sketch of the light curve at each `time`, which is 1 between the eclipses."""
         return 1 - sum((dip.profile(time, self.period) for dip in self.dips), np.zeros(np.shape(time)))

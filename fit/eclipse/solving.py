@@ -22,6 +22,7 @@ from fit.stats.least_squares import Minima, jacobians, least_squares
 MARKERS = [ROW.ln_ratio, ROW.impact, ROW.esinw, ROW.ln_brightness, SHARED]
 MOST_MODES = 4
 _WORSE = 16.0  # in χ²: a mode that is further behind has no weight
+_SETTLED, _MOST_ROUNDS = 10.0, 4  # likewise: the gain of a round after which there is no other
 _DISTINCT = 2.0  # standard deviations
 _STEP = 2e-3  # of a coordinate's scale, for differences
 _WIDEST_SPACING = 0.3
@@ -42,8 +43,7 @@ class Solution:
     @classmethod
     def of(cls, request: Request, ephemeris: Ephemeris) -> "Solution":
         """For `request`, from the `ephemeris` of its search."""
-        shifted = [dip and dip._replace(time=dip.time - request.reference_time) for dip in ephemeris[1:]]
-        ephemeris, optics = Ephemeris(ephemeris.period, *shifted), request.optics
+        ephemeris, optics = ephemeris.counted_from(request.reference_time), request.optics
         curve = Curve.sketched(ephemeris, request.bands)
         nodes = curve.nodes()
         no_surface = np.zeros((len(nodes), len(SURFACE)))
@@ -73,7 +73,7 @@ class Solution:
         timing = duration / (1 + self.request.photometry.baseline / period), duration / 2, 2 * duration / period
         own = Coordinates(*map(np.asarray, (*timing, 0.3, 0.3, 0.5, 0.3, 0.5, 2, 1, 0.3, 0.2, 0.3, 0.2, 0.3)))
         motion = self.posterior.motion
-        moving = motion.scales(np.asarray(self.posterior.own_rows(self.modes[:, 0]))) if motion else []
+        moving = motion.scales(np.asarray(self.posterior.own_rows(self.modes[:, 0]))) if motion else np.zeros(0)
         return np.r_[own.rows(self.request.bands)[:, 0], moving][self.free]
 
     def rows(self, points: np.ndarray) -> np.ndarray:
@@ -131,6 +131,14 @@ class Solution:
         bands = [band.sized(own) for band, own in zip(bands, freedom, strict=True)]
         posterior = replace(self.posterior, light=Light.of(reference, [band.reduced() for band in bands]))
         return replace(self, bands=bands, posterior=posterior)._settled()._optimised(None, 30, 0.02)
+
+    def converged(self) -> Self:
+        """Refined until the curve is the one about which the noise was fitted."""
+        for _ in range(_MOST_ROUNDS):
+            if sum(band.surprise() for band in self.bands) < _SETTLED:
+                break
+            self = self.refined()
+        return self
 
     def _slopes(self, points: np.ndarray) -> np.ndarray:
         return jacobians(self.scores, points, _STEP * self.scales)
@@ -194,13 +202,13 @@ class Solution:
         return bool(np.abs((phase + 0.5) % 1 - 0.5).argmin())
 
     def _with_rivals(self, guesses: np.ndarray) -> Self:
-        """Optimised from the shapes among `guesses` too, now that the noise is known, and from its own mirror image."""
+        """Optimised from the shapes among `guesses` too, now that the noise is known, and from its inverse ratio."""
+        if abs(self.curve.phase(guesses[ROW.t0, 0])) > self.curve.windows[0, 1]:
+            guesses = self._renamed(guesses)
         x = np.tile(self.modes[:, :1], guesses.shape[1] + 1)
-        shape = [row for row in (ROW.ln_sum, ROW.ln_ratio, ROW.impact, SHARED) if self.free[row]]
+        shape = [row for row in (ROW.ln_sum, *MARKERS) if self.free[row]]
         x[shape, 1:] = guesses[shape]
         x[ROW.ln_ratio, 0] *= -1
-        if self.ephemeris.secondary is None and not self.posterior.motion:  # it may be dark, or out of line
-            x = np.hstack([x[:, :1], guesses])
         return self._optimised(np.hstack([self.modes, x]), 25, 0.1)
 
 
@@ -212,6 +220,6 @@ def _surface_shapes(optics: Optics, stars: Stars, nodes: np.ndarray) -> np.ndarr
     """(band, node, source): the change of the flux for one standard deviation of each β and albedo."""
     ends = [
         [optics.flux(stars, nodes[None], SURFACE + side * step)[:, 0] for step in np.diag(SURFACE_SD)]
-        for side in (1, -1)
+        for side in (-1, 1)
     ]
-    return np.moveaxis(np.subtract(*ends) / 2, 0, 2)
+    return np.moveaxis(np.diff(np.array(ends), axis=0)[0] / 2, 0, 2)
