@@ -60,7 +60,7 @@ def test_planet_and_signal_are_told_apart_in_every_period_mode(star, velocity):
 
 def test_a_harmonic_goes_with_its_fundamental_and_is_only_flagged_without_it(star):
     harmonic = (12.5, 1.0, 0.0, 0.0, 8.0)
-    result = fit_star(star(SPOT, harmonic), settings(planets=None, max_planets=2, eccentricity="circular"))
+    result = fit_star(star(SPOT, harmonic, epochs=20, error=0.3), settings(max_planets=2))  # too few for a third
     assert not result.tables["planets"]
     assert sorted(periods(result, "candidates")) == pytest.approx([12.5, 25], rel=0.01)
     (row,) = fit_star(star(harmonic), settings()).tables["planets"]
@@ -68,7 +68,9 @@ def test_a_harmonic_goes_with_its_fundamental_and_is_only_flagged_without_it(sta
 
 
 def test_a_planet_that_is_described_is_exempt_and_keeps_its_prior(star):
-    result = fit_star(star(SPOT, PLANET), settings(not_planet=[20, 70], max_planets=2, planet=[{"period": 61.0}]))
+    result = fit_star(
+        star(SPOT, PLANET, epochs=20), settings(not_planet=[20, 70], max_planets=2, planet=[{"period": 61.0}])
+    )
     assert periods(result, "planets") == pytest.approx([61])
     assert [planet["period"] for planet in result.priors["planets"]] == [61]
     assert periods(result, "candidates") == pytest.approx([25], rel=0.01)

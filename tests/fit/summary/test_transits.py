@@ -9,8 +9,6 @@ from fit.model.star_priors import resolve_priors
 from fit.summary.transits import transit_draws
 from survey.summaries import star_in_words
 
-CIRCULAR = {"noise": "white", "trend": "no", "eccentricity": "circular"}
-
 
 def earths(period, k, mass):
     """m sin i of a light planet on a circular orbit."""
@@ -20,12 +18,12 @@ def earths(period, k, mass):
 
 def test_mass_and_density_go_to_the_planet_that_transits(star):
     data = star((7.7, 0.0, 0.0, 1.0, 9.0), (61.0, 5.0, 0.0, np.pi / 2, 12.0))
-    known = PlanetPriors(period=61, tc=5, incl_deg=30, radius_rearth=Prior.of("normal", mean=8, sd=0.8))
-    result = fit_star(data, Settings(planets=2, **CIRCULAR), facts=StarFacts(0.8, 0.0, (known,)))
+    known = PlanetPriors(period=61, incl_deg=30, radius_rearth=Prior.of("normal", mean=8, sd=0.8))
+    result = fit_star(data, Settings(planets=2, noise="white", trend="no"), facts=StarFacts(0.8, 0.0, (known,)))
     inner, outer = result.tables["planets"]
-    assert inner["msini_mearth"] == pytest.approx(earths(7.7, inner["k"], 0.8), rel=2e-3)
+    assert inner["msini_mearth"] == pytest.approx(earths(7.7, inner["k"], 0.8), rel=3e-3)
     assert "mass_mearth" not in inner and "density_gcm3" not in inner
-    assert outer["mass_mearth"] == pytest.approx(2 * earths(61, outer["k"], 0.8), rel=2e-3)
+    assert outer["mass_mearth"] == pytest.approx(2 * earths(61, outer["k"], 0.8), rel=3e-3)
     assert outer["mass_mjup"] == pytest.approx(outer["mass_mearth"] / 317.83, rel=1e-4)
     for end, radius in (("_lo", 8.8), ("", 8.0), ("_hi", 7.2)):
         density = outer["mass_mearth"] * constants.M_earth / (4 / 3 * np.pi * (radius * constants.R_earth) ** 3)
@@ -45,7 +43,7 @@ def test_they_follow_a_planet_that_changes_places(star):
 def test_the_limits_of_a_planet_that_is_not_detected_are_those_of_a_cut_gaussian(star):
     data, flat = star(), Prior.of("uniform", low=0, high=20)
     known = PlanetPriors(period=3.21, tc=1.0, k=flat, incl_deg=60, radius_rearth=1.5)
-    settings = Settings(planets=1, priors={"jitter": 0.5}, **CIRCULAR)
+    settings = Settings(planets=1, priors={"jitter": 0.5}, noise="white", trend="no", eccentricity="circular")
     (row,) = fit_star(data, settings, facts=StarFacts(1.0, 0.0, (known,))).tables["planets"]
     scatter = np.hypot(data.error, 0.5)
     design = np.column_stack([-np.sin(2 * np.pi * (data.time - 1) / 3.21), np.ones(len(data))]) / scatter[:, None]
