@@ -23,6 +23,8 @@ COMMANDS = {
     "report": "write the pages and figures of a run",
     "completeness": "inject planets into a run's stars, to measure which it would have reported",
     "population": "occurrence rates and the distribution of eccentricities of a run",
+    "predict": "give the velocities that a run expects at any dates",
+    "plan": "rank the coming nights for a star, or a run's stars for a night",
     "compare": "fit one star with every sampler and both models",
     "evidence": "compare numbers of planets for one star by nested sampling",
     "inspect": "show how files are read, without fitting",

@@ -17,6 +17,7 @@ from fit.model.star_priors import StarPriors
 from fit.search.census import kinds_of_noise
 from fit.search.record import DETECTION_ODDS, SearchResult
 from fit.search.witnesses import hear_witnesses
+from fit.summary.not_planets import is_harmonic, within
 
 _AT_ONCE = 1024
 _HOPELESS = 4.0  # in log odds below the threshold, before other kinds of noise have had their say
@@ -64,6 +65,9 @@ class Shortcut:
         enough = math.log(DETECTION_ODDS) - self._log_prior
         log_z, period, k = self._orbits(injections, residuals, priors, louder + enough - _HOPELESS)
         is_found = is_same_signal(period, k, injections["period"], injections["k"], scan.baseline)
+        is_found &= ~within(host.asked.settings.not_planet, period)
+        for frequency, amplitude in zip(host.not_planets.frequency[:, 0], host.not_planets.k[:, 0], strict=True):
+            is_found &= ~is_harmonic(period, k, frequency, amplitude)
         if len(some := np.flatnonzero(is_found)):
             log_z[some] += self._witnesses.log_odds(1 / period[None, some])
             marginal = Marginal(host, scan, signals[:, some], [priors[n] for n in some])

@@ -9,7 +9,6 @@ import numpy as np
 from fit.errors import InputError
 from fit.summary import masses
 
-GM_EARTH = 3.986004e14  # IAU 2015 nominal
 X_AXES, Y_AXES = ("period", "a_au"), ("k", "msini_mearth")
 _MOST_EDGES = 65
 
@@ -76,7 +75,7 @@ class Bins:
 
     def orbit(self, x: np.ndarray, y: np.ndarray, mass: float) -> tuple[np.ndarray, np.ndarray]:
         """The period and K of circular orbits at this `x` and `y`, round a star of this `mass`."""
-        companion = y * GM_EARTH / masses.GM_SUN if self.by_mass else np.zeros(y.shape)
+        companion = y * masses.GM_EARTH / masses.GM_SUN if self.by_mass else np.zeros(y.shape)
         period = x
         for _ in range(4 * (self.x == "a_au")):  # given K, the companion's own mass depends on the period
             period = (x / masses.semi_major_axis(np.ones(()), mass + companion)) ** 1.5
@@ -91,7 +90,7 @@ def physical(period: np.ndarray, k: np.ndarray, e: np.ndarray, mass: float) -> d
     """a_au and msini_mearth, of orbits with this `period`, `k` and `e` round a star of this `mass`."""
     companion = masses.minimum_mass(masses.mass_function(period, k, e), np.array(mass))
     axis = masses.semi_major_axis(period, mass + companion)
-    return {"a_au": axis, "msini_mearth": companion * masses.GM_SUN / GM_EARTH}
+    return {"a_au": axis, "msini_mearth": companion * masses.GM_SUN / masses.GM_EARTH}
 
 
 def _checked(name: str, given: Sequence[float] | None) -> tuple[float, ...]:

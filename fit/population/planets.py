@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fit.completeness.injections import is_same_signal
-from fit.population.bins import GM_EARTH, Bins
+from fit.population.bins import Bins
 from fit.result import StarFit
 from fit.spec.priors import Prior
-from fit.summary.masses import GM_JUPITER
+from fit.summary.masses import EARTHS_A_JUPITER
 
 # Cell 0 holds the circular orbits, and cell n those between edges n − 1 and n. Priors are steepest near zero.
 E_EDGES = np.linspace(0, 1, 65) ** 2
@@ -56,7 +56,7 @@ def counted_planets(
         return
     draws = {name: values.reshape(-1, *values.shape[2:]) for name, values in fit.draws.items()}
     if "msini_mjup" in draws:
-        draws["msini_mearth"] = draws["msini_mjup"] * GM_JUPITER / GM_EARTH
+        draws["msini_mearth"] = draws["msini_mjup"] * EARTHS_A_JUPITER
     period, k, baseline = draws["period"], draws["k"], float(fit.summary["baseline"] or 0)
     of_prior = draws.get("prior_index", np.broadcast_to(np.arange(len(rows)), period.shape))
     free = ~np.isin(of_prior, described) & (period >= periods[0]) & (period <= periods[1])

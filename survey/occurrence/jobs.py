@@ -9,7 +9,6 @@ import numpy as np
 
 from fit.completeness.injections import is_reported
 from survey.running.jobs import Recipe
-from survey.running.spot_check import as_fitted
 from survey.store.injections import StarInjections
 from survey.store.shards import Record
 
@@ -33,10 +32,10 @@ class InjectJob:
         from fit.completeness.host import Host, NotSearched
         from fit.pipeline import star_rng
 
-        (recipe, facts), fit, started = as_fitted(self.record, recipe), self.record.fit, time.process_time()
-        drawing, judging = star_rng(recipe.settings.seed, fit.name).spawn(2)
+        (settings, facts), fit, started = self.record.conditions(recipe.settings), self.record.fit, time.process_time()
+        drawing, judging = star_rng(settings.seed, fit.name).spawn(2)
         try:
-            host = Host.of(fit, recipe.settings, facts, recipe.emulator)
+            host = Host.of(fit, settings, facts, recipe.emulator)
             rows = host.draw(self.count, drawing)
             if shortcut.applies(host):
                 rows = shortcut.Shortcut(host, judging).judge(rows)
@@ -78,10 +77,11 @@ class SearchJob:
     def run(self, recipe: Recipe) -> Verdict:
         from fit.completeness.host import injected_signals  # starts JAX
 
-        (recipe, facts), before = as_fitted(self.record, recipe), self.record.fit
+        (settings, facts), before = self.record.conditions(recipe.settings), self.record.fit
         assert before.observations is not None
         data = before.observations.with_photometry(None)
-        after = recipe.fit(before.name, data.plus(injected_signals(self.injection, data)[:, 0]), facts)
+        data = data.plus(injected_signals(self.injection, data)[:, 0])
+        after = replace(recipe, settings=settings).fit(before.name, data, facts)
         # A fit that fails reports nothing, in a survey as here.
         period, k = self.injection[0][["period", "k"]].item()
         return Verdict(before.name, self.row, is_reported(period, k, after, before))

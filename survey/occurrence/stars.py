@@ -35,7 +35,7 @@ def _star(document: Document, shared: tuple) -> Star:
         return Star(document["name"], reason)
     # All that a verdict depends on. A spot check that passes, or a fit's time, is no change.
     orbits = [[row[key] for key in ("period", "k", "e")] for row in document["tables"]["planets"]]
-    decisive = shared, orbits, *(document[key] for key in ("digest", "facts", "priors"))
+    decisive = shared, orbits, *(document.get(key) for key in ("digest", "facts", "priors", "own_settings"))
     stamp = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]
     mass = document["facts"]["mass"] if summary["rv_unit"] == "m/s" else None
     flags = tuple(filter(None, (summary.get("flags") or "").split(";")))

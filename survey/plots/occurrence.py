@@ -5,9 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from fit.population.bins import GM_EARTH
 from fit.population.eccentricities import Eccentricities
-from fit.summary.masses import GM_JUPITER
+from fit.summary.masses import EARTHS_A_JUPITER
 from survey.plots.style import BLUE, GREY, INK, VERMILION, Figure, new_figure, plain_log_ticks, say
 from survey.summaries import velocity_unit
 
@@ -34,9 +33,7 @@ def completeness_map(shares: pd.DataFrame, planets: pd.DataFrame) -> Figure:
     if grid[2].max() > 0.5:
         axes.contour(*grid, [0.5], colors=INK, linewidths=0.8)
         axes.plot([], color=INK, linewidth=0.8, label="50%")
-    own = planets[planets["star"].isin(stars)].assign(
-        msini_mearth=lambda rows: rows["msini_mjup"] * GM_JUPITER / GM_EARTH
-    )
+    own = planets[planets["star"].isin(stars)].assign(msini_mearth=lambda rows: rows["msini_mjup"] * EARTHS_A_JUPITER)
     size = float(np.clip(120 / np.sqrt(len(own) + 1), 1.5, 5))
     axes.plot(own[x], own[y], "o", color=VERMILION, mec="white", mew=0.4, ms=size, label=f"orbits ({len(own):,})")
     _logarithmic(axes, _LABELS[x], _LABELS[y])

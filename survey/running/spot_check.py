@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import fit
-from fit import StarFacts, StarFit
+from fit import StarFit
 from fit.summary.flags import Flag, add_flag
 from survey.running.jobs import Recipe, count_points, mark_input
 from survey.store.catalogues import SURVEY_COLUMNS
@@ -47,13 +47,6 @@ class Comparison:
     exact: StarFit | None = None
 
 
-def as_fitted(record: Record, recipe: Recipe) -> tuple[Recipe, StarFacts]:
-    """The run's `recipe` and the star's facts, as they must be to fit the model of this `record` again."""
-    if (changes := record.as_fitted) is None:
-        return recipe, record.facts
-    return replace(recipe, settings=replace(recipe.settings, **changes)), replace(record.facts, planets=())
-
-
 @dataclass(frozen=True)
 class RefitJob:
     record: Record
@@ -65,7 +58,8 @@ class RefitJob:
     def run(self, recipe: Recipe) -> Comparison:
         stored = self.record.fit
         assert stored.observations is not None
-        recipe, facts = as_fitted(self.record, recipe)
+        settings, facts = self.record.conditions(recipe.settings)
+        recipe = replace(recipe, settings=settings)
         exact = recipe.fit(stored.name, stored.observations, facts, exact=True)
         if exact.summary["status"] == "failed":
             return self.give_up(str(exact.summary["message"]))
@@ -82,9 +76,9 @@ class RefitJob:
 
 
 def apply(comparison: Comparison, record: Record, model: str) -> Record:
-    """The star's record after its spot check."""
+    """The star's record after its spot check. `model` is the run's, and the star may have its own."""
     kept, reason = record.fit, comparison.reason
-    if comparison.exact and model == "auto":
+    if comparison.exact and record.own_settings.get("model", model) == "auto":
         kept, reason = comparison.exact, f"{reason}; the exact fit is reported"
         mark_input(kept, record.doubts, {column: record.fit.summary.get(column) for column in SURVEY_COLUMNS})
         kept.summary["model_note"] = "the spot check failed"

@@ -14,21 +14,24 @@ from fit.completeness.marginal import Marginal
 from fit.completeness.shortcut import Shortcut
 from fit.model.nuisance import Nuisance
 from fit.model.parameters import Parameters
+from fit.model.signals.not_planets import ELEMENTS, PREFIX, STORED
 from fit.stats.mixture import log_sum_exp
 
 PLAIN = Settings(noise="white", likelihood="gaussian", trend="no", model="exact", min_period=2)
 PLANET = (23.0, 5.0, 0.0, np.pi / 2, 12.0)
 
 
-def host_of(data, settings, *orbits):
+def fit_of(data, settings, *orbits):
     """As if a fit had found these `orbits` exactly, so that no sampler is compiled."""
     priors = StarModel(data, replace(settings, planets=len(orbits), trend="no")).priors
     draws = dict(zip(("period", "tp", "e", "omega", "k"), np.reshape(orbits, (-1, 5)).T[:, None, None], strict=True))
     draws |= {"offset": np.zeros((1, 1, 1)), "jitter": np.full((1, 1, 1), 0.5)}
     draws |= dict.fromkeys(("mode", "trend", "log_likelihood"), np.zeros((1, 1)))
-    return Host.of(
-        StarFit("s", {}, {"planets": [{}] * len(orbits)}, draws, priors, {}, data), settings, StarFacts(), None
-    )
+    return StarFit("s", {}, {"planets": [{}] * len(orbits)}, draws, priors, {}, data)
+
+
+def host_of(data, settings, *orbits):
+    return Host.of(fit_of(data, settings, *orbits), settings, StarFacts(), None)
 
 
 def planets(*orbits):
@@ -110,6 +113,16 @@ def test_the_planet_limit_holds(star):
     for settings, reason in (({"max_planets": 0}, "no room"), ({"planets": 0}, "fixed")):
         with pytest.raises(NotSearched, match=reason):
             host_of(data, replace(PLAIN, **settings))
+
+
+def test_a_signal_that_is_no_planet_is_removed_and_hides_its_range_and_its_harmonics(star):
+    settings, data = replace(PLAIN, max_planets=1, not_planet=[[20, 30]]), star(PLANET)
+    fit = fit_of(data, PLAIN, PLANET)
+    fit.draws |= {PREFIX + name: fit.draws.get(name, fit.draws["tp"]) for name in ELEMENTS}
+    fit.draws |= {name: np.zeros((1, 1, 0)) for name in (*ELEMENTS, "tp")}
+    fit.tables["planets"], fit.priors["planets"], fit.priors[STORED] = [], [], fit.priors["planets"]
+    rows = judge(Host.of(fit, settings, StarFacts(), None), *((period, 0, 0, 1, 5.0) for period in (6.5, 27, 23 / 3)))
+    assert rows["shortcut"].tolist() == [1, 0, 0]
 
 
 def test_a_daily_alias_that_the_prior_prefers_is_no_recovery(star):
