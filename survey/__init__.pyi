@@ -11,7 +11,13 @@ from .occurrence.api import measure_completeness as measure_completeness
 from .occurrence.completeness import Completeness as Completeness
 from .occurrence.completeness import open_completeness as open_completeness
 from .occurrence.population import PopulationFit as PopulationFit
+from .planning import Site as Site
+from .planning import plan_velocities as plan_velocities
+from .planning import predict as predict
+from .planning import rank_nights as rank_nights
+from .planning import rank_stars as rank_stars
 from .reading import ReadOptions as ReadOptions
+from .reading import read_positions as read_positions
 from .report.parameters import latex_table as latex_table
 from .report.run_report import write_report as write_report
 from .running.runner import RunOptions as RunOptions

@@ -15,6 +15,7 @@ from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.parameters import TURN, Orbits
 from fit.model.signals.keplerian import Keplerians
+from fit.model.signals.not_planets import ELEMENTS, PREFIX, STORED
 from fit.model.star_priors import Planet, StarPriors, resolve_priors
 from fit.model.velocities import PointFit
 from fit.pipeline import star_models
@@ -22,7 +23,7 @@ from fit.result import StarFit
 from fit.search import starts
 from fit.search.candidates import draw_eccentricities, frequency_range
 from fit.search.scan import Scanner
-from fit.settings import Settings, StarFacts
+from fit.settings import PLANET_LIMIT, Settings, StarFacts
 from fit.spec.observations import Observations
 
 _BASELINES = 2.0  # the longest period that is injected: beyond it, hardly any is measured to 25%
@@ -40,6 +41,7 @@ class Host:
     family: ModelFamily  # of the reported model, in which every planet counts as known
     base: PointFit  # its best draw, without any planet that an injection has to displace
     displaced: Orbits | None  # the weakest blind planet, if the star has as many as it may
+    not_planets: Orbits  # the signals that were fitted, and declared to be none
     trend: bool
     described: tuple[int, ...]  # the reported planets, from 0, that the user gave and the search did not find
     odds_of_more: float  # of more planets than `base` has, against just so many
@@ -48,24 +50,25 @@ class Host:
     def of(cls, fit: StarFit, settings: Settings, facts: StarFacts, emulator: "emulate.Emulator | None") -> "Host":
         """From a `fit` of velocities, and the `settings`, `facts` and `emulator` that made it."""
         assert fit.observations is not None
+        reported, signals = len(fit.tables["planets"]), len(fit.priors.get(STORED, ()))
+        settings = replace(settings, max_planets=min(settings.max_planets + signals, PLANET_LIMIT))
         asked = star_models(fit.observations.with_photometry(None), settings, facts, emulator, ())[0]
         _require_searched(asked)
+        fit = _with_signals(fit) if signals else fit
         stored = StarPriors.from_stored(fit.priors, asked.observations)
         priors = replace(stored, blind=asked.priors.blind, reference_time=asked.priors.reference_time)
-        family, planets = (
-            ModelFamily.of(asked.observations, settings, priors, asked.forward),
-            len(fit.tables["planets"]),
-        )
+        family, planets = ModelFamily.of(asked.observations, settings, priors, asked.forward), reported + signals
         # A sparse star keeps the draws of a companion that it may not have.
         base = _best_draw(family, fit) if planets == len(stored.known) else _without_planets(family)
-        described = _described(stored.known[:planets], asked.priors)
-        displaced, odds = None, _odds_of_more(fit, planets)
+        described = _described(stored.known[:reported], asked.priors)
+        aside = base.parameters.orbits.select(slice(reported, None))
+        displaced, odds = None, _odds_of_more(fit, reported)
         if planets >= asked.most_planets:
             orbits, blind = base.parameters.orbits, [n for n in range(planets) if n not in described]
             slot = min(blind, key=lambda n: float(orbits.k[n, 0]))
             base, displaced, odds = starts.without_planet(family, base, slot), orbits.select([slot]), 0.0
             family = replace(family, priors=replace(priors, known=priors.known[:slot] + priors.known[slot + 1 :]))
-        return cls(asked, facts, family, base, displaced, bool(base.parameters["trend"].any()), described, odds)
+        return cls(asked, facts, family, base, displaced, aside, bool(base.parameters["trend"].any()), described, odds)
 
     @property
     def periods(self) -> tuple[float, float]:
@@ -142,6 +145,13 @@ def _require_searched(asked: ModelFamily) -> None:
         raise NotSearched("no room for a further planet")
     if (periods := _periods(asked))[1] < 1.1 * periods[0]:
         raise NotSearched("no range of periods was searched")
+
+
+def _with_signals(fit: StarFit) -> StarFit:
+    """With the orbits that were declared not planets after the others, since the search counts them all."""
+    draws = {name: values for name, values in fit.draws.items() if name not in ("tp", "prior_index")}
+    draws |= {name: np.concatenate([draws[name], draws[PREFIX + name]], axis=-1) for name in ELEMENTS}
+    return replace(fit, draws=draws, priors=fit.priors | {"planets": [*fit.priors["planets"], *fit.priors[STORED]]})
 
 
 def _best_draw(family: ModelFamily, fit: StarFit) -> PointFit:
