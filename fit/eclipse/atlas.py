@@ -36,7 +36,8 @@ _WORTH = 600.0  # the least effective number of points to which a chart is fitte
 _GOOD = 0.55  # an efficiency at which a chart is left alone
 _REORDER = 1, 3, 5
 _FITTED = 10_000
-_POOR, _PIECES = 0.35, 3  # one at which it is cut into so many
+# One polynomial cannot follow a long valley. A chart so poor, and so long in ln r2/r1, is cut into pieces.
+_POOR, _LONG, _PIECES = 0.35, 0.1, 3
 _NEGLIGIBLE = 1e-3
 
 logger = logging.getLogger(__name__)
@@ -127,11 +128,10 @@ def chart(solution: Solution, rng: np.random.Generator) -> Charted:
     clouds = _scouted(solution, rng)
     territories, sheets = Territories.of(clouds), np.arange(len(clouds))
     fitted = [_fitted(solution, territories, n, cloud, rng) for n, cloud in enumerate(clouds)]
-    worst = np.argmin([own.efficiency for own in fitted])
-    if fitted[worst].efficiency < _POOR and (pieces := min(MOST_MODES + 1 - len(fitted), _PIECES)) > 1:
-        # One polynomial cannot follow so long a valley.
-        cloud = fitted[worst].cloud
-        along = np.argsort(cloud[solution.free][fitted[worst].shear.order[0]])
+    worst = int(np.argmax([own.cloud[ROW.ln_ratio].std() * (own.efficiency < _POOR) for own in fitted]))
+    cloud, pieces = fitted[worst].cloud, min(MOST_MODES + 1 - len(fitted), _PIECES)
+    if fitted[worst].efficiency < _POOR and cloud[ROW.ln_ratio].std() > _LONG and pieces > 1:
+        along = np.argsort(cloud[ROW.ln_ratio])
         clouds = [own.cloud for own in fitted if own is not fitted[worst]]
         clouds += [cloud[:, part] for part in np.array_split(along, pieces)]
         territories, sheets = Territories.of(clouds), np.r_[np.delete(sheets, worst), [worst] * pieces]

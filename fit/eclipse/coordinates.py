@@ -147,7 +147,7 @@ def _temperatures(x: Coordinates, domain: Domain, photon: Array, margins: dict[s
 def _limb_law(halfway: Array, b: Array, slack: float) -> tuple[Array, Array]:
     xp = namespace(halfway)
     a = xp.clip(2 * halfway - b / 2, -slack, 1.0)
-    return a, xp.clip(b, -(a + slack) / 2, 1 - a)
+    return a, xp.clip(b, 1e-12 - (a + slack) / 2, 1 - a)
 
 
 def other_conjunction(stars: Stars) -> Array:
@@ -156,7 +156,7 @@ def other_conjunction(stars: Stars) -> Array:
 
 
 def renamed(x: Coordinates, stars: Stars) -> Coordinates:
-    """The binary of `x`, which are these `stars`, with their names exchanged."""
+    """The binary of `x`, which are these `stars`, with their names exchanged. Its warmth is only about right."""
     return x._replace(
         t0=x.t0 + other_conjunction(stars) * x.period,
         halfway1=x.halfway2,

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import jax
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
 from emulate import EXACT
 from fit.eclipse.coordinates import Stars
@@ -25,7 +25,7 @@ _EACH = "offset", "jitter", "secondary_jitter"
 _LOGARITHMIC = "k1", "jitter", "secondary_jitter"
 _OF_NOISE = "exchange_share", "jitter", "secondary_jitter"
 _ROBUST = 8.0  # degrees of freedom, for the optimiser
-_SCAN = np.linspace(-8, 8, 65)
+_SCAN = np.linspace(-4, 4, 161)
 
 
 class Start(NamedTuple):
@@ -75,7 +75,7 @@ class Motion(Part):
         """Of `rows` (row, lane), in the velocities' unit."""
         xp, names = namespace(rows), self.names[:, None]
         bounded = np.isin(names, (*_LOGARITHMIC, "exchange_share"))
-        grown = xp.exp(xp.where(bounded, rows, 0))
+        grown = xp.exp(xp.where(bounded, self._stretched(rows)[0], 0))
         values = xp.where(names == "exchange_share", 0.5 * grown / (1 + grown), xp.where(bounded, grown, rows))
         return xp.where(xp.isnan(self.fixed)[:, None], values, xp.nan_to_num(self.fixed)[:, None])
 
@@ -94,8 +94,9 @@ class Motion(Part):
     def log_prior(self, rows: Array) -> Array:
         """(lane,), of its own `rows`."""
         xp, names = namespace(rows), self.names[:, None]
-        share = xp.where(names == "exchange_share", rows, 0)
-        jacobian = xp.where(np.isin(names, _LOGARITHMIC), rows, share - 2 * xp.logaddexp(share, 0))
+        logs, stretch = self._stretched(rows)
+        share = xp.where(names == "exchange_share", logs, 0)
+        jacobian = stretch + xp.where(np.isin(names, _LOGARITHMIC), logs, share - 2 * xp.logaddexp(share, 0))
         return self.beliefs.log_density(self.values(rows)) + (jacobian * xp.isnan(self.fixed)[:, None]).sum(axis=0)
 
     def scores(self, stars: Stars, rows: np.ndarray) -> np.ndarray:
@@ -114,10 +115,10 @@ class Motion(Part):
         many = jax.tree.map(lambda values: np.repeat(values, len(_SCAN), axis=-1), stars)
         for row in np.flatnonzero(np.isin(self.names, _OF_NOISE) & self.free):
             trials = np.tile(rows, len(_SCAN))
-            trials[row] += _SCAN
+            trials[row] = _SCAN
             weights = softmax(np.nan_to_num(self.log_likelihood(many, trials) + self.log_prior(trials), nan=-np.inf))
             rows[row] = weights @ trials[row]
-            stiffness[row] = (weights @ (trials[row] - rows[row]) ** 2 + 0.01) ** -0.5
+            stiffness[row] = (weights @ (trials[row] - rows[row]) ** 2 + 1e-3) ** -0.5
         return replace(self, centre=rows[:, 0], stiffness=stiffness), rows
 
     def start(self, stars: Stars, observations: Observations) -> Start:
@@ -135,9 +136,17 @@ class Motion(Part):
         design = np.column_stack([shape * ~second, -shape * second, member]) / observations.error[:, None]
         k1, k2, *offsets = np.linalg.lstsq(design, observations.rv / observations.error)[0]
         error = float(np.median(observations.error))
-        scatter = np.median(np.abs(observations.rv - design @ [k1, k2, *offsets] * observations.error))
         rows, size = zeros[:, 0], max(abs(k1), error)
         rows[np.flatnonzero(self.names == "offset")[: len(offsets)]] = offsets
-        rows[np.char.endswith(self.names, "jitter")] = np.log(scatter + error)
-        rows[[0, 3]] = np.log(size), logit(0.1)
+        rows[0] = np.log(size)
         return Start(rows, size / max(abs(k2), error) if observations.double_lined else None, bool(k1 + k2 < 0))
+
+    def _stretched(self, rows: Array) -> tuple[Array, Array]:
+        """`rows`, with those of the noise as logarithms; and ln of each one's slope.
+
+        A jitter that may be zero has a long tail in its logarithm. This cubic, about logit Φ, gives it a normal one.
+        """
+        xp, of_noise = namespace(rows), np.isin(self.names, _OF_NOISE)[:, None]
+        own = xp.where(of_noise, rows, 0)
+        logs = xp.log(xp.maximum(self.beliefs.middle, 1e-300)) + 1.6 * own + 0.07 * own**3
+        return xp.where(of_noise, logs, rows), xp.log1p(0.21 / 1.6 * own**2)
