@@ -42,7 +42,8 @@ class StarFit:
     A star with eclipses has no planets: its binary's draws are each (chain, draw), unless a last axis is named.
 
     - period, t0 (a conjunction with star 1 behind), tp, e, omega (star 1's), ecosw, esinw, incl_deg, r_sum, r_ratio,
-      r1, r2, q, t_ratio, teff1, teff2, mode (its row of solutions.csv), log_likelihood, log_prior
+      r1, r2, q, t_ratio, teff1, teff2, mode (its row of solutions.csv), log_likelihood, and
+      log_prior, which is in the sampler's coordinates and up to a constant
     - third_light, light_ratio, limb1_a, limb1_b, limb2_a, limb2_b: (passband), in the order of `photometry.bands`
     - delta_lnl: NaN for the draws that the exact check's budget did not reach
     - with velocities: k1, trend; offset and jitter (instrument); with both stars', k2 and the other three above, and

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from emulate.eclipse import ROCHE, EclipseEmulator, load_emulator
-from fit.eclipse.pipeline import fit_eclipses, unsolved_cells
+from fit.eclipse.pipeline import fit_eclipses
 from fit.eclipse.request import Request
+from fit.eclipse.summary import unsolved_cells
 from fit.result import StarFit
 from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations

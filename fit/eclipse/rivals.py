@@ -24,7 +24,7 @@ def choose(solutions: Sequence[Solution]) -> tuple[Solution, list[Rival]]:
     periods, first = [float(own.best.period[0]) for own in solutions], int(evidences.argmax())
     weights, best = dict(zip(periods, softmax(evidences).tolist(), strict=True)), solutions[first]
     # Laplace's method is too rough to tell equal twins from one star's eclipse at half their period.
-    if best.posterior.motion is None and best.request.orbit.period is None:
+    if best.posterior.motion is None and not best.request.known_period():
         for own, period, evidence in zip(solutions, periods, evidences, strict=True):
             if evidence > evidences[first] - _ROUGH and _may_be_one_eclipse(own):
                 half = next((other for other in periods if abs(2 * other / period - 1) < 1e-3), period / 2)

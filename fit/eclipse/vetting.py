@@ -31,7 +31,7 @@ def doubts(solution: Solution, values: Values, rivals: Sequence[Rival], exchange
         if rival.weight >= COMPETING:
             yield Finding(Flag.COMPETING_PERIOD, f"a period of {rival.period:.7g} d fits too ({rival.weight:.0%})")
     moving, seen = len(request.observations) > 0, sum(dip.seen for dip in ephemeris.dips)
-    if seen < _FEWEST_ECLIPSES and request.orbit.period is None and not moving:
+    if seen < _FEWEST_ECLIPSES and not request.known_period() and not moving:
         yield Finding(Flag.COMPETING_PERIOD, f"only {seen} eclipses are seen, and other periods fit them")
     if ephemeris.secondary is None:
         yield Finding(

@@ -26,7 +26,8 @@ def find_eclipses(photometry: Photometry, shortest: float = 0.2, longest: float 
     curve = prepare(photometry)
     line = strongest_line(curve)
     if (period := contact_period(curve, line)) and shortest / KNOWN < period < longest * KNOWN:
-        return Sighting("contact", "the light varies without pause, as that of a contact binary does", period=period)
+        reason = f"the light varies without pause, as that of a contact binary of period {period:.7g} d does"
+        return Sighting("contact", reason, period=period)
     contest = Contest(curve, (shortest, longest))
     plain = _credible(contest, curve)
     if plain:  # or the misfit of a wrong period would be taken for pulsations, and removed

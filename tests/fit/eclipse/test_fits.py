@@ -9,7 +9,7 @@ import emulate
 from emulate.eclipse import load_emulator
 from fit import InputError, Observations, Photometry, Settings, StarFacts, compare_fits, fit_star
 from fit.eclipse import checking
-from fit.eclipse.atlas import chart
+from fit.eclipse.charting import chart
 from fit.eclipse.pipeline import fit_eclipses
 from fit.eclipse.request import Request
 from fit.eclipse.rivals import choose
