@@ -48,7 +48,7 @@ def test_every_command_has_help(command, capsys):
 
 def test_every_setting_but_the_tables_of_priors_is_an_option():
     missing = {item.name for item in fields(Settings)} - set(vars(parse()))
-    assert missing == {"priors", "planet", "instrument", "gp"}
+    assert missing == {"priors", "planet", "instrument", "gp", "star"}
     assert settings_from(parse()) == Settings()
 
 
@@ -101,7 +101,7 @@ def test_fit_tells_success_failure_and_refusal_apart(folder, bench, monkeypatch,
 
 
 def test_a_fault_of_ours_is_not_taken_for_a_failed_star(folder, monkeypatch, capsys):
-    monkeypatch.setattr("survey.commands.star.read_star", lambda *args: 1 / 0)
+    monkeypatch.setattr("survey.running.one_star.read_star", lambda *args: 1 / 0)
     assert execute(["fit", "stars/fine.csv", "--out", "out"]) == 2
     assert "Traceback" in capsys.readouterr().err
 
