@@ -22,10 +22,11 @@ _BATCH, _POOLED, _ROUNDS = 4096, 5, 9
 _LEADING, _WIDER, _FAR = 3, 1.3, 3.0  # a chart is fitted to a posterior that is widened along its first numbers
 _WORTH = 600.0  # the least effective number of points to which a chart is fitted
 _GOOD = 0.55  # an efficiency at which a chart is left alone
-_REORDER = 1, 3, 5
+_REORDER = 0, 2, 5  # the rounds after which the order of the coordinates is sought again
 _FITTED = 10_000
 # One polynomial cannot follow a long valley. A chart so poor, and so long in ln r2/r1, is cut into pieces.
 _POOR, _LONG, _PIECES = 0.35, 0.1, 3
+_REROUNDS = 3
 _NEGLIGIBLE = 1e-3
 
 logger = logging.getLogger(__name__)
@@ -51,6 +52,28 @@ def chart(solution: Solution, rng: np.random.Generator) -> Charted:
         clouds += [cloud[:, part] for part in np.array_split(along, pieces)]
         territories, sheets = Territories.of(clouds), np.r_[np.delete(sheets, worst), [worst] * pieces]
         fitted = [_fitted(solution, territories, n, cloud, rng, _ROUNDS // 2) for n, cloud in enumerate(clouds)]
+    return _bound(solution, fitted, territories, sheets)
+
+
+def rechart(solution: Solution, charted: Charted, points: np.ndarray, rng: np.random.Generator) -> Charted:
+    """Charts for `solution` that also cover where chains on `charted` went: their `points`. `rng` is as for `chart`."""
+    x, _, chart_of = charted.locate(points[rng.permutation(len(points))[:_FITTED]])
+    sheet_of = charted.sheets[chart_of.astype(int)]
+    sheets = [sheet for sheet in np.unique(sheet_of) if np.sum(sheet_of == sheet) >= _SCOUTS]
+    clouds = [x[:, sheet_of == sheet] for sheet in sheets]
+    while len(clouds) < MOST_MODES:
+        longest = int(np.argmax([cloud[ROW.ln_ratio].std() * (cloud.shape[1] > 4 * _SCOUTS) for cloud in clouds]))
+        if (along := clouds[longest][ROW.ln_ratio]).std() < _LONG or len(along) <= 4 * _SCOUTS:
+            break
+        lower = along < np.percentile(along, [5, 95]).mean()
+        clouds[longest : longest + 1] = clouds[longest][:, lower], clouds[longest][:, ~lower]
+        sheets.insert(longest, sheets[longest])
+    territories = Territories.of(clouds)
+    fitted = [_fitted(solution, territories, n, cloud, rng, _REROUNDS) for n, cloud in enumerate(clouds)]
+    return _bound(solution, fitted, territories, np.array(sheets))
+
+
+def _bound(solution: Solution, fitted: list[_Chart], territories: Territories, sheets: np.ndarray) -> Charted:
     shears, weights = [own.shear for own in fitted], softmax([own.log_z for own in fitted])
     rows, dimension = len(solution.free), int(solution.free.sum())
     coefficients = np.zeros((MOST_MODES, rows, len(monomials(np.zeros((rows, 1))))))
@@ -102,7 +125,8 @@ def _fitted(
     points, member = cloud[solution.free].T, np.eye(MOST_MODES)[:, [number]]
     shear, dimension = fit_shear(points, *np.ones((2, len(points)))), points.shape[1]
     widths = np.where(np.arange(dimension) < _LEADING, _WIDER, 1.05)
-    batches: list[tuple[np.ndarray, ...]] = []
+    # The cloud reaches places that a chart may never propose, so it is never forgotten.
+    batches = [(points, np.full(len(points), min(1.0, 2 * _WORTH / len(points))), np.ones(len(points)))]
     for done in range(rounds):
         normal = rng.standard_normal((_BATCH, dimension))
         points, log_det = shear.push(normal * widths)
@@ -113,7 +137,7 @@ def _fitted(
         log_z, efficiency = smooth(log_ratios).ln_z, smooth(log_ratios + log_emphasis).ess / _BATCH
         logger.info("charting the posterior: efficiency %.3f", efficiency)
         weights, emphasis = _tempered(log_ratios + log_emphasis, _WORTH), np.exp(log_emphasis)
-        batches = [*batches[1 - _POOLED :], (points, weights * _worth(weights) / emphasis, emphasis)]
+        batches = [batches[0], *batches[1:][1 - _POOLED :], (points, weights * _worth(weights) / emphasis, emphasis)]
         points, weights, emphasis = (np.concatenate(column) for column in zip(*batches, strict=True))
         if efficiency > _GOOD:
             break

@@ -74,7 +74,7 @@ class Stars(NamedTuple):
     @classmethod
     def at(cls, x: Coordinates, domain: Domain, wavelength: Array) -> "Stars":
         """Those of `x`, held to `domain`. `wavelength` is the first band's mean, in nm."""
-        xp, margins = namespace(*x), {}
+        xp, margins = namespace(*x), dict[str, Array]()
 
         def held(ln_value: Array, low: float, high: Array | float, *words: str) -> Array:
             room = ln_value - low, high - ln_value

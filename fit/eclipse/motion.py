@@ -17,6 +17,7 @@ from fit.model.scalars import ZERO
 from fit.model.star_priors import StarPriors
 from fit.model.velocities import Velocities
 from fit.runtime.arrays import Array, namespace
+from fit.runtime.padding import pad
 from fit.spec.observations import Observations
 
 # Its rows are these, then three for each instrument: offsets, star 1's jitters and star 2's.
@@ -24,7 +25,6 @@ _SINGLE = "k1", "trend", "secondary_offset", "exchange_share"
 _EACH = "offset", "jitter", "secondary_jitter"
 _LOGARITHMIC = "k1", "jitter", "secondary_jitter"
 _OF_NOISE = "exchange_share", "jitter", "secondary_jitter"
-_ROBUST = 8.0  # degrees of freedom, for the optimiser
 _SCAN = np.linspace(-4, 4, 161)
 
 
@@ -42,6 +42,7 @@ class Motion(Part):
     # For the optimiser, which leaves the noise alone: (row,), where each row lies and how closely, or 0.
     centre: Array
     stiffness: Array
+    weights: Array  # (velocity,): one over its error with that noise, and less for an outlier
 
     @classmethod
     def of(cls, observations: Observations, priors: StarPriors, trend: bool, reference_time: float) -> Self:
@@ -55,7 +56,10 @@ class Motion(Part):
         for own in (priors.offsets, priors.jitters, jitters):
             rows += [*own, *[ZERO] * (instruments - len(own))]
         fixed, zeros = np.array([prior.low if prior.fixed else np.nan for prior in rows]), np.zeros(len(rows))
-        return cls(term, Beliefs.of(rows), np.array(priors.reference_time - reference_time), fixed, zeros, zeros)
+        weights = np.zeros(len(term.data.time))
+        return cls(
+            term, Beliefs.of(rows), np.array(priors.reference_time - reference_time), fixed, zeros, zeros, weights
+        )
 
     @property
     def names(self) -> np.ndarray:
@@ -103,11 +107,9 @@ class Motion(Part):
         """(score, lane), whose squares stand for the likelihood and prior of `stars` and `rows` when optimised."""
         of_noise = np.isin(self.names, _OF_NOISE)[:, None]
         held = np.where(of_noise, self.centre[:, None], rows)
-        residual, variance = self.term.residuals(self.parameters(stars, held))
-        real = np.asarray(self.term.data.member).any(axis=1)
-        misfit = np.sign(residual) * np.sqrt(_ROBUST * np.log1p(residual**2 / variance / _ROBUST))
+        misfit = self.term.residuals(self.parameters(stars, held))[0] * self.weights[:, None]
         pulls = (rows - self.centre[:, None]) * self.stiffness[:, None]
-        return np.vstack([misfit[real], np.where(of_noise, pulls, self.beliefs.scores(self.values(rows)))])
+        return np.vstack([misfit, np.where(of_noise, pulls, self.beliefs.scores(self.values(rows)))])
 
     def settled(self, stars: Stars, rows: np.ndarray) -> tuple[Self, np.ndarray]:
         """With the noise that suits one lane of `stars` and `rows`; and those rows, with that noise."""
@@ -119,7 +121,11 @@ class Motion(Part):
             weights = softmax(np.nan_to_num(self.log_likelihood(many, trials) + self.log_prior(trials), nan=-np.inf))
             rows[row] = weights @ trials[row]
             stiffness[row] = (weights @ (trials[row] - rows[row]) ** 2 + 1e-3) ** -0.5
-        return replace(self, centre=rows[:, 0], stiffness=stiffness), rows
+        parameters = self.parameters(stars, rows)
+        weights = pad(
+            np.sqrt(self.term.fit_of(parameters, *self.term.residuals(parameters)).weights), len(self.weights)
+        )
+        return replace(self, centre=rows[:, 0], stiffness=stiffness, weights=weights), rows
 
     def start(self, stars: Stars, observations: Observations) -> Start:
         """By linear least squares on `observations`, for one lane of `stars` from the light curve alone."""

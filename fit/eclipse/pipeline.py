@@ -1,11 +1,13 @@
 """A star with a light curve, start to finish: estimate → optimise → sample → verify."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
 from emulate.eclipse import ROCHE
-from fit.eclipse.charting import chart
+from fit.eclipse.atlas import Charted
+from fit.eclipse.charting import chart, rechart
 from fit.eclipse.checking import checked
 from fit.eclipse.ephemeris import Sighting
 from fit.eclipse.quantities import monitored, quantities
@@ -17,13 +19,14 @@ from fit.eclipse.summary import summarise
 from fit.eclipse.vetting import COMPETING, limits_pressed
 from fit.result import StarFit
 from fit.sample import get_sampler
-from fit.sample.base import Problem
+from fit.sample.base import Problem, Samples
 from fit.summary.flags import Finding, Flag
 
 _STELLAR_RANGE = 2000.0  # m/s, and
 _CLEAR_RANGE = 10.0  # errors: velocities that vary by less are not those of a binary that eclipses
 _DEEPEST_TRANSIT = 0.04
 _ACCEPTANCE = 0.92
+_FIRST_EFFORT = 0.5  # chains that need more show where the charts are wrong, and new charts are cheaper
 _BEYOND = 0.002  # a best fit that is so far outside the domain is not worth sampling
 
 logger = logging.getLogger(__name__)
@@ -47,15 +50,10 @@ def fit_eclipses(name: str, request: Request, rng: np.random.Generator, weigh_al
         return _outside(solution, rivals, beyond)
 
     charted, settings = chart(solution, rng), request.settings
-    problem = Problem(
-        charted.target(),
-        charted.modes,
-        charted.log_density,
-        lambda points: monitored(quantities(solution, charted.locate(points)[0])),
-        draws=settings.draws,
-        acceptance=_ACCEPTANCE,
-    )
-    samples = get_sampler(settings.sampler)(problem, rng)
+    if (samples := _sample(solution, charted, _FIRST_EFFORT, rng)).doubt:
+        logger.info("charting again, since %s", samples.doubt)
+        charted = rechart(solution, charted, samples.points.reshape(-1, samples.points.shape[2]), rng)
+        samples = _sample(solution, charted, 1.0, rng)
     chains, length = samples.points.shape[:2]
     steps = np.linspace(0, length - 1, min(max(settings.draws // chains, 1), length)).astype(int)
     x, _, labels = charted.locate(samples.points[:, steps].reshape(chains * len(steps), -1))
@@ -63,6 +61,15 @@ def fit_eclipses(name: str, request: Request, rng: np.random.Generator, weigh_al
         return _outside(solution, rivals, pressed)
     exact = checked(solution, x, chains, weigh_all or (None if settings.model != "emulator" else False), rng)
     return summarise(name, solution, samples, x, charted.sheets[labels.astype(int)], exact, rivals)
+
+
+def _sample(solution: Solution, charted: Charted, effort: float, rng: np.random.Generator) -> Samples:
+    def monitor(points: np.ndarray) -> np.ndarray:
+        return monitored(quantities(solution, charted.locate(points)[0]))
+
+    settings = solution.request.settings
+    problem = Problem(charted.target(), charted.modes, charted.log_density, monitor, settings.draws)
+    return get_sampler(settings.sampler)(replace(problem, effort=effort, acceptance=_ACCEPTANCE), rng)
 
 
 def _not_a_detached_binary(request: Request, sighting: Sighting) -> Finding | None:

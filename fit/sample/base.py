@@ -30,6 +30,7 @@ class Problem:
     draws: int = 1024  # the fewest to return
     # Whether to spend more on a posterior that mixes slowly, and to follow chains into modes that the search missed.
     thorough: bool = False
+    effort: float = 1.0  # multiplies HMC's budget
     acceptance: float = 0.8  # that HMC aims at. Where the tails are much stiffer than the core, it needs shorter steps
 
 

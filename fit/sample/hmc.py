@@ -68,7 +68,8 @@ class _History:
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
     """Runs chains on `problem`, with moves from `rng`, until they converge or the budget cannot get them there."""
     target = problem.target
-    budget = (_THOROUGH if problem.thorough else 1.0) * max(500_000 / (1 + 0.5 * target.cost), 10_000)
+    effort = problem.effort * (_THOROUGH if problem.thorough else 1.0)
+    budget = effort * max(500_000 / (1 + 0.5 * target.cost), 10_000)
     tuning, chains = _warm_up(problem, rng)
     block, least = _FIRST_BLOCK, math.ceil(problem.draws / CHAINS)
     history = _run(target, tuning, chains, max(block, least), rng)
