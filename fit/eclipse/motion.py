@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import jax
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
 from emulate import EXACT
 from fit.eclipse.coordinates import Stars
@@ -17,6 +17,7 @@ from fit.model.scalars import ZERO
 from fit.model.star_priors import StarPriors
 from fit.model.velocities import Velocities
 from fit.runtime.arrays import Array, namespace
+from fit.runtime.padding import pad
 from fit.spec.observations import Observations
 
 # Its rows are these, then three for each instrument: offsets, star 1's jitters and star 2's.
@@ -24,8 +25,7 @@ _SINGLE = "k1", "trend", "secondary_offset", "exchange_share"
 _EACH = "offset", "jitter", "secondary_jitter"
 _LOGARITHMIC = "k1", "jitter", "secondary_jitter"
 _OF_NOISE = "exchange_share", "jitter", "secondary_jitter"
-_ROBUST = 8.0  # degrees of freedom, for the optimiser
-_SCAN = np.linspace(-8, 8, 65)
+_SCAN = np.linspace(-4, 4, 161)
 
 
 class Start(NamedTuple):
@@ -42,6 +42,7 @@ class Motion(Part):
     # For the optimiser, which leaves the noise alone: (row,), where each row lies and how closely, or 0.
     centre: Array
     stiffness: Array
+    weights: Array  # (velocity,): one over its error with that noise, and less for an outlier
 
     @classmethod
     def of(cls, observations: Observations, priors: StarPriors, trend: bool, reference_time: float) -> Self:
@@ -55,7 +56,10 @@ class Motion(Part):
         for own in (priors.offsets, priors.jitters, jitters):
             rows += [*own, *[ZERO] * (instruments - len(own))]
         fixed, zeros = np.array([prior.low if prior.fixed else np.nan for prior in rows]), np.zeros(len(rows))
-        return cls(term, Beliefs.of(rows), np.array(priors.reference_time - reference_time), fixed, zeros, zeros)
+        weights = np.zeros(len(term.data.time))
+        return cls(
+            term, Beliefs.of(rows), np.array(priors.reference_time - reference_time), fixed, zeros, zeros, weights
+        )
 
     @property
     def names(self) -> np.ndarray:
@@ -75,7 +79,7 @@ class Motion(Part):
         """Of `rows` (row, lane), in the velocities' unit."""
         xp, names = namespace(rows), self.names[:, None]
         bounded = np.isin(names, (*_LOGARITHMIC, "exchange_share"))
-        grown = xp.exp(xp.where(bounded, rows, 0))
+        grown = xp.exp(xp.where(bounded, self._stretched(rows)[0], 0))
         values = xp.where(names == "exchange_share", 0.5 * grown / (1 + grown), xp.where(bounded, grown, rows))
         return xp.where(xp.isnan(self.fixed)[:, None], values, xp.nan_to_num(self.fixed)[:, None])
 
@@ -94,19 +98,18 @@ class Motion(Part):
     def log_prior(self, rows: Array) -> Array:
         """(lane,), of its own `rows`."""
         xp, names = namespace(rows), self.names[:, None]
-        share = xp.where(names == "exchange_share", rows, 0)
-        jacobian = xp.where(np.isin(names, _LOGARITHMIC), rows, share - 2 * xp.logaddexp(share, 0))
+        logs, stretch = self._stretched(rows)
+        share = xp.where(names == "exchange_share", logs, 0)
+        jacobian = stretch + xp.where(np.isin(names, _LOGARITHMIC), logs, share - 2 * xp.logaddexp(share, 0))
         return self.beliefs.log_density(self.values(rows)) + (jacobian * xp.isnan(self.fixed)[:, None]).sum(axis=0)
 
     def scores(self, stars: Stars, rows: np.ndarray) -> np.ndarray:
         """(score, lane), whose squares stand for the likelihood and prior of `stars` and `rows` when optimised."""
         of_noise = np.isin(self.names, _OF_NOISE)[:, None]
         held = np.where(of_noise, self.centre[:, None], rows)
-        residual, variance = self.term.residuals(self.parameters(stars, held))
-        real = np.asarray(self.term.data.member).any(axis=1)
-        misfit = np.sign(residual) * np.sqrt(_ROBUST * np.log1p(residual**2 / variance / _ROBUST))
+        misfit = self.term.residuals(self.parameters(stars, held))[0] * self.weights[:, None]
         pulls = (rows - self.centre[:, None]) * self.stiffness[:, None]
-        return np.vstack([misfit[real], np.where(of_noise, pulls, self.beliefs.scores(self.values(rows)))])
+        return np.vstack([misfit, np.where(of_noise, pulls, self.beliefs.scores(self.values(rows)))])
 
     def settled(self, stars: Stars, rows: np.ndarray) -> tuple[Self, np.ndarray]:
         """With the noise that suits one lane of `stars` and `rows`; and those rows, with that noise."""
@@ -114,11 +117,15 @@ class Motion(Part):
         many = jax.tree.map(lambda values: np.repeat(values, len(_SCAN), axis=-1), stars)
         for row in np.flatnonzero(np.isin(self.names, _OF_NOISE) & self.free):
             trials = np.tile(rows, len(_SCAN))
-            trials[row] += _SCAN
+            trials[row] = _SCAN
             weights = softmax(np.nan_to_num(self.log_likelihood(many, trials) + self.log_prior(trials), nan=-np.inf))
             rows[row] = weights @ trials[row]
-            stiffness[row] = (weights @ (trials[row] - rows[row]) ** 2 + 0.01) ** -0.5
-        return replace(self, centre=rows[:, 0], stiffness=stiffness), rows
+            stiffness[row] = (weights @ (trials[row] - rows[row]) ** 2 + 1e-3) ** -0.5
+        parameters = self.parameters(stars, rows)
+        weights = pad(
+            np.sqrt(self.term.fit_of(parameters, *self.term.residuals(parameters)).weights), len(self.weights)
+        )
+        return replace(self, centre=rows[:, 0], stiffness=stiffness, weights=weights), rows
 
     def start(self, stars: Stars, observations: Observations) -> Start:
         """By linear least squares on `observations`, for one lane of `stars` from the light curve alone."""
@@ -135,9 +142,17 @@ class Motion(Part):
         design = np.column_stack([shape * ~second, -shape * second, member]) / observations.error[:, None]
         k1, k2, *offsets = np.linalg.lstsq(design, observations.rv / observations.error)[0]
         error = float(np.median(observations.error))
-        scatter = np.median(np.abs(observations.rv - design @ [k1, k2, *offsets] * observations.error))
         rows, size = zeros[:, 0], max(abs(k1), error)
         rows[np.flatnonzero(self.names == "offset")[: len(offsets)]] = offsets
-        rows[np.char.endswith(self.names, "jitter")] = np.log(scatter + error)
-        rows[[0, 3]] = np.log(size), logit(0.1)
+        rows[0] = np.log(size)
         return Start(rows, size / max(abs(k2), error) if observations.double_lined else None, bool(k1 + k2 < 0))
+
+    def _stretched(self, rows: Array) -> tuple[Array, Array]:
+        """`rows`, with those of the noise as logarithms; and ln of each one's slope.
+
+        A jitter that may be zero has a long tail in its logarithm. This cubic, about logit Φ, gives it a normal one.
+        """
+        xp, of_noise = namespace(rows), np.isin(self.names, _OF_NOISE)[:, None]
+        own = xp.where(of_noise, rows, 0)
+        logs = xp.log(xp.maximum(self.beliefs.middle, 1e-300)) + 1.6 * own + 0.07 * own**3
+        return xp.where(of_noise, logs, rows), xp.log1p(0.21 / 1.6 * own**2)
