@@ -12,8 +12,8 @@ from scipy import special
 from fit import InputError
 from fit.completeness.injections import UNSEARCHED, recovered
 from fit.completeness.recovery import Recovery
-from fit.population.bins import GM_EARTH, Bins, physical
-from fit.summary.masses import GM_JUPITER
+from fit.population.bins import Bins, physical
+from fit.summary.masses import EARTHS_A_JUPITER
 from survey.occurrence.stars import Star, stars_of, tally
 from survey.reading.spelling import require_matches
 from survey.store.injections import InjectionStore, StarInjections
@@ -153,7 +153,7 @@ class Completeness:
         names, weakest = (("a_au", "msini_mearth"), "msini_50_mearth") if by_mass else (("period", "k"), "k_50")
         levels = rows[weakest].dropna() if rows[weakest].notna().any() else pd.Series([1.0, 100.0])
         planets = self.run.planets[self.run.planets["star"].isin(stars)]
-        highest = (planets["msini_mjup"] * GM_JUPITER / GM_EARTH if by_mass else planets["k"]).to_numpy()
+        highest = (planets["msini_mjup"] * EARTHS_A_JUPITER if by_mass else planets["k"]).to_numpy()
         across = np.append(rows[names[0]], planets[names[0]])
         x = np.geomspace(np.nanmin(across) / 1.4, np.nanmax(across) * 1.4, _MAP_CELLS)
         y = np.geomspace(levels.min() / 3, np.nanmax([30 * levels.quantile(0.9), *(2 * highest)]), _MAP_CELLS)
