@@ -7,9 +7,7 @@ from pathlib import Path
 
 from survey.commands.options import add_cluster_arguments, run_options_from
 from survey.commands.progress import showing_progress
-from survey.occurrence.api import measure_completeness
-from survey.occurrence.injecting import INJECTIONS
-from survey.occurrence.writing import COMPLETENESS_TABLE
+from survey.store.injections import INJECTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +29,10 @@ def number_or_all(text: str) -> int | str:
 
 
 def run(args: argparse.Namespace) -> int:
+    # These load pandas and Matplotlib, which --help need not wait for.
+    from survey.occurrence.api import measure_completeness
+    from survey.occurrence.writing import COMPLETENESS_TABLE
+
     options = run_options_from(args)
     try:
         with showing_progress() as progress:

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from survey.occurrence.api import fit_population
 from survey.store.report_folder import POPULATION_FOLDER
 
 
@@ -26,6 +25,9 @@ def edges(text: str) -> list[float]:
 
 
 def run(args: argparse.Namespace) -> int:
+    # These load pandas and Matplotlib, which --help need not wait for.
+    from survey.occurrence.api import fit_population
+
     out = args.out or args.folder / POPULATION_FOLDER
     bins = {"period": args.period, "a_au": args.axis, "k": args.k, "msini_mearth": args.mass}
     population = fit_population(args.folder, **bins, without_flags=args.without_flag, out=out)

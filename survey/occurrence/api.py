@@ -5,11 +5,12 @@ from pathlib import Path
 
 from survey.api import PathLike, load_weights
 from survey.occurrence.completeness import Completeness, open_completeness
-from survey.occurrence.injecting import INJECTIONS, inject_run
+from survey.occurrence.injecting import inject_run
 from survey.occurrence.population import PopulationFit, population_of
 from survey.occurrence.writing import write_population
 from survey.running.jobs import Recipe
 from survey.running.runner import Progress, RunOptions
+from survey.store.injections import INJECTIONS
 from survey.store.run import open_run
 
 

@@ -17,11 +17,10 @@ from survey.occurrence.writing import require_room_for_completeness, write_compl
 from survey.running.jobs import Executor, Recipe
 from survey.running.runner import Progress, RunOptions, on_dask
 from survey.running.spot_check import lot
-from survey.store.injections import InjectionStore, StarInjections
+from survey.store.injections import FEWEST_INJECTIONS, MOST_INJECTIONS, InjectionStore, StarInjections
 from survey.store.lock import locked
 from survey.store.run import Run
 
-INJECTIONS, FEWEST_INJECTIONS, MOST_INJECTIONS = 1000, 100, 100_000
 _CHECKED_SHARE, _FEWEST_CHECKED, _MOST_CHECKED = 0.01, 20, 200
 
 logger = logging.getLogger(__name__)

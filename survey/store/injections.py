@@ -15,6 +15,7 @@ from fit.completeness.injections import INJECTION
 from fit.errors import InputError
 from survey.store.files import PARTIAL_PREFIX, reading_hdf5, writing_hdf5
 
+INJECTIONS, FEWEST_INJECTIONS, MOST_INJECTIONS = 1000, 100, 100_000  # for each star
 FOLDER = "injections"
 FORMAT_VERSION = 1
 SAVE_SECONDS, _MOST_ROWS = 30.0, 250_000

@@ -12,9 +12,13 @@ def test_the_score_is_the_marginal_likelihood_but_for_a_constant(star, models, v
     fitted = models(observations, settings)
     table = screen.Frequencies(np.linspace(0.01, 0.1, 50), np.zeros(50))
     rows = np.random.default_rng(0).uniform(0, [[1], [1], [1], [0.9], [20], [0.02], *[[4]] * 4], (10, 3))
-    (scores,) = Kernel(screen.score, (fitted.velocities.unpadded(), table), "float64", (("trend", 1), ("jitter", 4)))(
-        rows[None]
-    )
+    (scores,) = Kernel(
+        screen.score,
+        (fitted.velocities.unpadded(), table),
+        screen.single_lined,
+        "float64",
+        (("trend", 1), ("jitter", 4)),
+    )(rows[None])
 
     member, time = np.eye(2)[observations.instrument_index], fitted.time
     expected = np.empty_like(scores)
