@@ -25,6 +25,7 @@ _WORSE = 16.0  # in χ²: a mode that is further behind has no weight
 _SETTLED, _MOST_ROUNDS = 10.0, 4  # likewise: the gain of a round after which there is no other
 _DISTINCT = 2.0  # standard deviations
 _STEP = 2e-3  # of a coordinate's scale, for differences
+_AS_DEEP = 0.01  # of two eclipses that differ by less, the brighter star has the primary
 _WIDEST_SPACING = 0.3
 _LIKELY = 0.3  # of that scale: about the priors' widths
 
@@ -194,8 +195,10 @@ class Solution:
 
     def _is_primary_the_other(self) -> bool:
         if (tc := self.request.orbit.tc) is None:
-            lowest = self.curve.phases[self.curve.lost(0).argmax()]
-            return bool(self.ephemeris.secondary and lowest > self.curve.windows[1, 0])
+            lost, second = self.curve.lost(0), self.curve.phases > self.curve.windows[1, 0]
+            if abs(excess := lost[second].max() / max(lost[~second].max(), 1e-12) - 1) < _AS_DEEP:
+                excess = float(np.log(self.best.r2 / self.best.r1)[0] + self.modes[ROW.ln_brightness, 0] / 2)
+            return bool(self.ephemeris.secondary and excess > 0)
         phase = (
             self.curve.phase(tc.quantile(0.5) - self.request.reference_time) - np.r_[0, other_conjunction(self.best)]
         )
