@@ -86,7 +86,8 @@ class Host:
             if not planet.e.fixed:
                 own = orbits.select([n])
                 both = own, own._replace(e=own.e + (1e-4 if own.e < 0.5 else -1e-4))
-                further.append(np.subtract(*(keplerians.velocity(each, self.family.epochs.time) for each in both)))
+                curve, nudged = (keplerians.velocity(each, self.family.epochs.time) for each in both)
+                further.append(np.asarray(curve - nudged))
         return Scanner(self.family, self.base, self.trend, self.base.weights, precise=True, further=further)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
