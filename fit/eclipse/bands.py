@@ -5,12 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from fit.eclipse.clipping import robust_sd, sound_points
+from fit.eclipse.clipping import sound_points
 from fit.eclipse.compression import Calibration, Comparison, Reduced
 from fit.eclipse.curve import Curve, Periodic
 from fit.eclipse.flicker import LEAST_SCATTER, Points, Whitener, fitted_noise, rough_noise
 from fit.eclipse.patterns import Patterns
 from fit.eclipse.series import Series
+from fit.stats.scatter import robust_sd
 
 _LARGE = 0.003
 _PARAMETERS = 12  # about so many are fitted before the noise is, and take some of it with them

@@ -4,17 +4,12 @@ import numpy as np
 from scipy import ndimage
 
 from fit.eclipse.series import Series
+from fit.stats.scatter import robust_sd
 
 _WILD = 5.0  # standard deviations
 _FLARE, _TAIL = (4.0, 2.5), 0.7  # of two points in a row; and of the mean of five, for as long as it lasts
 _WINDOW = 0.3  # days: longer than most flares
 _FEWEST = 15  # points in a window
-_MAD = 1.4826
-
-
-def robust_sd(values: np.ndarray) -> float:
-    """Of `values` about zero."""
-    return _MAD * float(np.median(np.abs(values))) if len(values) else 0.0
 
 
 def sound_points(

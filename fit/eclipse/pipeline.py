@@ -17,12 +17,12 @@ from fit.eclipse.search.sighting import find_eclipses
 from fit.eclipse.solving import Solution
 from fit.eclipse.summary import summarise
 from fit.eclipse.vetting import COMPETING, limits_pressed
+from fit.model.star_priors import STELLAR_RANGE
 from fit.result import StarFit
 from fit.sample import get_sampler
 from fit.sample.base import Problem, Samples
 from fit.summary.flags import Finding, Flag
 
-_STELLAR_RANGE = 2000.0  # m/s, and
 _CLEAR_RANGE = 10.0  # errors: velocities that vary by less are not those of a binary that eclipses
 _DEEPEST_TRANSIT = 0.04
 _ACCEPTANCE = 0.92
@@ -80,7 +80,7 @@ def _not_a_detached_binary(request: Request, sighting: Sighting) -> Finding | No
     if not len(data) or data.double_lined:
         return None
     spread = max(float(np.ptp(data.rv[data.instrument_index == j])) for j in range(len(data.instruments)))
-    stellar = spread > _STELLAR_RANGE if data.unit == "m/s" else ephemeris.primary.depth > _DEEPEST_TRANSIT
+    stellar = spread > STELLAR_RANGE if data.unit == "m/s" else ephemeris.primary.depth > _DEEPEST_TRANSIT
     if stellar or (data.unit != "m/s" and ephemeris.secondary and spread > _CLEAR_RANGE * np.median(data.error)):
         return None
     dips = f"the light dips by {ephemeris.primary.depth:.2%} every {ephemeris.period:.7g} d"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fit.eclipse.clipping import robust_sd
 from fit.eclipse.quantities import Values
 from fit.eclipse.solving import Solution
 from fit.model.double_lined import DoubleLined
 from fit.model.parameters import Parameters
+from fit.stats.scatter import robust_sd
 from fit.summary.binary import exchange_rows
 from fit.summary.rows import BinaryRow, Estimate, InstrumentRow, NoiseRow, Row, SectorRow, SolutionRow
 from fit.summary.tables import LISTED_MODE_WEIGHT, outlier_rows

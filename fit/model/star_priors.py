@@ -21,7 +21,7 @@ MASS_RATIO = Prior.of("lognormal", mean=math.log(0.7), sd=0.6, low=0.01, high=10
 EXCHANGE_SHARE = Prior.of("modjeffreys", knee=0.01, high=0.5)
 _BETWEEN_STARS = 500.0  # m/s: gravitational redshift, convection and templates differ by about so much
 _RARE_BELOW = 4.0  # days: the period under which planets grow rare
-_STELLAR_RANGE = 2000.0  # m/s: no planet moves a star by more
+STELLAR_RANGE = 2000.0  # m/s: no planet moves a star by more
 _BEYOND_THE_RANGE = 20  # an orbit ten times longer than the data can have an amplitude far beyond the range seen
 
 
@@ -165,7 +165,7 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     widest = _BEYOND_THE_RANGE * spread
 
     _require_periods_in_range(settings)
-    stellar = observations.double_lined or (observations.unit == "m/s" and spread > _STELLAR_RANGE)
+    stellar = observations.double_lined or (observations.unit == "m/s" and spread > STELLAR_RANGE)
     periods = given.period or _period_prior(settings, baseline, stellar)
     amplitudes = given.k or Prior.of("modjeffreys", knee=error, high=widest)
 

@@ -16,8 +16,7 @@ from fit.search.candidates import (
 )
 from fit.search.modes import MAX_MODES
 from fit.search.scan import Scanner
-
-_MAD_TO_SD = 1.4826
+from fit.stats.scatter import MAD_TO_SD
 
 
 def without_planets(family: ModelFamily) -> tuple[Parameters, PointFit]:
@@ -26,7 +25,7 @@ def without_planets(family: ModelFamily) -> tuple[Parameters, PointFit]:
     residual, jitter = np.asarray(data.velocity[: len(errors), 0]), np.ones((len(data.medians), 2))
     for j in range(len(family.priors.jitters)):
         deviation, typical = np.abs(residual[index == j]), np.median(errors[index == j])
-        scatter = np.array([_MAD_TO_SD * np.median(deviation), np.sqrt(np.mean(deviation**2))])
+        scatter = np.array([MAD_TO_SD * np.median(deviation), np.sqrt(np.mean(deviation**2))])
         jitter[j] = np.sqrt(np.maximum(scatter**2 - typical**2, 0.25 * typical**2))
     layout = family.layout(ModelKey(0, family.trends[0]))
     starts = layout.start().take([0, 0]).set(**dict.fromkeys(family.velocities.jitters, jitter))

@@ -41,7 +41,7 @@ class Recipe:
         """Fit one star. Whatever goes wrong comes back as a failed fit."""
         settings = replace(self.settings, model="exact") if exact else self.settings
         fit_star = partial(self.fit_star or fit.fit_star, **light_weights(observations, self.light_emulator))
-        if exact and observations.photometry:  # sampling on the exact light curve would take half an hour
+        if exact and observations.photometry:  # sampling on the exact light curve takes most of an hour
             fit_star = partial(fit_star, weigh_exactly=True)
         started = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:

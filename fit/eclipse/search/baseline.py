@@ -7,7 +7,8 @@ marginalised in linear time.
 import numpy as np
 from scipy.linalg import lapack
 
-from fit.eclipse.search.curve import FINEST_BIN, GAP, JUMP, LEAST_NOISE, Curve, scatter
+from fit.eclipse.search.curve import FINEST_BIN, GAP, JUMP, LEAST_NOISE, Curve
+from fit.stats.scatter import robust_sd
 
 ROBUST_ROUNDS = 6
 
@@ -58,5 +59,5 @@ def flatten(curve: Curve, window: float) -> np.ndarray:
     for _ in range(ROBUST_ROUNDS):
         residual = Baseline(curve, variance, wander).residual(curve.flux)
         size = residual / np.sqrt(curve.variance)
-        variance = curve.variance * (1 + (size / (3 * max(scatter(size), LEAST_NOISE))) ** 2) ** 2
+        variance = curve.variance * (1 + (size / (3 * max(robust_sd(size), LEAST_NOISE))) ** 2) ** 2
     return residual

@@ -5,8 +5,8 @@ from scipy import fft
 
 from fit.eclipse.ephemeris import Dip
 from fit.eclipse.search.baseline import Baseline
-from fit.eclipse.search.curve import scatter
 from fit.eclipse.search.sketch import Sketch
+from fit.stats.scatter import robust_sd
 
 BINS_PER_DIP = 12
 MOST_BINS = 2**16
@@ -72,7 +72,7 @@ def next_dips(sketch: Sketch) -> list[tuple[float, Dip]]:
     for ratio, baseline in [(1.0, sketch.trusting_baseline())] + [(r, sketch.baseline) for r in DURATION_RATIOS]:
         dip = first._replace(duration=min(first.duration * ratio, sketch.period / 4), depth=first.depth / 10)
         times, response, clear = _scan(sketch, dip, baseline)
-        response = np.where(clear, response, 0) / max(scatter(response[clear]), 1e-9)
+        response = np.where(clear, response, 0) / max(robust_sd(response[clear]), 1e-9)
         anywhere.append((float(response.max()), dip._replace(time=times[np.argmax(response)])))
         opposite += [(float(response[len(times) // 2]), dip._replace(time=times[len(times) // 2]))] * (ratio == 1)
     return [anywhere[0], max(anywhere[1:]), max(opposite)]

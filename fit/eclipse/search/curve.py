@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from fit.spec.photometry import Photometry
+from fit.stats.scatter import robust_sd
 
 FINEST_BIN = 1 / 144  # days; a sixth of the shortest eclipse
 COARSEST_BIN = 1 / 48
@@ -51,11 +52,6 @@ class Curve(NamedTuple):
         return Curve(time, flux, 1 / weight, exposure, self.sector[first], self.band[first], self.dense[first])
 
 
-def scatter(values: np.ndarray) -> float:
-    """The standard deviation of `values` about zero, if a few of them are wild."""
-    return 1.4826 * float(np.median(np.abs(values))) if len(values) else 0.0
-
-
 def prepare(photometry: Photometry) -> Curve:
     """The `photometry` as the search uses it."""
     sectors = [_sector(photometry, n) for n in range(len(photometry.sectors))]
@@ -73,7 +69,9 @@ def _sector(photometry: Photometry, n: int) -> Curve:
     steps = np.diff(time)
     dense = len(time) > 20 and np.quantile(steps, 0.9) < DENSE_STEP
     # Stated errors give only the weights, for they are often too small.
-    noise = scatter(np.diff(flux, 2) / error[1:-1]) / np.sqrt(6) if dense else scatter((flux - np.median(flux)) / error)
+    noise = (
+        robust_sd(np.diff(flux, 2) / error[1:-1]) / np.sqrt(6) if dense else robust_sd((flux - np.median(flux)) / error)
+    )
     error = error * max(noise if len(time) > 5 else JUMP, LEAST_NOISE)
     kept = np.ones(len(time), bool)
     if dense and np.median(steps) < FINEST_BIN / 2:  # at a slower cadence, one low point may be an eclipse

@@ -7,7 +7,8 @@ import numpy as np
 from fit.eclipse.ephemeris import Dip
 from fit.eclipse.search import periods
 from fit.eclipse.search.baseline import flatten
-from fit.eclipse.search.curve import FINEST_BIN, Curve, scatter
+from fit.eclipse.search.curve import FINEST_BIN, Curve
+from fit.stats.scatter import robust_sd
 
 WINDOWS = (0.2, 0.6, 2.0, 6.0, 20.0, 60.0)  # days: what is slower is taken for baseline
 BINS_PER_WINDOW = 48
@@ -90,7 +91,7 @@ def guesses(curve: Curve, shortest: float, longest: float) -> list[list[Guess]]:
 def _best_folds(
     curve: Curve, residual: np.ndarray, step: float, widest: float, shortest: float, longest: float
 ) -> list[Guess]:
-    limit = 3 * scatter(residual)
+    limit = 3 * robust_sd(residual)
     beside = np.minimum(np.r_[0, residual[:-1]], np.r_[residual[1:], 0])
     # Flares go, and low points that their neighbours do not bear out.
     residual = np.clip(residual, np.where(curve.dense, np.minimum(3 * beside, -limit), -np.inf), limit)

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
-from fit.eclipse.search.curve import Curve, scatter
+from fit.eclipse.search.curve import Curve
+from fit.stats.scatter import robust_sd
 
 LARGEST_GRID = 2**20
 OVERSAMPLING = 3
@@ -59,7 +60,7 @@ def from_dips(curve: Curve, residual: np.ndarray, width: float, shortest: float)
     start, stop = np.searchsorted(time, time - width / 2), np.searchsorted(time, time + width / 2)
     losses, weights = np.r_[0, np.cumsum(loss)], np.r_[0, np.cumsum(weight)]
     contrast = (losses[stop] - losses[start]) / np.sqrt(np.maximum(weights[stop] - weights[start], weight))
-    least = DIP_CONTRAST * scatter(contrast)
+    least = DIP_CONTRAST * robust_sd(contrast)
     times: list[float] = []
     while len(times) < MOST_DIPS and contrast.max() > least:
         peak = np.argmax(contrast)

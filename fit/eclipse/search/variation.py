@@ -3,9 +3,10 @@
 import numpy as np
 
 from fit.eclipse.search.baseline import Baseline, wander_for
-from fit.eclipse.search.curve import FINEST_BIN, Curve, scatter
+from fit.eclipse.search.curve import FINEST_BIN, Curve
 from fit.eclipse.search.periods import spectrum
 from fit.eclipse.search.sketch import Noise, Sketch
+from fit.stats.scatter import robust_sd
 
 LINE_CONTRAST = 30.0  # of a line's power over the median around it
 MOST_LINES = 8  # in a sector
@@ -32,7 +33,7 @@ def _line(time: np.ndarray, values: np.ndarray, slowest: float) -> float | None:
 
 def _tamed(curve: Curve, flux: np.ndarray, variance: np.ndarray, window: float) -> np.ndarray:
     residual = Baseline(curve, variance, wander_for(curve, window)).residual(flux)
-    return np.clip(residual, *4 * scatter(residual) * np.array([-1, 1]))
+    return np.clip(residual, *4 * robust_sd(residual) * np.array([-1, 1]))
 
 
 def strongest_line(curve: Curve) -> float | None:
@@ -56,7 +57,7 @@ def without_pulsations(curve: Curve, sketch: Sketch | None) -> Curve | None:
             wave = np.array([np.cos(2 * np.pi * frequency * time), np.sin(2 * np.pi * frequency * time)])
             wave = np.vstack([wave, wave * (time / time[-1] - 0.5)])  # takes up the frequency's error
             amplitudes = np.linalg.lstsq((wave * weight) @ wave.T, wave @ (values * weight))[0]
-            if np.hypot(*amplitudes[:2]) < max(least, WEAKEST_LINE * scatter(np.diff(values, 2)) / np.sqrt(6)):
+            if np.hypot(*amplitudes[:2]) < max(least, WEAKEST_LINE * robust_sd(np.diff(values, 2)) / np.sqrt(6)):
                 break
             values, least = values - amplitudes @ wave, max(least, np.hypot(*amplitudes[:2]) / 20)
         waves[rows] = residual[rows] - values
@@ -65,7 +66,7 @@ def without_pulsations(curve: Curve, sketch: Sketch | None) -> Curve | None:
 
 def contact_period(curve: Curve, line: float | None) -> float | None:
     """Twice the period of the strongest `line`, if the `curve` is that of a contact binary."""
-    if not line or not CONTACT_PERIODS[0] < 2 * line < CONTACT_PERIODS[1] or scatter(curve.flux - 1) < 0.02:
+    if not line or not CONTACT_PERIODS[0] < 2 * line < CONTACT_PERIODS[1] or robust_sd(curve.flux - 1) < 0.02:
         return None
     smooth = Sketch(curve, 2 * line, [], (line, 4 * line), Noise(least_window=20 * line)).polish(3)
     first, second, _, fourth = smooth.harmonics
