@@ -5,11 +5,13 @@ from .model.signals.base import Signal as Signal
 from .model.term import Term as Term
 from .pipeline import fit_star as fit_star
 from .result import StarFit as StarFit
-from .settings import PlanetPriors as PlanetPriors
 from .settings import Settings as Settings
 from .settings import StarFacts as StarFacts
+from .spec.astrometry import GaiaAstrometry as GaiaAstrometry
+from .spec.astrometry import RelativeAstrometry as RelativeAstrometry
 from .spec.observations import Observations as Observations
 from .spec.photometry import Photometry as Photometry
+from .spec.prior_groups import PlanetPriors as PlanetPriors
 from .spec.priors import Prior as Prior
 from .star_model import Prediction as Prediction
 from .star_model import StarModel as StarModel

@@ -42,6 +42,16 @@ class StarFit:
       exchange_share (chain, draw); and secondary_jitter (chain, draw, instrument)
     - each other parameter of noise.csv, by its name: (chain, draw)
 
+    A star with astrometry has these too, or without velocities these and period, e, omega, tp, tc, mode, log_likelihood,
+    log_prior and delta_lnl. Angles on the sky are in mas, and `priors["astrometry"]` has its `kind` and `epoch`.
+
+    - incl_deg, node_deg, a0_mas (of Gaia's photocentre, or of an imaged companion about its star), and where the
+      masses are known mass_mearth and a_au: (chain, draw, planet), and NaN for a planet that the positions leave out
+    - parallax, astrometric_jitter: (chain, draw)
+    - from Gaia, at the epoch: ra_offset, dec_offset, pmra, pmdec (a year), accel_ra, accel_dec (a year², and zero unless
+      in the model): (chain, draw). With velocities, photocentre_share, which is 1 if dark: (chain, draw, planet)
+    - for an imaged companion, total_mass, in suns: (chain, draw)
+
     A star with eclipses has no planets: its binary's draws are each (chain, draw), unless a last axis is named.
 
     - period, t0 (a conjunction with star 1 behind), tp, e, omega (star 1's), ecosw, esinw, incl_deg, r_sum, r_ratio,
@@ -73,6 +83,11 @@ class StarFit:
         """Whether this is the solution of a light curve."""
         return "r_sum" in self.draws
 
+    @property
+    def astrometric(self) -> bool:
+        """Whether positions on the sky were fitted."""
+        return "parallax" in self.draws
+
     def __repr__(self) -> str:
         periods = ", ".join(f"{row['period']:.6g} d" for row in self.tables.get("planets", []))
         found = f"P = {periods}" if periods else "no secure planet" if self.draws else None
@@ -96,6 +111,7 @@ class StarFit:
         if observations is not None:
             summary |= {"n_obs": observations.epochs, "rv_unit": observations.unit}
             summary |= {"n_fluxes": len(observations.photometry)} if observations.photometry else {}
+            summary |= {"n_positions": observations.astrometry.epochs} if observations.astrometry else {}
         return cls(name, summary, observations=observations)
 
 

@@ -24,7 +24,7 @@ from scipy import stats
 
 from fit import Prior, Settings
 from fit.model.star_priors import KIPPING
-from fit.settings import DefaultPriors
+from fit.spec.prior_groups import DefaultPriors
 from survey import Population, Run, RunOptions, fit_survey, simulate
 from survey.reading import read_survey
 from survey.simulation import Orbit

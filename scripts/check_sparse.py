@@ -20,7 +20,7 @@ import numpy as np
 
 from emulate import radial_velocity
 from fit import Observations, Prior, Settings, fit_star
-from fit.settings import DefaultPriors
+from fit.spec.prior_groups import DefaultPriors
 from fit.summary.period_modes import period_modes
 from survey import Population, simulate
 

@@ -17,9 +17,10 @@ from fit.errors import InputError
 from fit.model.ephemerides import on_own_time_system
 from fit.model.family import as_fitted
 from fit.model.star_priors import resolve_priors
-from fit.settings import PlanetPriors, Settings, StarFacts
+from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.spec.photometry import Photometry
+from fit.spec.prior_groups import PlanetPriors
 from fit.spec.priors import Prior
 
 _ROUNDED = 0.01  # a catalogue's period may be off by this share of itself

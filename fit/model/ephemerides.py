@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from fit.settings import PlanetPriors, StarFacts
+from fit.settings import StarFacts
 from fit.spec.observations import Observations
+from fit.spec.prior_groups import PlanetPriors
 from fit.spec.priors import Prior
 from fit.spec.time_systems import JD, MJD, RJD, are_julian_dates, system_name
 
@@ -40,7 +41,9 @@ def _shifted(epoch: Prior, days: float) -> Prior:
 
 
 def _doubt(time: float, zero: float | None, planet: PlanetPriors, observations: Observations) -> str | None:
-    times = observations.time if len(observations) or not observations.photometry else observations.photometry.time
+    times = (
+        observations if len(observations) else observations.photometry or observations.astrometry or observations
+    ).time
     distance = max(times[0] - time, time - times[-1])
     if distance > _FAR + (float(planet.period.quantile(0.5)) if planet.period else 0):
         return f"lies {distance / 365.25:,.0f} years from the observations, so it may count from another zero point"

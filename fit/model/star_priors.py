@@ -10,8 +10,9 @@ import numpy as np
 from fit.errors import InputError
 from fit.model.ephemerides import on_own_time_system
 from fit.model.indicators import ActivityTerm
-from fit.settings import PLANET_LIMIT, InstrumentPriors, PlanetPriors, Settings, StarFacts
+from fit.settings import PLANET_LIMIT, Settings, StarFacts
 from fit.spec.observations import Observations
+from fit.spec.prior_groups import InstrumentPriors, PlanetPriors
 from fit.spec.priors import Prior
 
 E_MAX = 0.99

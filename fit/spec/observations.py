@@ -4,12 +4,14 @@ import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fit.errors import InputError
 from fit.spec import arrays
+from fit.spec.astrometry import Astrometry
 from fit.spec.photometry import Photometry
 from fit.spec.spectra import pair_rows
 from fit.spec.time_systems import resolved_zero, system_name
@@ -18,6 +20,8 @@ MIN_EPOCHS = 3
 MAX_EPOCHS = 50_000
 MAX_INSTRUMENTS = 64
 UNSTATED = "unstated"
+
+_Series = TypeVar("_Series", Photometry, Astrometry)
 
 
 class Observations:
@@ -33,7 +37,8 @@ class Observations:
     - `activity` maps the names of activity indicators to one value a row, and `activity_error` maps some of those
       names to their errors. NaN, or a mask, means not measured.
     - `component` has 1 or 2 for each row of a double-lined binary: the star that the velocity is filed under.
-    - `photometry` is the star's light curve. Its times are moved to the velocities' zero, where both are known.
+    - `photometry` is the star's light curve, and `astrometry` its positions. Their times are moved to the velocities'
+      zero, where both are known.
     """
 
     def __init__(
@@ -49,6 +54,7 @@ class Observations:
         time_zero: float | None = None,
         component: ArrayLike | None = None,
         photometry: Photometry | None = None,
+        astrometry: Astrometry | None = None,
     ) -> None:
         times, stated_zero = arrays.days(time)
         shape = times.values.shape
@@ -90,8 +96,8 @@ class Observations:
         names, index = np.unique(self.instrument, return_inverse=True)
         self.instruments: list[str] = names.tolist()  # sorted: per-instrument results come in this order
         self.instrument_index: np.ndarray = index  # each row's position in `instruments`
-        self.photometry: Photometry | None = None
-        self._attach(photometry)
+        self.photometry: Photometry | None = self._aligned(photometry, "light curve's")
+        self.astrometry: Astrometry | None = self._aligned(astrometry, "positions'")
 
     @classmethod
     def of_photometry(cls, photometry: Photometry) -> "Observations":
@@ -101,21 +107,31 @@ class Observations:
     def with_photometry(self, photometry: Photometry | None) -> "Observations":
         """The same velocities, with this `photometry` or with none."""
         both = copy.copy(self)
-        both._attach(photometry)
+        both.photometry = both._aligned(photometry, "light curve's")
+        return both
+
+    @classmethod
+    def of_astrometry(cls, astrometry: Astrometry) -> "Observations":
+        """Of a star that has this `astrometry` and no velocities."""
+        return cls([], [], [], astrometry=astrometry)
+
+    def with_astrometry(self, astrometry: Astrometry | None) -> "Observations":
+        """The same velocities, with this `astrometry` or with none."""
+        both = copy.copy(self)
+        both.astrometry = both._aligned(astrometry, "positions'")
         return both
 
     def __len__(self) -> int:
         return self.time.size
 
     def __bool__(self) -> bool:
-        return bool(len(self) or self.photometry)
+        return bool(len(self) or self.photometry or self.astrometry)
 
     def __repr__(self) -> str:
-        if self.photometry:
-            velocities = f"{self.with_photometry(None)!r} and " if len(self) else ""
-            return f"{velocities}{self.photometry!r}"
         epochs = f"{self.epochs} {'double-lined ' * self.double_lined}epochs"
-        return f"Observations({epochs} over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
+        own = f"Observations({epochs} over {self.baseline:.6g} d, {self.instruments}, unit={self.unit!r})"
+        others = [repr(series) for series in (self.photometry, self.astrometry) if series]
+        return " and ".join([own, *others] if len(self) or not others else others)
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -150,7 +166,7 @@ class Observations:
         taken = Observations(
             *columns, self.unit, values, activity_error=errors, time_zero=self.time_zero, component=self.component[rows]
         )
-        return taken.with_photometry(self.photometry)
+        return taken.with_photometry(self.photometry).with_astrometry(self.astrometry)
 
     def plus(self, signal: np.ndarray) -> "Observations":
         """With this `signal` added to the velocities, row by row."""
@@ -202,10 +218,13 @@ class Observations:
 
     def require_fittable(self) -> None:
         """Raise InputError if there is too little here to fit, or more than the stated limits."""
-        if self.photometry is not None:
-            self.photometry.require_fittable()
-            if not len(self):
-                return
+        others = [series for series in (self.photometry, self.astrometry) if series is not None]
+        if len(others) > 1:
+            raise InputError("a light curve and astrometry cannot be fitted together: give the star one of them")
+        for series in others:
+            series.require_fittable()
+        if others and not len(self):
+            return
         if self.epochs < MIN_EPOCHS:
             raise InputError(f"too few points: {self.epochs}, and a fit needs {MIN_EPOCHS}")
         if len(self) > MAX_EPOCHS:
@@ -217,19 +236,20 @@ class Observations:
         if len(self) == len(self.instruments):
             raise InputError("every point has its own instrument, so the offsets absorb all of the data")
 
-    def _attach(self, photometry: Photometry | None) -> None:
-        self.photometry = photometry
-        if photometry is None:
-            return
+    def _aligned(self, series: _Series | None, whose: str) -> _Series | None:
+        """`series` on the velocities' time system. With no velocities, its own becomes the star's."""
+        if series is None:
+            return None
         if not len(self):
-            self.time_zero = photometry.time_zero
-        elif self.time_zero is not None and photometry.time_zero is not None:
-            self.photometry = photometry.counted_from(self.time_zero)
-        elif self.time_zero != photometry.time_zero:
+            self.time_zero = series.time_zero
+        elif self.time_zero is not None and series.time_zero is not None:
+            return series.counted_from(self.time_zero)
+        elif self.time_zero != series.time_zero:
             raise InputError(
-                f"the velocities' times are {self.time_system} and the light curve's are {photometry.time_system}, "
+                f"the velocities' times are {self.time_system} and the {whose} are {series.time_system}, "
                 "so they cannot be put together; name both zero points in the headings, as in 'BJD-2457000'"
             )
+        return series
 
 
 def _velocities(rv: ArrayLike, error: ArrayLike, unit: str) -> tuple[arrays.Measured, arrays.Measured, str]:

@@ -91,15 +91,26 @@ class StarRow(Row):
     p_noise: float
     n_candidates: int
     n_fluxes: int | None = None
+    # The rest need astrometry.
+    astrometry: str | None = None
+    n_positions: int | None = None
+    n_position_outliers: int | None = None
+    parallax: Estimate | None = None
+    pmra: Estimate | None = None
+    pmdec: Estimate | None = None
+    accel_ra: Estimate | None = None
+    accel_dec: Estimate | None = None
+    p_acceleration: float | None = None
+    astrometric_jitter: Estimate | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlanetRow(Row):
     planet: int
     period: Estimate
-    k: Estimate
+    k: Estimate | None
     e: Estimate
-    rv_unit: str
+    rv_unit: str | None
     omega_star_deg: Estimate | None
     tp: Estimate | None
     tc: Estimate
@@ -118,7 +129,7 @@ class PlanetRow(Row):
     kind: str | None = None
     msini_mearth: Estimate | None = None
     msini_limit_mearth: float | None = None
-    # The rest need a transit.
+    # These need a transit, or astrometry.
     incl_deg: Estimate | None = None
     radius_rearth: Estimate | None = None
     mass_mjup: Estimate | None = None
@@ -126,6 +137,14 @@ class PlanetRow(Row):
     density_gcm3: Estimate | None = None
     mass_limit_mearth: float | None = None
     density_limit_gcm3: float | None = None
+    # The rest need astrometry.
+    node_deg: Estimate | None = None
+    p_node: float | None = None
+    a0_mas: Estimate | None = None
+    mass_msun: Estimate | None = None
+    total_mass_msun: Estimate | None = None
+    astrometric_mass_function_msun: Estimate | None = None
+    photocentre_share: Estimate | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,7 +225,7 @@ class ModeRow(Row):
     weight: float
     planet: int
     period: Estimate
-    k: Estimate
+    k: Estimate | None
     e: Estimate
     conditional: str | None
 
@@ -245,6 +264,17 @@ class OutlierRow(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PositionOutlierRow(Row):
+    """One of Gaia's transits, in mas."""
+
+    time: float
+    position: float
+    err: float
+    residual: float
+    p_outlier: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class LimitRow(Row):
     period_lo: float
     period_hi: float
@@ -262,9 +292,10 @@ class NoiseRow(Row):
 @dataclass(frozen=True, kw_only=True)
 class CandidateRow(Row):
     period: float
-    k: float
+    k: float | None
     probability: float
     reason: str
+    a0_mas: float | None = None
 
 
 TABLES: dict[str, type[Row]] = {
@@ -280,4 +311,5 @@ TABLES: dict[str, type[Row]] = {
     "exchanges": ExchangeRow,
     "solutions": SolutionRow,
     "sectors": SectorRow,
+    "position_outliers": PositionOutlierRow,
 }

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from fit.errors import InputError
-from fit.settings import PLANET_LIMIT, PlanetPriors, Settings, StarFacts
+from fit.settings import PLANET_LIMIT, Settings, StarFacts
+from fit.spec.prior_groups import PlanetPriors
 from fit.spec.priors import Prior
 from survey.reading import units, values
 from survey.reading.formats import open_table

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fit import Observations
-from fit.settings import E_LIMIT
+from fit.spec.prior_groups import E_LIMIT
 from fit.summary.masses import mass_function
 from survey.simulation.population import Binaries, Population
 from survey.simulation.truth import Orbit, SecondStar, SimulatedStar

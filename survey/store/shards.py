@@ -15,8 +15,9 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.result import StarFit
-from fit.settings import PlanetPriors, Settings, StarFacts
+from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
+from fit.spec.prior_groups import PlanetPriors
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
 from survey.store.migrations import from_format_1, with_new_columns
