@@ -42,14 +42,14 @@ class StarFit:
       exchange_share (chain, draw); and secondary_jitter (chain, draw, instrument)
     - each other parameter of noise.csv, by its name: (chain, draw)
 
-    A star with astrometry has these too, or without velocities these and period, e, omega, tp, tc, mode, log_likelihood,
-    log_prior and delta_lnl. Angles on the sky are in mas, and `priors["astrometry"]` has its `kind` and `epoch`.
+    A star with astrometry has these too, or without velocities these and period, e, omega, tp, tc, mode,
+    log_likelihood, log_prior and delta_lnl. Positions are in mas, and `priors["astrometry"]` has `kind` and `epoch`.
 
     - incl_deg, node_deg, a0_mas (of Gaia's photocentre, or of an imaged companion about its star), and where the
       masses are known mass_mearth and a_au: (chain, draw, planet), and NaN for a planet that the positions leave out
     - parallax, astrometric_jitter: (chain, draw)
-    - from Gaia, at the epoch: ra_offset, dec_offset, pmra, pmdec (a year), accel_ra, accel_dec (a year², and zero unless
-      in the model): (chain, draw). With velocities, photocentre_share, which is 1 if dark: (chain, draw, planet)
+    - from Gaia, at the epoch: ra_offset, dec_offset, pmra, pmdec (a year), accel_ra, accel_dec (a year², and zero
+      if absent): (chain, draw). With velocities, photocentre_share, which is 1 if dark: (chain, draw, planet)
     - for an imaged companion, total_mass, in suns: (chain, draw)
 
     A star with eclipses has no planets: its binary's draws are each (chain, draw), unless a last axis is named.

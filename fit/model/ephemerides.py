@@ -41,9 +41,8 @@ def _shifted(epoch: Prior, days: float) -> Prior:
 
 
 def _doubt(time: float, zero: float | None, planet: PlanetPriors, observations: Observations) -> str | None:
-    times = (
-        observations if len(observations) else observations.photometry or observations.astrometry or observations
-    ).time
+    other = observations.photometry or observations.astrometry
+    times = other.time if other and not len(observations) else observations.time
     distance = max(times[0] - time, time - times[-1])
     if distance > _FAR + (float(planet.period.quantile(0.5)) if planet.period else 0):
         return f"lies {distance / 365.25:,.0f} years from the observations, so it may count from another zero point"

@@ -140,8 +140,8 @@ class RelativeAstrometry(Astrometry):
     """The places of one imaged companion, from its star.
 
     - `time` is in days from `time_zero`, as for `Observations`.
-    - `ra` is its offset to the east (Δα cos δ) and `dec` that to the north. They and their errors are in mas.
-    - `correlation` is that between the two errors.
+    - `ra` is its offset to the east (Δα cos δ) and `dec` that to the north, in mas.
+    - `ra_error` and `dec_error` are in mas too, and have this `correlation`.
     """
 
     kind = "relative"
