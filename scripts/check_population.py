@@ -2,23 +2,29 @@
 
 Usage: python scripts/check_population.py rvsearch FOLDER --out DIR [--check N]
        python scripts/check_population.py coverage --out DIR [--surveys 20] [--stars 20] [--seed 1]
+       python scripts/check_population.py reweighting [--surveys 1000] [--planets 14] [--seed 1]
        python scripts/check_population.py speed [--epochs 100] [--seed 1]
 
 rvsearch  FOLDER has stars/, masses.csv, and RVSearch's 50% masses in rvsearch.csv. Each star's median ratio must be
           within a factor of two.
 coverage  Simulated surveys, each with its own rates and eccentricities, go through the fit and the injections. The
           intervals must hold the truth as often as they claim, within 3σ.
+reweighting  The same test of the eccentricities alone, on far more surveys: each planet has an analytic posterior, and
+          the selection is known.
 speed     1,000 injections in a star of 100 epochs must take under a minute of CPU, with their full searches.
 
-In each, the shortcut must agree with the full search on 95% of the sample. The exit status is 1 if anything fails.
-The first two resume, if DIR is given again.
+Wherever the shortcut runs, it must agree with the full search on 95% of the sample. The exit status is 1 if anything
+fails. The first two resume, if DIR is given again.
 """
 
 import argparse
+import contextlib
 import os
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from survey.environment import fit_environment
@@ -27,12 +33,15 @@ os.environ.update(fit_environment())
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 import emulate
 import survey
-from fit import Observations, Settings, StarFacts
-from fit.population.eccentricities import RANGES, beta_shape
+from fit import Observations, Prior, Settings, StarFacts, StarFit
+from fit.model.star_priors import E_MAX, KIPPING
+from fit.population.bins import Bins
+from fit.population.eccentricities import RANGES, Eccentricities, Refusal, beta_shape, eccentricity_distribution
+from fit.population.planets import E_MIDDLES, Counted, counted_planets
 from survey.occurrence.completeness import AGREEMENT
 from survey.occurrence.injecting import inject_run
 from survey.reading import read_facts
@@ -45,6 +54,7 @@ LIGHTEST = 10  # planets below the bins are there too, to scatter in and to add 
 RATES = 0.1, 0.4  # of each bin, log-uniform
 EPOCHS = 25, 32
 LEVELS = 0.6827, 0.95
+E_ERRORS = 0.02, 0.3  # of e cos ω and e sin ω in the analytic posteriors, log-uniform
 
 
 def agrees(completeness: survey.Completeness) -> bool:
@@ -69,15 +79,39 @@ def rvsearch(args: argparse.Namespace) -> bool:
     return passed
 
 
+def draw_distribution(rng: np.random.Generator) -> tuple[dict, Callable[[], float]]:
+    """One of eccentricities, from their prior: its true values, and a function that draws an e."""
+    circular, *shape = rng.uniform(*RANGES.T)
+    slab = stats.beta(*beta_shape(*shape))
+    cut = slab.cdf(E_MAX)
+    truth = {"circular_share": circular, "mean_e": (1 - circular) * slab.expect(ub=E_MAX) / cut}
+    truth["share_above_0.3"] = (1 - circular) * (slab.sf(0.3) - slab.sf(E_MAX)) / cut
+    return truth, lambda: 0.0 if rng.random() < circular else slab.ppf(cut * rng.random())
+
+
+def add_ranks(ranks: dict[str, list[float]], found: Eccentricities, truth: dict) -> None:
+    draws = {"circular_share": found.circular_share, "mean_e": found.mean, "share_above_0.3": found.above(0.3)}
+    for name, values in draws.items():
+        ranks[name].append(np.mean(values < truth[name]))
+
+
+def covers(ranks: dict[str, list[float]], surveys: int) -> bool:
+    passed = len(ranks["mean_e"]) >= surveys / 2
+    for name, values in ranks.items():
+        for level in LEVELS:
+            inside, count = int(np.sum(np.abs(np.array(values) - 0.5) < level / 2)), len(values)
+            excess = (inside - level * count) / np.sqrt(level * (1 - level) * max(count, 1))
+            print(f"{name}: the {level:.0%} interval covers {inside} of {count} ({excess:+.1f}σ)")
+            passed &= abs(excess) < 3 and count >= surveys / 2
+    return passed
+
+
 def draw_survey(number: int, stars: int, seed: int) -> tuple[dict, dict, dict]:
     """The true values, and the stars' observations and masses by name. The eccentricities follow their prior."""
     rng = np.random.default_rng([seed, number])
     rates = np.exp(rng.uniform(*np.log(RATES), (2, 2)))
-    circular, *shape = rng.uniform(*RANGES.T)
-    slab = stats.beta(*beta_shape(*shape))
-    cut = slab.cdf(0.99)
-    truth = {"rates": rates.ravel(), "circular_share": circular, "mean_e": (1 - circular) * slab.expect(ub=0.99) / cut}
-    truth["share_above_0.3"] = (1 - circular) * (1 - slab.cdf(0.3) / cut)
+    truth, draw_e = draw_distribution(rng)
+    truth["rates"] = rates.ravel()
     lighter = rates[:, :1] * np.log(MASSES[0] / LIGHTEST) / np.log(MASSES[1] / MASSES[0])
     quiet = survey.Population(epochs=EPOCHS, planets=(0, 0), baseline=500)
     observations, facts = {}, {}
@@ -88,7 +122,7 @@ def draw_survey(number: int, stars: int, seed: int) -> tuple[dict, dict, dict]:
             for _ in range(rng.poisson(rate)):
                 bounds = PERIODS[column : column + 2], (LIGHTEST, *MASSES)[row : row + 2]
                 period, earths = np.exp(rng.uniform(*np.log(bounds).T))
-                e = 0.0 if rng.random() < circular else slab.ppf(cut * rng.random())
+                e = draw_e()
                 k = 0.08946 * earths * (period / 365.25) ** (-1 / 3) * mass ** (-2 / 3) / np.sqrt(1 - e**2)
                 orbit = period, times[0] + period * rng.random(), e, rng.uniform(0, 2 * np.pi), k
                 rv += np.asarray(emulate.radial_velocity(times, *orbit, model="exact"))[: len(rv)]
@@ -103,7 +137,7 @@ def coverage(args: argparse.Namespace) -> bool:
     options = survey.RunOptions(workers=args.workers, spot_check=0)
     survey.fit_survey(stars, args.out, options=options, facts=facts)
     passed = agrees(survey.measure_completeness(args.out, args.injections, args.check, options))
-    ranks: dict[str, list[float]] = {"rates": [], "circular_share": [], "mean_e": [], "share_above_0.3": []}
+    ranks: dict[str, list[float]] = defaultdict(list)
     counted = expected = 0.0
     for number, (truth, names, _) in enumerate(surveys):
         found = survey.fit_population(args.out, period=PERIODS, msini_mearth=MASSES, stars=list(names))
@@ -111,21 +145,40 @@ def coverage(args: argparse.Namespace) -> bool:
         ranks["rates"] += (found.rate_draws < truth["rates"]).mean(axis=0)[seen].tolist()
         counted += found.occurrence["n_planets"][seen].sum()
         expected += (found.occurrence["effective_stars"] * truth["rates"])[seen].sum()
-        if (shape := found.eccentricities) is None:
+        if found.eccentricities is None:
             print(f"survey {number} is refused its eccentricities: {found.refusal}")
-            continue
-        above = 1 - shape.below(np.array([0.3]))
-        for name, draws in ("circular_share", shape.circular_share), ("mean_e", shape.mean), ("share_above_0.3", above):
-            ranks[name].append(np.mean(draws < truth[name]))
+        else:
+            add_ranks(ranks, found.eccentricities, truth)
     print(f"{counted:.1f} planets were counted, and the true rates predict {expected:.1f} ± {expected**0.5:.1f}")
     passed &= abs(counted - expected) < 3 * expected**0.5
-    for name, values in ranks.items():
-        for level in LEVELS:
-            inside, count = int(np.sum(np.abs(np.array(values) - 0.5) < level / 2)), len(values)
-            excess = (inside - level * count) / np.sqrt(level * (1 - level) * max(count, 1))
-            print(f"{name}: the {level:.0%} interval covers {inside} of {count} ({excess:+.1f}σ)")
-            passed &= abs(excess) < 3 and count >= args.surveys / 2
-    return passed
+    return covers(ranks, args.surveys) and passed
+
+
+def measured(e: float, rng: np.random.Generator) -> Iterator[Counted]:
+    """A planet with 2,000 draws under the default prior, given normal errors on e cos ω and e sin ω."""
+    error, edges = np.exp(rng.uniform(*np.log(E_ERRORS))), np.linspace(0, E_MAX, 1000)
+    seen, values = np.hypot(*rng.normal([e, 0], error)), np.append(0, (edges[1:] + edges[:-1]) / 2)
+    likelihood = np.exp(-0.5 * ((values - seen) / error) ** 2) * special.i0e(values * seen / error**2)
+    weights = likelihood * np.append(1, np.diff(KIPPING.cdf(edges)))
+    es = rng.choice(values, (1, 2000, 1), p=weights / weights.sum())
+    draws, flat = {"period": 0 * es + 10, "k": 0 * es + 10, "e": es}, Prior.of("loguniform", low=1, high=100).spec()
+    priors = {"planets": [{"period": flat, "k": flat, "e": KIPPING.spec(), "p_eccentric": 0.5}]}
+    fit = StarFit("star", {"baseline": 500.0, "ess": es.size}, {"planets": [{"period": 10, "k": 10}]}, draws, priors)
+    return counted_planets(fit, Bins("period", (1, 100), "k", (1, 100)), (1, 100))
+
+
+def reweighting(args: argparse.Namespace) -> bool:
+    ranks: dict[str, list[float]] = defaultdict(list)
+    for number in range(args.surveys):
+        rng, planets = np.random.default_rng([args.seed, number]), list[Counted]()
+        truth, draw_e = draw_distribution(rng)
+        while len(planets) < args.planets:
+            if rng.random() < np.sqrt(1 - (e := draw_e()) ** 2):
+                planets += measured(e, rng)
+        with contextlib.suppress(Refusal):
+            add_ranks(ranks, eccentricity_distribution(planets, np.ones(1), np.sqrt(1 - E_MIDDLES**2), rng), truth)
+    print(f"{args.surveys - len(ranks['mean_e'])} of {args.surveys} surveys were refused")
+    return covers(ranks, args.surveys)
 
 
 def speed(args: argparse.Namespace) -> bool:
@@ -149,8 +202,9 @@ def speed(args: argparse.Namespace) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     checks = parser.add_subparsers(required=True)
-    real, simulated, timed = (checks.add_parser(check.__name__) for check in (rvsearch, coverage, speed))
-    for each, check in zip((real, simulated, timed), (rvsearch, coverage, speed), strict=True):
+    runs = rvsearch, coverage, reweighting, speed
+    real, simulated, analytic, timed = parsers = [checks.add_parser(check.__name__) for check in runs]
+    for each, check in zip(parsers, runs, strict=True):
         each.set_defaults(run=check)
     real.add_argument("folder", type=Path)
     for each in (real, simulated):
@@ -159,6 +213,8 @@ def main() -> int:
         each.add_argument("--check", type=int, help="injections to search in full")
     for name, default in ("--surveys", 20), ("--stars", 20), ("--injections", 100), ("--seed", 1):
         simulated.add_argument(name, type=int, default=default)
+    for name, default in ("--surveys", 1000), ("--planets", 14), ("--seed", 1):
+        analytic.add_argument(name, type=int, default=default)
     timed.add_argument("--epochs", type=int, default=100)
     timed.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()

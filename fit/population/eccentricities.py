@@ -19,7 +19,8 @@ RANGES = np.array([[0.0, 1.0], [np.log(0.5), np.log(10.0)], [0.03, 1.0]])
 _FEWEST_PLANETS = 5.0
 _LEAST_SHARE = 0.02  # a planet that is less likely to count has too few draws to reweight
 _REACH = 0.9  # the e that every prior must allow
-_STEPS, _ZOOMS, _NEGLIGIBLE = 24, 4, 12.0
+_EDGES = np.sin(np.linspace(0, np.pi / 2, 17)) ** 2  # of the first grid, as shares of each range
+_QUANTILES, _REFINEMENTS = special.ndtr(np.linspace(-3.5, 3.5, 24)), 3
 _FEWEST_DRAWS, _DOUBTFUL, _MOST_NOISE = 10.0, 0.1, 1.0
 _MOST_UNCONVERGED = 0.2
 
@@ -42,6 +43,11 @@ class Eccentricities(NamedTuple):
         """(draw, e): the share of all orbits, circular ones included, that have at most each `e`."""
         circular = self.circular_share[:, None]
         return circular + (1 - circular) * _beta_cdf(self.a, self.b, e, self.highest)
+
+    def above(self, e: float) -> np.ndarray:
+        """(draw,): the share of all orbits beyond `e`. One less `below` would round a small share to nothing."""
+        tail, beyond = (special.betainc(self.b, self.a, 1 - each) for each in (min(e, self.highest), self.highest))
+        return (1 - self.circular_share) * (tail - beyond) / (1 - beyond)
 
     @property
     def cells(self) -> np.ndarray:
@@ -139,19 +145,24 @@ class _Likelihood:
 
 
 def _sample(likelihood: _Likelihood, rng: np.random.Generator) -> np.ndarray:
-    """(3, draw), from a grid that closes in on the posterior."""
-    low, high = (RANGES * np.array([[likelihood.spiked], [1], [1]])).T
-    for zoom in range(_ZOOMS):
-        step = (high - low) / _STEPS
-        log_likelihood = likelihood.on_grid(*(low[:, None] + step[:, None] * (np.arange(_STEPS) + 0.5)))
-        likely = np.argwhere(log_likelihood > log_likelihood.max() - _NEGLIGIBLE)
-        first, last = np.maximum(likely.min(axis=0) - 1, 0), np.minimum(likely.max(axis=0) + 2, _STEPS)
-        if (last - first).min() > 0.7 * _STEPS or zoom == _ZOOMS - 1:
-            break
-        low, high = low + step * first, low + step * last
-    weights = np.exp(log_likelihood - log_likelihood.max()).ravel()
-    cells = np.unravel_index(rng.choice(len(weights), DRAWS, p=weights / weights.sum()), log_likelihood.shape)
-    return low[:, None] + step[:, None] * (np.array(cells) + rng.random((3, DRAWS)))
+    """(3, draw), from a grid that gains edges at the posterior's quantiles.
+
+    It starts finest at its ends: many round orbits put narrow ridges at a circular share of one, and at the least mean.
+    """
+    low, high = (RANGES * np.array([[likelihood.spiked], [1], [1]])).T[:, :, None]
+    edges = [_EDGES] * 3
+    for refinement in range(_REFINEMENTS + 1):
+        middles = (
+            start + span * (own[1:] + own[:-1]) / 2 for start, span, own in zip(low, high - low, edges, strict=True)
+        )
+        log_likelihood = likelihood.on_grid(*middles)
+        weights = np.exp(log_likelihood - log_likelihood.max()) * np.einsum("i,j,k->ijk", *map(np.diff, edges))
+        weights /= weights.sum()
+        if refinement < _REFINEMENTS:
+            below = (np.append(0, weights.sum(axis=others).cumsum()) for others in ((1, 2), (0, 2), (0, 1)))
+            edges = [np.union1d(_EDGES, np.interp(_QUANTILES, *each)) for each in zip(below, edges, strict=True)]
+    cells = np.unravel_index(rng.choice(weights.size, DRAWS, p=weights.ravel()), weights.shape)
+    return low + (high - low) * [rng.uniform(own[n], own[n + 1]) for own, n in zip(edges, cells, strict=True)]
 
 
 def beta_shape(log_a: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -116,7 +116,7 @@ class Completeness:
         lines += [f"  {name}: {reason}" for name, reason in list(self.failures.items())[:5]]
         if caveats := [text for star in self.stars.values() for text in _caveats(star)]:
             lines.append(f"Among the rest: {tally(caveats)}")
-        return "\n".join([*lines, str(self.agreement)])
+        return "\n".join(lines + [str(self.agreement)] * bool(self.stars))
 
     def injections(self, name: str) -> pd.DataFrame:
         """One star's: each orbit, and whether it was `recovered`.

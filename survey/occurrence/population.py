@@ -55,8 +55,7 @@ class PopulationFit:
         if (found := self.eccentricities) is None:
             return pd.DataFrame([{"message": f"refused: {self.refusal}"}], columns=columns)
         draws = {"circular_share": found.circular_share, "mean_e": found.mean, "beta_a": found.a, "beta_b": found.b}
-        above = 1 - found.below(np.array(_E_RANGES))
-        draws |= {f"share_above_{e:g}": shares for e, shares in zip(_E_RANGES, above.T, strict=True)}
+        draws |= {f"share_above_{e:g}": found.above(e) for e in _E_RANGES}
         rows = [{"quantity": name, **Estimate.of(values).cells("value")} for name, values in draws.items()]
         if not found.circular_share.any():
             rows[0] = {"quantity": "circular_share", "message": "taken as 0: the fits did not allow circular orbits"}
