@@ -23,6 +23,8 @@ from .report.run_report import write_report as write_report
 from .running.runner import RunOptions as RunOptions
 from .simulation import Binaries as Binaries
 from .simulation import EclipsingBinaries as EclipsingBinaries
+from .simulation import GaiaStars as GaiaStars
+from .simulation import ImagedCompanions as ImagedCompanions
 from .simulation import Population as Population
 from .simulation import simulate as simulate
 from .simulation import write_simulation as write_simulation

@@ -10,8 +10,25 @@ from fit.spec.observations import MIN_EPOCHS
 from survey.commands.options import share
 from survey.commands.progress import showing_progress
 from survey.reading import ReadOptions, read_survey
-from survey.simulation import Binaries, EclipsingBinaries, Population, SimulatedStar, simulate
-from survey.simulation.writing import STARS_FOLDER, TRUTH_FILE, VELOCITIES_FILE, remove_simulation, write_simulation
+from survey.simulation import (
+    Binaries,
+    EclipsingBinaries,
+    GaiaStars,
+    ImagedCompanions,
+    Population,
+    SimulatedStar,
+    simulate,
+)
+from survey.simulation.writing import (
+    FACTS_FILE,
+    STARS_FOLDER,
+    TRUTH_FILE,
+    VELOCITIES_FILE,
+    remove_simulation,
+    write_simulation,
+)
+
+_SKY_SHARES = {"orbits": "orbit_share", "accelerations": "acceleration_share", "velocities": "velocity_share"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +42,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, kind, (low, high), purpose in (
         ("epochs", int, usual.epochs, "epochs for each star"),
         ("planets", int, usual.planets, "planets for each star"),
-        ("period", float, (usual.period.low, usual.period.high), "periods, in days; eclipsing binaries have 0.8 9"),
+        (
+            "period",
+            float,
+            (usual.period.low, usual.period.high),
+            "periods, in days; eclipses and astrometry have their own",
+        ),
         ("k", float, (usual.k.low, usual.k.high), "semi-amplitudes, in m/s"),
         ("jitter", float, (usual.jitter.low, usual.jitter.high), "jitter, in m/s"),
     ):
         explanation = f"{purpose} (default: {low:g} {high:g})"
         ranges.add_argument(f"--{name}", type=kind, nargs="+", metavar="X", help=explanation)
-    parser.add_argument("--outliers", type=share, default=0.0, metavar="SHARE", help="points with ten times the noise")
+    parser.add_argument(
+        "--outliers",
+        type=share,
+        metavar="SHARE",
+        help="points with ten times the noise (default: 0, and 0.02 of Gaia's)",
+    )
     parser.add_argument("--binaries", type=share, default=0.0, metavar="SHARE", help="stars that are double-lined")
     parser.add_argument(
         "--exchanged", type=share, default=0.0, metavar="SHARE", help="of a binary's spectra, with its stars exchanged"
@@ -53,6 +80,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         explanation = f"{purpose} (default: {getattr(usual.eclipsing, name):g})"
         light.add_argument(f"--{name}", type=kind, metavar=metavar, help=explanation)
+    sky = parser.add_argument_group("astrometry", "With these too, each star gets a folder.")
+    sky.add_argument("--gaia", type=share, default=0.0, metavar="SHARE", help="stars with Gaia's epoch astrometry")
+    sky.add_argument("--imaged", type=share, default=0.0, metavar="SHARE", help="stars with an imaged companion")
+    for option, name in _SKY_SHARES.items():
+        whose = "of either kind" if name == "velocity_share" else "of Gaia's stars"
+        explanation = f"{whose}, with {option} (default: {getattr(usual.gaia, name):g})"
+        sky.add_argument(f"--{option}", type=share, metavar="SHARE", help=explanation)
+    for name, purpose in ("parallax", "parallaxes"), ("a0", "the axes of Gaia's photocentres"):
+        sky.add_argument(f"--{name}", type=float, nargs="+", metavar="X", help=f"{purpose} in mas, as a range")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -69,9 +105,13 @@ def run(args: argparse.Namespace) -> int:
     if args.period:
         light["period"] = chosen["period"]
     chosen["eclipsing"] = EclipsingBinaries(args.eclipsing, **light)
-    stars = simulate(args.stars, Population(**chosen, outlier_share=args.outliers, baseline=args.baseline), args.seed)
-    observed = args.out / (STARS_FOLDER if args.eclipsing else VELOCITIES_FILE)
-    for path in (observed, args.out / TRUTH_FILE):
+    chosen["gaia"], chosen["imaged"] = _astrometric(args)
+    stars = simulate(
+        args.stars, Population(**chosen, outlier_share=args.outliers or 0.0, baseline=args.baseline), args.seed
+    )
+    facts = [args.out / FACTS_FILE] if args.gaia or args.imaged else []
+    observed = args.out / (STARS_FOLDER if args.eclipsing or facts else VELOCITIES_FILE)
+    for path in (observed, args.out / TRUTH_FILE, *facts):
         if path.exists() and not args.overwrite:
             raise InputError(f"{path} exists; pass --overwrite to replace it")
 
@@ -86,8 +126,22 @@ def run(args: argparse.Namespace) -> int:
     with showing_progress() as progress:
         write_simulation(counted(), args.out)
     print(f"The true orbits are in {args.out / TRUTH_FILE}. To fit the stars:")
-    print(f"  rvemu survey {shlex.quote(str(observed))} --out DIR")
+    known = "".join(f" --stars {shlex.quote(str(path))}" for path in facts)
+    print(f"  rvemu survey {shlex.quote(str(observed))}{known} --out DIR")
     return 0
+
+
+def _astrometric(args: argparse.Namespace) -> tuple[GaiaStars, ImagedCompanions]:
+    for name in (*_SKY_SHARES, "parallax", "a0"):
+        either = name in ("velocities", "parallax")
+        if getattr(args, name) is not None and not (args.gaia or (either and args.imaged)):
+            raise InputError(f"--{name} is for astrometry: pass --gaia{' or --imaged' * either} too")
+    given = {name: getattr(args, option) for option, name in _SKY_SHARES.items()} | {"outlier_share": args.outliers}
+    for option, name in ("period", "period"), ("parallax", "parallax"), ("a0", "a0_mas"):
+        given[name] = getattr(args, option) and _prior(option, getattr(args, option))
+    given = {name: value for name, value in given.items() if value is not None}
+    shared = {name: given[name] for name in given.keys() & {"velocity_share", "period", "parallax"}}
+    return GaiaStars(args.gaia, **given), ImagedCompanions(args.imaged, **shared)
 
 
 def _range(name: str, values: list) -> tuple:

@@ -2,6 +2,7 @@
 
 from survey.simulation.drawing import simulate
 from survey.simulation.population import Binaries, EclipsingBinaries, Population
+from survey.simulation.sky_population import GaiaStars, ImagedCompanions
 from survey.simulation.truth import Orbit, SecondStar, SimulatedStar
 from survey.simulation.writing import TRUTH_FILE, VELOCITIES_FILE, write_simulation
 
@@ -10,6 +11,8 @@ __all__ = [
     "VELOCITIES_FILE",
     "Binaries",
     "EclipsingBinaries",
+    "GaiaStars",
+    "ImagedCompanions",
     "Orbit",
     "Population",
     "SecondStar",

@@ -26,11 +26,16 @@ def simulate(stars: int, population: Population | None = None, seed: int = 0) ->
 
 
 def _draw_star(name: str, population: Population, rng: np.random.Generator) -> SimulatedStar:
-    share = population.eclipsing.share
-    if share and rng.random() < share:
-        from survey.simulation import eclipsing  # starts JAX, which `rvemu simulate --help` need not wait for
+    from survey.simulation import gaia, imaged  # they load SciPy, which `rvemu simulate --help` need not wait for
 
-        star = eclipsing.draw_star(name, population, rng)
-    else:
-        star = velocities.draw_star(name, population, rng)
-    return replace(star, among_binaries=population.binaries.share > 0, among_eclipsing=share > 0)
+    shares = population.eclipsing.share, population.gaia.share, population.imaged.share
+    kind = int(np.searchsorted(np.cumsum(shares), rng.random(), side="right")) if any(shares) else len(shares)
+    star = (_draw_eclipsing, gaia.draw_star, imaged.draw_star, velocities.draw_star)[kind](name, population, rng)
+    binaries, eclipsing, astrometric = population.binaries.share > 0, shares[0] > 0, any(shares[1:])
+    return replace(star, among_binaries=binaries, among_eclipsing=eclipsing, among_astrometric=astrometric)
+
+
+def _draw_eclipsing(name: str, population: Population, rng: np.random.Generator) -> SimulatedStar:
+    from survey.simulation import eclipsing  # starts JAX
+
+    return eclipsing.draw_star(name, population, rng)

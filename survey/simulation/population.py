@@ -9,6 +9,7 @@ from fit.settings import PLANET_LIMIT
 from fit.spec.observations import MAX_EPOCHS, MIN_EPOCHS
 from fit.spec.photometry import MAX_POINTS, MAX_SECTORS
 from fit.summary.masses import DAY
+from survey.simulation.sky_population import GaiaStars, ImagedCompanions
 
 SECTOR = 27.4  # days
 
@@ -133,7 +134,9 @@ class Population:
         cadences: If given, each star borrows the times, errors and instruments of one of these, in place of
             `epochs`, `baseline` and `error`.
         binaries: By default there are none.
-        eclipsing: Likewise. They are drawn first, so the share of `binaries` is of the other stars.
+        eclipsing: Likewise. These and the next two are drawn first, so the share of `binaries` is of the other stars.
+        gaia: The stars with Gaia's epoch astrometry.
+        imaged: The stars with an imaged companion.
     """
 
     epochs: tuple[int, int] = (5, 100)
@@ -151,6 +154,8 @@ class Population:
     cadences: Sequence[Observations] = ()
     binaries: Binaries = Binaries()
     eclipsing: EclipsingBinaries = EclipsingBinaries()
+    gaia: GaiaStars = GaiaStars()
+    imaged: ImagedCompanions = ImagedCompanions()
 
     def __post_init__(self) -> None:
         for name, least, most in (("epochs", MIN_EPOCHS, MAX_EPOCHS), ("planets", 0, PLANET_LIMIT)):
@@ -167,3 +172,5 @@ class Population:
                 raise InputError(f"the prior on {name} reaches below zero")
         if self.e.high > 1:
             raise InputError("the prior on e reaches above 1")
+        if self.eclipsing.share + self.gaia.share + self.imaged.share > 1 + 1e-9:
+            raise InputError("the shares of eclipsing, Gaia and imaged stars add up to more than 1")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fit import Observations
-from fit.summary.masses import AU, DAY, R_SUN, semi_major_axis
+from fit import Observations, StarFacts
+from fit.summary.masses import AU, DAY, GM_JUPITER, GM_SUN, R_SUN, semi_major_axis
 from survey import conjunctions
 
 PASSBAND = "TESS"
@@ -15,6 +15,13 @@ PASSBAND = "TESS"
 ECLIPSE_COLUMNS = (
     *("k1", "t0", "r_sum", "r_ratio", "incl_deg", "ecosw", "esinw", "t_ratio", "third_light", "light_ratio"),
     *("m1", "m2", "radius1", "radius2", "teff1", "teff2", "noise_ppm", "correlated_ppm", "spots_ppm", "n_flares"),
+)
+
+# As do those of stars.csv and planets.csv.
+SKY_COLUMNS = (
+    *("astrometry", "n_positions", "n_position_outliers", "parallax", "astrometric_jitter", "star_mass_msun"),
+    *("ra", "dec", "g_mag", "ra_offset", "dec_offset", "pmra", "pmdec", "accel_ra", "accel_dec"),
+    *("incl_deg", "node_deg", "a0_mas", "a_au", "mass_msun", "mass_mjup", "total_mass_msun", "photocentre_share"),
 )
 
 
@@ -118,6 +125,58 @@ class Eclipses(NamedTuple):
         return {"period": b.period, "e": b.e, "k2": orbit.k / b.q, "q": b.q} | own
 
 
+class Companion(NamedTuple):
+    """What positions add to an `Orbit`. Angles are in radians."""
+
+    incl: float
+    node: float  # where the star recedes, east of north
+    a0_mas: float  # of Gaia's photocentre, or of an imaged companion about its star
+    a_au: float
+    mass: float  # in suns
+    photocentre_share: float | None = None
+
+
+class Motion(NamedTuple):
+    """A Gaia star: its place in degrees, its magnitude, and in mas and years its terms at J2017.5."""
+
+    ra: float
+    dec: float
+    g_mag: float
+    ra_offset: float
+    dec_offset: float
+    pmra: float
+    pmdec: float
+    accel_ra: float
+    accel_dec: float
+
+
+class Sky(NamedTuple):
+    """What made a star's positions, in mas and suns. Only a Gaia star has a `motion`."""
+
+    parallax: float
+    star_mass: float
+    jitter: float
+    companion: Companion | None
+    motion: Motion | None = None
+    outlier_times: np.ndarray = np.zeros(0)  # of whole transits
+    polar: bool = False  # whether an imaged companion was measured by separation and position angle
+
+    def values(self) -> dict[str, float | str | None]:
+        """By the columns of truth.csv."""
+        values: dict[str, float | str | None] = {"astrometry": "imaged", "parallax": self.parallax}
+        values |= {"astrometric_jitter": self.jitter, "star_mass_msun": self.star_mass}
+        if motion := self.motion:
+            parts = ["orbit"] * bool(self.companion) + ["acceleration"] * bool(motion.accel_ra or motion.accel_dec)
+            values |= motion._asdict() | {"astrometry": " and ".join(parts) or "single"}
+            values["n_position_outliers"] = len(self.outlier_times)
+        if other := self.companion:
+            values |= {"incl_deg": math.degrees(other.incl), "node_deg": math.degrees(other.node)}
+            values |= {name: getattr(other, name) for name in ("a0_mas", "a_au", "photocentre_share")}
+            values |= {"mass_msun": other.mass, "mass_mjup": other.mass * GM_SUN / GM_JUPITER}
+            values["total_mass_msun"] = self.star_mass + other.mass
+        return values
+
+
 @dataclass(frozen=True)
 class SimulatedStar:
     name: str
@@ -130,3 +189,6 @@ class SimulatedStar:
     among_binaries: bool = False  # whether its population has any
     eclipses: Eclipses | None = None  # the only orbit is then the binary's
     among_eclipsing: bool = False
+    sky: Sky | None = None  # there is then one orbit at most, and it has its k even with no velocities
+    facts: StarFacts | None = None  # its mass and parallax as a catalogue would give them, with errors
+    among_astrometric: bool = False

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fit import Observations
+from fit.spec.astrometry import Astrometry
 from fit.spec.prior_groups import E_LIMIT
 from fit.summary.masses import mass_function
 from survey.simulation.population import Binaries, Population
@@ -32,12 +33,38 @@ def draw_star(name: str, population: Population, rng: np.random.Generator) -> Si
     cadence, share = draw_cadence(population, rng), population.binaries.share
     if share and rng.random() < share:
         return _draw_binary(name, population, cadence, rng)
-    time, index = cadence.time, cadence.instrument_index
     count = rng.integers(*population.planets, endpoint=True)
-    orbits = sorted(_draw_orbit(population, time[0], rng) for _ in range(count))
+    orbits = sorted(_draw_orbit(population, cadence.time[0], rng) for _ in range(count))
+    return _observe(name, population, cadence, orbits, rng)
+
+
+def observe_with_positions(
+    name: str,
+    population: Population,
+    orbits: Sequence[Orbit],
+    positions: Astrometry,
+    share: float,
+    rng: np.random.Generator,
+) -> SimulatedStar:
+    """A star that has these `positions`, in Julian dates, and with a probability of `share` its velocities too."""
+    if rng.random() >= share:
+        none = np.zeros(0)
+        return SimulatedStar(name, Observations.of_astrometry(positions), tuple(orbits), none, none, none)
+    cadence = draw_cadence(population, rng)
+    # Borrowed times may count from anywhere, and the positions' orbit needs true dates.
+    start = _START - math.floor(cadence.time[0]) if cadence.time_zero is None else cadence.time_zero
+    cadence = Observations(cadence.time + start, cadence.rv, cadence.error, cadence.instrument)
+    star = _observe(name, population, cadence, orbits, rng)
+    return replace(star, observations=star.observations.with_astrometry(positions))
+
+
+def _observe(
+    name: str, population: Population, cadence: Observations, orbits: Sequence[Orbit], rng: np.random.Generator
+) -> SimulatedStar:
+    time, index = cadence.time, cadence.instrument_index
     offset = population.offset.quantile(rng.random(index.max() + 1))
     noise, jitter, wild = _draw_noise(population, cadence, rng)
-    rv = offset[index] + noise + sum(_velocity(time, orbit) for orbit in orbits)
+    rv = offset[index] + noise + sum(velocity(time, orbit) for orbit in orbits)
     observations = Observations(time, rv, cadence.error, cadence.instrument, "m/s")
     return SimulatedStar(name, observations, tuple(orbits), offset, jitter, time[wild])
 
@@ -54,7 +81,7 @@ def observe_binary(
     """Both stars' velocities. The first of the `orbits` is the binary's, and star 2's zero point is `between` above."""
     binaries, time, index = population.binaries, cadence.time, cadence.instrument_index
     offset = population.offset.quantile(rng.random(index.max() + 1))
-    common, own = offset[index] + sum(_velocity(time, planet) for planet in orbits[1:]), _velocity(time, orbits[0])
+    common, own = offset[index] + sum(velocity(time, planet) for planet in orbits[1:]), velocity(time, orbits[0])
     scales = binaries.noise_scale * np.array([[1], [2]])
     noise, jitter, wild = map(np.array, zip(*(_draw_noise(population, cadence, rng) for _ in scales), strict=True))
     rv = np.stack([common + own, common - own / q + between]) + scales * noise
@@ -111,7 +138,8 @@ def _draw_orbit(population: Population, start: float, rng: np.random.Generator) 
     return Orbit(period, k, e, rng.uniform(0, 2 * math.pi), float(start) + period * rng.random())
 
 
-def _velocity(time: np.ndarray, orbit: Orbit) -> np.ndarray:
+def velocity(time: np.ndarray, orbit: Orbit) -> np.ndarray:
+    """The star's at each `time`, from the exact solver."""
     from emulate import radial_velocity  # starts JAX, which `rvemu simulate --help` need not wait for
 
     blocks = np.resize(time, (math.ceil(time.size / _BLOCK), _BLOCK))
