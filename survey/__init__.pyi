@@ -16,9 +16,9 @@ from .planning import plan_velocities as plan_velocities
 from .planning import predict as predict
 from .planning import rank_nights as rank_nights
 from .planning import rank_stars as rank_stars
+from .publication import latex_table as latex_table
 from .reading import ReadOptions as ReadOptions
 from .reading import read_positions as read_positions
-from .report.parameters import latex_table as latex_table
 from .report.run_report import write_report as write_report
 from .running.runner import RunOptions as RunOptions
 from .simulation import Binaries as Binaries

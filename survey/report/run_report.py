@@ -12,6 +12,7 @@ from fit import InputError
 from fit.result import Cells
 from fit.summary.kinds import ECLIPSING, PLANET, found_kinds, kinds_in_words
 from survey import plots
+from survey.publication import write_survey_tables
 from survey.reading.spelling import require_matches
 from survey.report import PAGES
 from survey.report.pages import Plot, write_page
@@ -75,6 +76,7 @@ def write_report(
             write_star_page(report, run[name], star_folder(name), pdf)
         if progress and missing:
             progress("drawing", len(missing), len(missing))
+        write_survey_tables(report, run)
         return write_survey_page(report, table, planets, run.folder.resolve().name, len(run.pending), pdf)
 
 

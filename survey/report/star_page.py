@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 from fit import StarFit
 from fit.summary.kinds import found_kinds, kinds_in_words, orbit_heading, orbit_kinds
 from survey import plots
+from survey.parameters import parameter_groups
+from survey.publication import latex_table
 from survey.report.eclipse_page import eclipse_plots, unfitted_light
 from survey.report.pages import Plot, figure_text, write_page
-from survey.report.parameters import latex_table, parameter_groups
 from survey.report.words import flag_meaning, traces_caption
 from survey.store.report_folder import ReportFolder
 from survey.summaries import VELOCITIES_ALONE, data_in_words, solution_condition, velocity_unit

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fit import StarFit
-from survey.report.entries import Groups, Label, entries_of, of_both_stars, same
+from survey.parameters.entries import Groups, Label, entries_of, of_both_stars, same
 from survey.summaries.eclipses import in_band
 
 

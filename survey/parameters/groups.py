@@ -1,32 +1,27 @@
 """A star's table of parameters, as text for its page and as LaTeX for a paper."""
 
-import re
 from typing import Any
 
-from fit import InputError, StarFit
+from fit import StarFit
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds
 from fit.summary.rows import LIMITS, Estimate
-from survey.report.eclipse_parameters import eclipse_groups
-from survey.report.entries import Entry, Groups, Label, entries_of, escaped, of_both_stars, qualified, same
-from survey.report.pages import figure_text
+from survey.parameters.eclipses import eclipse_groups
+from survey.parameters.entries import Entry, Groups, Label, entries_of, of_both_stars, qualified, same
 from survey.summaries import (
     LIGHT_NOISE,
     both_stars_heading,
     if_there_is_a_companion,
     if_there_is_a_trend,
-    mode_condition,
     noise_label,
     noise_value,
     only_if_eccentric,
     shown_cells,
-    solution_condition,
     velocity_unit,
     verdict_in_words,
 )
-
-_ROWS_A_PAGE = 30  # LaTeX lets a longer table run off the page
+from survey.summaries.quantities import known
 
 
 def parameter_groups(fit: StarFit) -> Groups:
@@ -64,13 +59,13 @@ def _orbit_groups(fit: StarFit, speed: Label) -> Groups:
     for row in planets:
         labels = elements | {name: qualified(*elements[name], ", if eccentric") for name in only_if_eccentric(row)}
         entries = groups[orbit_heading(kinds, row["planet"])] = list(entries_of(shown_cells(row, kinds), labels))
-        if probability := figure_text(row.get("p_eccentric"), ".2f"):
-            verdict = f"{probability}, {verdict_in_words(row['eccentricity_verdict'])}"
+        if known(row.get("p_eccentric")):
+            verdict = f"{row['p_eccentric']:.2f}, {verdict_in_words(row['eccentricity_verdict'])}"
             entries.append(Entry(same("Probability that e is not 0"), none, verdict))
         for column, limit in LIMITS.items():
-            if value := figure_text(row.get(limit), ".3g"):
+            if known(row.get(limit)):
                 label, unit = qualified(*elements[column], ", not detected: 95% limit")
-                entries.append(Entry(label, unit, f"< {value}"))
+                entries.append(Entry(label, unit, f"< {row[limit]:.3g}"))
         if row["mode_weight"] < CERTAIN:
             entries.append(Entry(same("Probability of this period"), none, f"{row['mode_weight']:.2f}"))
         if kinds[row["planet"] - 1] == BINARY:
@@ -95,12 +90,13 @@ def _nuisance_groups(fit: StarFit, speed: Label) -> Groups:
     }
     if fit.eclipsing:  # its process is of the light, and noise.csv has the units
         shared = {"trend": shared["trend"]}
-    row, leading = dict(fit.summary), fit.draws["mode"] == 0
+    row: dict[str, Any] = dict(fit.summary)
+    leading = fit.draws["mode"] == 0
     for name in fit.draws.keys() & shared.keys() - {"trend"}:
         row |= Estimate.of(fit.draws[name][leading]).cells(name)
     if entries := list(entries_of(row, shared)):
-        if if_there_is_a_trend(fit) and (probability := figure_text(row.get("p_trend"), ".2f")):
-            entries.insert(1, Entry(same("Probability of a trend"), none, probability))
+        if if_there_is_a_trend(fit) and known(row.get("p_trend")):
+            entries.insert(1, Entry(same("Probability of a trend"), none, f"{row['p_trend']:.2f}"))
         groups[f"All instruments{condition}"] = entries
     noise: list[dict[str, Any]] = [row for row in fit.tables.get("noise", []) if row["parameter"] not in shared]
     heading = LIGHT_NOISE if fit.eclipsing else f"Noise: {fit.summary.get('noise')}"
@@ -113,43 +109,3 @@ def _nuisance_groups(fit: StarFit, speed: Label) -> Groups:
         label = same(noise_label(row)[0].upper() + noise_label(row)[1:])
         groups.setdefault(heading, []).append(Entry(label, unit, noise_value(row)))
     return groups
-
-
-def latex_table(fit: StarFit) -> str:
-    """The parameters as `table` environments of at most a page, which need no package. Flags are in the caption.
-
-    Args:
-        fit: One star's result, from `fit_one` or from a run.
-    """
-    if not fit.draws:
-        raise InputError(f"{fit.name} has no parameters: {fit.summary.get('message')}")
-    caption = f"{escaped(fit.name)}: posterior medians, with the 16th and 84th percentiles."
-    caption += escaped((solution_condition if fit.eclipsing else mode_condition)(fit))
-    if not (fit.eclipsing or fit.summary["n_planets"]):
-        caption += " No planet was detected."
-    if fit.summary.get("flags"):
-        caption += f" Flagged: {escaped(str(fit.summary['message']))}."
-    pages: list[list[str]] = [[]]
-    for heading, entries in parameter_groups(fit).items():
-        if len(pages[-1]) + len(entries) > _ROWS_A_PAGE:
-            pages.append([])
-        pages[-1].append(rf"\hline \multicolumn{{3}}{{l}}{{\textit{{{escaped(heading)}}}}} \\")
-        pages[-1] += [
-            rf"{entry.label.latex} & {_mathematics(entry.value)} & {entry.unit.latex} \\" for entry in entries
-        ]
-    captions = [caption] + [f"{escaped(fit.name)}, continued."] * (len(pages) - 1)
-    return "".join(map(_table, captions, pages))
-
-
-def _table(caption: str, rows: list[str]) -> str:
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", r"\renewcommand{\arraystretch}{1.25}"]
-    lines += [r"\begin{tabular}{lll}", r"\hline", r"Parameter & Value & Unit \\", *rows]
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", r"\end{table}", ""])
-
-
-def _mathematics(value: str) -> str:
-    """From the forms of `with_errors`; a verdict in words stays text."""
-    if re.search("[a-df-z]", value):
-        return value
-    value = re.sub(r" \+(\S+) -([\d.]+)", r"^{+\1}_{-\2}", value).replace("±", r"\pm")
-    return "${}$".format(re.sub(r"e([+-]?\d+)$", lambda power: rf" \times 10^{{{int(power[1])}}}", value))
