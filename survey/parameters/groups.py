@@ -90,13 +90,13 @@ def _nuisance_groups(fit: StarFit, speed: Label) -> Groups:
     }
     if fit.eclipsing:  # its process is of the light, and noise.csv has the units
         shared = {"trend": shared["trend"]}
-    row: dict[str, Any] = dict(fit.summary)
+    summary: dict[str, Any] = dict(fit.summary)
     leading = fit.draws["mode"] == 0
     for name in fit.draws.keys() & shared.keys() - {"trend"}:
-        row |= Estimate.of(fit.draws[name][leading]).cells(name)
-    if entries := list(entries_of(row, shared)):
-        if if_there_is_a_trend(fit) and known(row.get("p_trend")):
-            entries.insert(1, Entry(same("Probability of a trend"), none, f"{row['p_trend']:.2f}"))
+        summary |= Estimate.of(fit.draws[name][leading]).cells(name)
+    if entries := list(entries_of(summary, shared)):
+        if if_there_is_a_trend(fit) and known(summary.get("p_trend")):
+            entries.insert(1, Entry(same("Probability of a trend"), none, f"{summary['p_trend']:.2f}"))
         groups[f"All instruments{condition}"] = entries
     noise: list[dict[str, Any]] = [row for row in fit.tables.get("noise", []) if row["parameter"] not in shared]
     heading = LIGHT_NOISE if fit.eclipsing else f"Noise: {fit.summary.get('noise')}"
