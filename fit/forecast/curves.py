@@ -33,9 +33,8 @@ class Forecast:
         if not fit.draws or data is None:
             raise InputError(f"{fit.name} has no solution to predict from: {fit.summary.get('message')}")
         if not len(data):
-            raise InputError(
-                f"{fit.name} has only a light curve, which gives neither the size nor the zero of its velocities"
-            )
+            given = "astrometry" if data.astrometry else "a light curve"
+            raise InputError(f"{fit.name} has only {given}; to predict its velocities, fit it with some")
         self.instrument = str(data.instrument[-1]) if instrument is None else instrument
         if self.instrument not in data.instruments:
             raise InputError(f"{fit.name} has no instrument {instrument!r}, only {', '.join(data.instruments)}")

@@ -45,6 +45,8 @@ def _star(document: Document, shared: tuple) -> Star:
 def _left_out(document: Document) -> str | None:
     if document["summary"]["status"] == "failed":
         return "the fit failed"
+    if document["summary"].get("n_positions"):
+        return "it has astrometry"  # which helps to find its planets, and takes no injections
     if ECLIPSING in found_kinds(document["tables"]):
         return "an eclipsing binary"
     if not document["summary"].get("n_obs"):

@@ -10,7 +10,7 @@ from fit import InputError, Prior, StarFit
 from fit.completeness.injections import INJECTION, UNSEARCHED
 from fit.model.star_priors import KIPPING
 from fit.population.bins import Bins
-from fit.population.eccentricities import Refusal, eccentricity_distribution
+from fit.population.eccentricities import RANGES, Eccentricities, Refusal, beta_shape, eccentricity_distribution
 from fit.population.planets import E_MIDDLES, counted_planets
 from fit.population.rates import occurrence_rates
 from fit.population.selection import Selection
@@ -110,6 +110,27 @@ def test_the_true_eccentricities_come_back_from_behind_priors_and_selection():
     for draws, truth, width in ((found.circular_share, 0.25, 0.05), (found.mean, 0.3, 0.04)):
         assert abs(draws.mean() - truth) < 2.5 * draws.std() < 2.5 * width
     assert distribution(planets).mean.max() < 0.25
+
+
+def test_many_round_orbits_match_an_integral_over_the_prior():
+    """Each has e < 0.06 and no more is known. They may be circular, or not and have the least mean."""
+    limit, count, rng = 1 / 16, 300, np.random.default_rng(0)
+    e = np.append(np.zeros(500), UNIFORM.quantile(UNIFORM.cdf(limit) * (np.arange(500) + 0.5) / 500))
+    found = distribution(planet(e=e, e_prior=UNIFORM, p_eccentric=1 / (1 + limit / 0.99)) * count)
+    # The integral over the circular share is analytic.
+    slab = stats.beta(*beta_shape(*rng.uniform(*RANGES[1:].T, (40_000, 2)).T))
+    inside = np.minimum(slab.cdf(limit) / slab.cdf(0.99), 1 - 1e-9)
+
+    def below(share):
+        return np.sum(((inside + share * (1 - inside)) ** (count + 1) - inside ** (count + 1)) / (1 - inside))
+
+    levels = [0.16, 0.5, 0.84]
+    assert [below(q) / below(1) for q in np.quantile(found.circular_share, levels)] == pytest.approx(levels, abs=0.04)
+
+
+def test_a_small_share_of_eccentric_orbits_is_not_rounded_to_nothing():
+    found = Eccentricities(np.array([0.5, 0.2]), np.ones(2), np.array([200.0, 2.0]), 0.9, 10, 100)
+    assert found.above(0.3) == pytest.approx([0.5 * 0.7**200, 0.8 * 0.48 / 0.99], rel=1e-9, abs=0)
 
 
 def test_refusals_give_their_reason():

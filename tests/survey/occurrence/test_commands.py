@@ -25,6 +25,8 @@ from survey.store.injections import StarInjections
 FLAT = Prior.of("loguniform", low=0.1, high=1000).spec()
 THRESHOLD = 2.0  # m/s. Every star has a planet of 10 d and 5 m/s
 
+SKY = "gaia alone", "gaia and velocities"
+
 
 class Survey:
     def __init__(self, bench, eclipsing):
@@ -39,6 +41,10 @@ class Survey:
             fit.priors = {"planets": [{"period": FLAT, "k": FLAT, "e": KIPPING.spec(), "p_eccentric": 0.5}]}
             fit.summary["n_obs"] *= name != "flat"
             fit.tables["binaries"] = [{"q": 0.5}] * (name == "sb2")
+            if name.startswith("gaia"):
+                fit.summary["n_positions"] = 60
+            if name == "gaia alone":
+                fit.summary["n_obs"], fit.tables["planets"][0]["k"] = 0, None
             return fit
 
         self.recipe = replace(usual, fit_star=fit_star)
@@ -95,11 +101,11 @@ def read(path):
 
 def test_every_star_is_accounted_for_from_the_table_to_the_rates(drawn, capsys):
     good = ["=1+1", "a/../b", "odd3", *(f"s{n}" for n in range(5))]
-    stars = drawn.bench.stars([*good, "massless", "raises", "eb", "sb2", "flat", "stubborn"])
+    stars = drawn.bench.stars([*good, "massless", "raises", "eb", "sb2", "flat", "stubborn", *SKY])
     data = stars["s0"]
     drawn.fit(stars | {"unitless": Observations(data.time, data.rv, data.error)}, [*good, "unitless"])
     text = repr(completeness := drawn.inject())
-    assert "10,000 injections in 10 of 15 stars" in text
+    assert "10,000 injections in 10 of 17 stars" in text
     assert "flagged (1); no mass (1); no stated unit (1)" in text
     assert "agrees with the full search on 100 of 100" in text
     rows = read(drawn.out / "completeness.csv")
@@ -108,6 +114,7 @@ def test_every_star_is_accounted_for_from_the_table_to_the_rates(drawn, capsys):
         "eb": "an eclipsing binary",
         "sb2": "a double-lined binary",
         "flat": "no velocities",
+        **dict.fromkeys(SKY, "it has astrometry"),
         "stubborn": "the injections failed: stopped at the time limit",
     }
     assert rows[0]["star"] == "'=1+1"
@@ -120,7 +127,7 @@ def test_every_star_is_accounted_for_from_the_table_to_the_rates(drawn, capsys):
     assert survey.plots.star_completeness(completeness.injections("s0"), own).axes
 
     assert execute(["population", str(drawn.out), "--period", "1,100,1000", "--k", "1,8"]) == 0
-    assert "9 of 15 stars, of which 1 are flagged" in capsys.readouterr().out
+    assert "9 of 17 stars, of which 1 are flagged" in capsys.readouterr().out
     seen, unseen = read(drawn.out / "population" / "occurrence.csv")
     assert float(seen["effective_stars"]) == pytest.approx(9 * 2 / 3, rel=0.04)  # two of three doublings in K
     assert float(seen["rate"]) == pytest.approx(9.17 / 6, rel=0.05)

@@ -1,12 +1,13 @@
 import csv
 import datetime
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from astropy.time import Time
 
-from fit import InputError
+from fit import GaiaAstrometry, InputError, Observations
 from survey import open_run, predict, rank_nights
 from survey.cli import execute
 
@@ -77,6 +78,23 @@ def test_an_eclipsing_binary_needs_velocities(eclipsing, caplog):
     assert "barycentric" in caplog.text
     with pytest.raises(InputError, match="only a light curve"):
         predict(eclipsing(lines=0), LAST)
+
+
+def with_positions(star, data):
+    """With the further draws of a fit to Gaia's positions."""
+    each, orbits = np.ones(star.draws["mode"].shape), np.ones(star.draws["k"].shape)
+    names = "parallax", "astrometric_jitter", "ra_offset", "dec_offset", "pmra", "pmdec", "accel_ra", "accel_dec"
+    draws = star.draws | dict.fromkeys(names, each)
+    draws |= dict.fromkeys(("incl_deg", "node_deg", "a0_mas", "photocentre_share"), orbits)
+    positions = GaiaAstrometry(LAST - np.arange(9.0), np.zeros(9), 0.1, 40 * np.arange(9), np.full(9, 0.5))
+    return replace(star, draws=draws, observations=data.with_astrometry(positions))
+
+
+def test_positions_without_velocities_are_refused(made):
+    star = with_positions(made(), Observations([], [], []))
+    for forecast in (predict, rank_nights):
+        with pytest.raises(InputError, match="star has only astrometry"):
+            forecast(star, LAST)
 
 
 def test_a_companion_that_may_not_exist_says_so_and_counts_for_less(made):
