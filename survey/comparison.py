@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     from emulate import Emulator
 
 MODELS = ("emulator", "exact")
-_ELEMENTS = {"period": "P", "k": "K", "e": "e"}
+# By column of planets.csv, and then of stars.csv: its heading when printed.
+_ELEMENTS = {"period": "P (d)", "k": "K ({unit})", "e": "e", "incl_deg": "i (deg)", "a0_mas": "a0 (mas)"}
+_OF_THE_STAR = {"parallax": "parallax (mas)"}
+_ENDS = "", "_lo", "_hi"
 _UNLIKE = {"disagree": "DISAGREE", "inconclusive": "cannot be compared"}
 # A column of the table, with its heading and format when printed.
 _FIGURES = {
@@ -90,14 +93,13 @@ class SamplerComparison:
             names = {key: row[key] for key in ("sampler", "model")}
             unit = velocity_unit(row["rv_unit"])
             for n in range(1, row["n_planets"] + 1):
-                values = ([row[f"{name}_{n}{end}"] for end in ("", "_lo", "_hi")] for name in _ELEMENTS)
-                texts = dict(zip(("P (d)", f"K ({unit})", "e"), itertools.starmap(with_errors, values), strict=True))
-                orbits.append({"orbit": n, **names, **texts})
+                headings = {f"{name}_{n}": heading.format(unit=unit) for name, heading in _ELEMENTS.items()}
+                orbits.append({"orbit": n, **names, **_estimates(row, headings)})
             known = {key: pair for key, pair in _FIGURES.items() if self.table[key].notna().any()}
             cells = {head: "" if pd.isna(row[key]) else format(row[key], spec) for key, (head, spec) in known.items()}
-            figures.append({**names, "status": row["status"], **cells})
+            figures.append({**names, "status": row["status"], **_estimates(row, _OF_THE_STAR), **cells})
         orbits.sort(key=lambda row: row["orbit"])
-        return [pd.DataFrame(rows) for rows in (orbits, figures) if rows]
+        return [pd.DataFrame(rows).fillna("") for rows in (orbits, figures) if rows]
 
     def notes(self) -> Iterator[str]:
         if self.has_light_curve:
@@ -119,7 +121,7 @@ class SamplerComparison:
             pair = [self.fits.get((sampler, "exact")) for sampler in (first, second)]
             if pair[0] and pair[1] and not (agreement := fit.compare_fits(pair[0], pair[1])).agree:
                 yield f"With the exact model, {first} and {second} {_UNLIKE[agreement.verdict]}: {agreement.reason}."
-        yield "The shift is the largest change of a median P, K or e, in posterior widths; it includes sampling noise."
+        yield "The shift is the largest change of a median element, in posterior widths; it includes sampling noise."
         if self.table["sampling_seconds"].notna().any():
             yield "Seconds are the sampler's alone, in a second run, so they leave out compilation and the search."
 
@@ -147,9 +149,18 @@ class SamplerComparison:
         row: dict[str, Any] = {"star": self.name, "sampler": sampler, "model": model}
         row |= {key: known.get(key) for key in ("status", "flags", "message", "n_planets", "rv_unit")}
         row |= {key: math.nan if known.get(key) is None else known[key] for key in (*_FIGURES, "ln_z", "ln_z_err")}
+        if result.astrometric:
+            row |= {key: known[key] for key in ("astrometry", *(name + end for name in _OF_THE_STAR for end in _ENDS))}
         for n, planet in enumerate(result.tables["planets"], 1):
-            row |= {f"{name}_{n}{end}": planet[name + end] for name in _ELEMENTS for end in ("", "_lo", "_hi")}
+            fitted = [name for name in _ELEMENTS if name in planet and (result.astrometric or name != "incl_deg")]
+            row |= {f"{name}_{n}{end}": planet[name + end] for name in fitted for end in _ENDS}
         return row
+
+
+def _estimates(row: dict[str, Any], headings: dict[str, str]) -> dict[str, str]:
+    """Under their `headings`, those of the columns that this `row` of the table has."""
+    there = (name for name in headings if not math.isnan(row.get(name, math.nan)))
+    return {headings[name]: with_errors(*(row[name + end] for end in _ENDS)) for name in there}
 
 
 def compare_samplers(

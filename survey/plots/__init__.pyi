@@ -17,6 +17,7 @@ from .population import convergence as convergence
 from .population import emulator_agreement as emulator_agreement
 from .population import period_amplitude as period_amplitude
 from .population import period_eccentricity as period_eccentricity
+from .population import period_mass as period_mass
 from .population import period_radii as period_radii
 from .posterior import corner as corner
 from .posterior import exact_check as exact_check
@@ -24,3 +25,7 @@ from .posterior import traces as traces
 from .samplers import emulator_over_exact as emulator_over_exact
 from .samplers import sampler_fits as sampler_fits
 from .samplers import sampler_periods as sampler_periods
+from .sky import sky_orbit as sky_orbit
+from .sky_posterior import motion_corner as motion_corner
+from .sky_spectra import sky_periods as sky_periods
+from .sky_times import positions as positions

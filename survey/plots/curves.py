@@ -58,6 +58,8 @@ class LeadingMode:
     def __init__(self, fit: StarFit) -> None:
         if fit.eclipsing:
             raise InputError(f"{fit.name} is an eclipsing binary: draw it with light_fold and velocity_fold")
+        if fit.astrometric and not fit.summary["n_obs"]:
+            raise InputError(f"{fit.name} has no velocities: draw it with sky_orbit and positions")
         draws, self.model = leading_draws(fit), StarModel.from_fit(fit)
         self.data: Observations = self.model.observations
         self.planets = int(fit.summary["n_planets"] or 0)

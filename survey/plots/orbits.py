@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fit import InputError, Observations, Photometry, StarFit
+from fit.spec.astrometry import Astrometry
 from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds, orbit_name
 from fit.summary.rows import Estimate
 from fit.summary.vetting import SECURE_MODE_WEIGHT
@@ -92,7 +93,7 @@ def phase_folds(fit: StarFit) -> Figure:
     return figure
 
 
-def time_axis(data: Observations | Photometry) -> tuple[float, str]:
+def time_axis(data: Observations | Photometry | Astrometry) -> tuple[float, str]:
     """A round number to subtract from the times, and the axis's label."""
     step = 10 ** np.ceil(np.log10(max(data.baseline, 10)))
     origin = float(data.time.min() // step * step) if len(data) else 0.0

@@ -91,11 +91,16 @@ def _columns(groups: list[Group], planet: int, unit: str) -> dict[str, list[np.n
     e, omega = ([group.draws[name][:, planet] for group in groups] for name in ("e", "omega"))
     if varies(np.concatenate(e)):
         columns["e"] = e
-    if varies(defined := np.concatenate(omega)[np.concatenate(e) > 0]):
-        centre = np.degrees(np.angle(np.exp(1j * defined).sum())) % 360
-        unwrapped = [centre + (np.degrees(part) - centre + 180) % 360 - 180 for part in omega]
-        columns["ω of the star (deg)"] = [np.where(a > 0, b, np.nan) for a, b in zip(e, unwrapped, strict=True)]
+    if varies(np.concatenate(omega)[eccentric := np.concatenate(e) > 0]):
+        degrees = about_its_centre(np.where(eccentric, np.degrees(np.concatenate(omega)), np.nan))
+        columns["ω of the star (deg)"] = np.split(degrees, np.cumsum([len(part) for part in e])[:-1])
     return columns
+
+
+def about_its_centre(degrees: np.ndarray) -> np.ndarray:
+    """Draws of an angle, within half a turn of their mean, which is from 0 to 360."""
+    centre = np.degrees(np.angle(np.nansum(np.exp(1j * np.radians(degrees))))) % 360
+    return centre + (degrees - centre + 180) % 360 - 180
 
 
 def varies(values: np.ndarray) -> bool:

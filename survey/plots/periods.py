@@ -7,6 +7,7 @@ import numpy as np
 from fit import Prior, StarFit
 from fit.stats.periodogram import false_alarm_level, sine_power
 from survey.plots.curves import LeadingMode, flat_draws, thinned
+from survey.plots.sky_spectra import sky_periods
 from survey.plots.style import (
     BLUE,
     GREY,
@@ -30,9 +31,13 @@ _FALSE_ALARM = 0.01
 def periodogram(fit: StarFit) -> Figure:
     """Lomb–Scargle power of the data less their offsets, and of the residuals, with the period modes marked.
 
+    A star with astrometry alone gets its `sky_periods`.
+
     Args:
         fit: One star's result, from `fit_one` or from a run.
     """
+    if fit.astrometric and not fit.summary["n_obs"]:
+        return sky_periods(fit)
     model, figure = LeadingMode(fit), new_figure(4.2)
     modes: list[dict[str, Any]] = fit.tables.get("modes", [])
     periods = [row["period"] for row in modes]
@@ -106,7 +111,7 @@ def k_limits(fit: StarFit) -> Figure:
     draws, figure = thinned(flat_draws(fit), 2000), new_figure(3.6)
     axes = figure.subplots()
     limits: list[dict[str, Any]] = fit.tables.get("limits", [])
-    if not limits and not draws["period"].size:
+    if "k" not in draws or not (limits or draws["period"].size):
         say(axes, "These data set no limit on K")
         return figure
     axes.set(xscale="log", yscale="log", xlabel="Period (d)", ylabel=f"K ({velocity_unit(fit.summary['rv_unit'])})")

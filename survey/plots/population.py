@@ -20,7 +20,7 @@ def period_amplitude(planets: pd.DataFrame) -> Figure:
     """
     figure, units = new_figure(4.0, 6.0), sorted(planets["rv_unit"].dropna().unique())
     if not units:
-        say(figure.subplots(), "No planet was found")
+        say(figure.subplots(), "No planet was found" if planets.empty else "No orbit has velocities")
     for number, unit in enumerate(units, 1):
         axes = figure.add_subplot(len(units), 1, number, yscale="log", ylabel=f"K ({velocity_unit(unit)})")
         _against_period(axes, planets[planets["rv_unit"] == unit], "k")
@@ -41,6 +41,26 @@ def period_eccentricity(planets: pd.DataFrame) -> Figure:
     else:
         _against_period(axes, planets, "e")
         axes.set(ylim=(-0.03, 1), ylabel="Eccentricity")
+    return figure
+
+
+def period_mass(planets: pd.DataFrame) -> Figure:
+    """The orbits that astrometry shows: their size on the sky against period, and their true masses where known.
+
+    Args:
+        planets: A run's `planets` table, or some of its rows.
+    """
+    seen, labels = planets[planets["a0_mas"].notna()], {"a0_mas": "a₀ (mas)", "mass_mjup": "Mass (Jupiters)"}
+    columns = [column for column in labels if seen[column].notna().any()]
+    figure = new_figure(2.0 + 2.0 * max(len(columns), 1), 6.0)
+    if not columns:
+        say(figure.subplots(), "No orbit was seen on the sky")
+        return figure
+    for axes, column in zip(figure.subplots(len(columns), sharex=True, squeeze=False)[:, 0], columns, strict=True):
+        axes.set(yscale="log", ylabel=labels[column])
+        _against_period(axes, seen[seen[column].notna()], column)
+        plain_log_ticks(axes.yaxis)
+        axes.label_outer()
     return figure
 
 

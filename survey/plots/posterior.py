@@ -10,12 +10,16 @@ from survey.plots.chains import trace_grid
 from survey.plots.curves import flat_draws, leading_draws, select
 from survey.plots.geometry import geometry_corner, geometry_traces
 from survey.plots.pairs import Group, pair_plot, shifted
-from survey.plots.style import BLUE, VERMILION, Figure, literal, new_figure, say
+from survey.plots.sky_draws import seen_orbits
+from survey.plots.sky_posterior import motion_corner, sky_corner, sky_traces
+from survey.plots.style import BLUE, SHAPES, Figure, literal, new_figure, say
 from survey.summaries import velocity_unit
 
 
 def corner(fit: StarFit, planet: int = 1) -> Figure:
-    """One planet's elements in the leading mode, with circular and eccentric draws apart; or a `geometry_corner`.
+    """One planet's elements in the leading mode, with circular and eccentric draws apart.
+
+    An eclipsing binary gets its `geometry_corner`, and a star with astrometry but no orbit its `motion_corner`.
 
     Args:
         fit: One star's result, from `fit_one` or from a run.
@@ -23,20 +27,26 @@ def corner(fit: StarFit, planet: int = 1) -> Figure:
     """
     if fit.eclipsing:
         return geometry_corner(fit)
+    if fit.astrometric and planet == 1 and not fit.summary["n_planets"]:
+        return motion_corner(fit)
     draws = leading_draws(fit)
     require_planet(fit, planet)
     eccentric = draws["e"][:, planet - 1] > 0
     groups = [
         Group(f"{label} ({rows.mean():.0%} of draws)", select(draws, rows), colour, float(rows.mean()), line)
-        for label, rows, colour, line in (
-            ("eccentric", eccentric, BLUE, "solid"),
-            ("circular", ~eccentric, VERMILION, "dashed"),
-        )
+        for (label, (colour, line)), rows in zip(SHAPES.items(), (eccentric, ~eccentric), strict=True)
         if rows.any()
     ]
     share = np.mean(fit.draws["mode"] == 0)
     title = f"{literal(fit.name, 40)}, {orbit_name(orbit_kinds(fit.tables), planet)}"
     title += f"\nleading mode ({share:.0%})" if share < 0.995 else ""
+    return orbit_corner(fit, groups, planet, title)
+
+
+def orbit_corner(fit: StarFit, groups: list[Group], planet: int, title: str) -> Figure:
+    """Of some `groups` of draws, with the elements that this `planet` of the `fit` has. It is counted from 1."""
+    if planet - 1 in seen_orbits(fit):
+        return sky_corner(groups, planet - 1, title)
     return pair_plot(groups, planet - 1, fit.summary["rv_unit"], title)
 
 
@@ -53,6 +63,8 @@ def traces(fit: StarFit) -> Figure:
     """
     if fit.eclipsing:
         return geometry_traces(fit)
+    if fit.astrometric:
+        return sky_traces(fit)
     planets, unit = flat_draws(fit)["period"].shape[1], velocity_unit(fit.summary["rv_unit"])
     assert fit.observations is not None
     draws, panels = fit.draws, []

@@ -8,8 +8,9 @@ from fit import InputError, StarFit
 from fit.summary.kinds import orbit_kinds, orbit_name
 from survey.plots.curves import LeadingMode, flat_draws, leading_draws
 from survey.plots.orbits import add_legend, draw_data, draw_model, time_axis
-from survey.plots.pairs import Group, pair_plot, shifted
-from survey.plots.posterior import require_planet
+from survey.plots.pairs import Group, shifted
+from survey.plots.posterior import orbit_corner, require_planet
+from survey.plots.sky import sky_panels
 from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal, new_figure, say
 from survey.summaries import velocity_unit
 
@@ -31,6 +32,8 @@ def sampler_fits(comparison: ComparedFits) -> Figure:
         comparison: What `survey.compare_samplers` returned.
     """
     fits = {sampler: fit for (sampler, model), fit in comparison.fits.items() if model == "emulator"}
+    if all(fit.astrometric and not fit.summary["n_obs"] for fit in fits.values()):
+        return sky_panels(fits)
     figure = new_figure(1.9 * len(fits) + 1)
     keys: dict[str, Any] = {}
     panels = figure.subplots(len(fits), sharex=True, sharey=True, squeeze=False)[:, 0]
@@ -92,4 +95,4 @@ def emulator_over_exact(comparison: ComparedFits, sampler: str | None = None, pl
         require_planet(fit, planet)
         groups.append(Group(model, leading_draws(fit), colour, line=line))
     title = f"{literal(fit.name, 40)}, {orbit_name(orbit_kinds(fit.tables), planet)}\n{sampler}, leading mode"
-    return pair_plot(groups, planet - 1, fit.summary["rv_unit"], title)
+    return orbit_corner(fit, groups, planet, title)

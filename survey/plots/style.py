@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 BLUE, VERMILION, GREEN, PINK, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 INK, GREY = "#222222", "#8C8C8C"
 COLOURS = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY)
+SHAPES = {"eccentric": (BLUE, "solid"), "circular": (VERMILION, "dashed")}  # the colour and line of such orbits
 MARKERS = "osD^vP<X>*h"  # eleven against six colours: no pair repeats within the limit on instruments
 WIDTH = 8.0  # inches
 

@@ -12,7 +12,7 @@ from fit.result import Cells
 from survey.reading import Star
 from survey.reading.spelling import require_matches
 from survey.reading.surveys import LIGHT_CURVE_EPOCHS
-from survey.running.jobs import FitJob
+from survey.running.jobs import POSITIONS_EPOCHS, FitJob
 
 
 class Stars(Protocol):
@@ -43,7 +43,9 @@ class StarsInMemory:
 
     def rough_epochs(self, name: str) -> int:
         data = self._stars[name].observations
-        return len(data) + LIGHT_CURVE_EPOCHS * bool(data.photometry) if data else 0
+        if not data:
+            return 0
+        return len(data) + LIGHT_CURVE_EPOCHS * bool(data.photometry) + POSITIONS_EPOCHS * bool(data.astrometry)
 
 
 class StarsReadAsAsked:
@@ -84,6 +86,9 @@ def fit_job(star: Star, facts: StarFacts, settings: Settings | None = None) -> F
     light = data.photometry if data else None
     if light is None:  # temperatures serve only a light curve, and must not make other stars' results look stale
         facts = replace(facts, teff1=None, teff1_error=0.0, teff2=None, teff2_error=0.0)
+    positions = data.astrometry if data else None
+    if positions is None:  # likewise
+        facts = replace(facts, parallax=None, parallax_error=0.0, total_mass=None, total_mass_error=0.0)
     facts, about_ephemerides = on_own_time_system(facts, data) if data else (facts, [])
     doubts = (*star.warnings, *about_ephemerides)
     digest = hashlib.sha256(json.dumps([facts.to_dict(), star.problem, doubts, cells]).encode())
@@ -97,6 +102,8 @@ def fit_job(star: Star, facts: StarFacts, settings: Settings | None = None) -> F
         digest.update(json.dumps([light.sectors, light.passbands, light.exposures]).encode())
         for values in (light.time, light.flux, light.error, light.sector_index):
             digest.update(b"" if values is None else values.tobytes())
+    if positions is not None:
+        digest.update(positions.kind.encode() + b"".join(column.tobytes() for column in positions.columns().values()))
     return FitJob(star.name, data, facts, digest.hexdigest()[:32], star.problem, doubts, cells, own)
 
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 FitFunction = Callable[..., StarFit]  # with the signature of fit.fit_star
 Outcome = TypeVar("Outcome", covariant=True)
 
+POSITIONS_EPOCHS = 100  # the velocities that astrometry counts as: eight images are no quicker than eighty transits
+
 logger = logging.getLogger(__name__)
 
 
@@ -67,12 +69,14 @@ def light_weights(observations: Observations, emulator: "EclipseEmulator | None"
 
 
 def count_points(observations: Observations | None) -> int:
-    """Fluxes count too, lest a star with a light curve be queued among the quick ones."""
-    return len(observations) + len(observations.photometry or ()) if observations else 0
+    """Fluxes and positions count too, lest a star that has them be queued among the quick ones."""
+    if not observations:
+        return 0
+    return len(observations) + len(observations.photometry or ()) + POSITIONS_EPOCHS * bool(observations.astrometry)
 
 
 def _require_finite(result: StarFit) -> None:
-    for key in ("period", "k", "e", "offset", "jitter"):
+    for key in ("period", "k", "e", "offset", "jitter", "parallax", "astrometric_jitter"):
         if not np.isfinite(result.draws.get(key, 0.0)).all():
             raise FloatingPointError(f"the draws of {key} are not all finite")
 

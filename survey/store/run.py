@@ -75,6 +75,8 @@ class Run(Mapping[str, StarFit]):
         columns = ["star", "status", "flags", "n_obs", "n_planets", "model", "rhat", "ess"]
         if self.stars["n_fluxes"].notna().any():
             columns[4:5] = ["n_fluxes", "route", *["n_planets"] * bool(self.stars["n_planets"].any())]
+        if self.stars["n_positions"].notna().any():
+            columns[4:4] = ["n_positions", "astrometry"]
         return self.stars[columns].to_html(index=False, max_rows=20, na_rep="", show_dimensions=True)
 
     @property

@@ -18,6 +18,7 @@ from fit.result import StarFit
 from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.spec.prior_groups import PlanetPriors
+from survey.store.astrometry import astrometry_arrays, astrometry_labels, read_astrometry
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
 from survey.store.migrations import from_format_1, with_new_columns
@@ -138,6 +139,7 @@ def _observations(star: h5py.Group, labels: Document) -> Observations:
         time_zero=labels.get("time_zero"),
         component=star["component"][()] if "component" in star else None,
         photometry=read_photometry(star, labels["photometry"]) if labels.get("photometry") else None,
+        astrometry=read_astrometry(star, labels["astrometry"]) if labels.get("astrometry") else None,
     )
 
 
@@ -149,6 +151,7 @@ def _labels(data: Observations) -> Document:
         "activity": list(data.activity),
         "activity_error": list(data.activity_error),
         "photometry": photometry_labels(data.photometry) if data.photometry else None,
+        "astrometry": astrometry_labels(data.astrometry) if data.astrometry else None,
     }
 
 
@@ -193,6 +196,8 @@ def _arrays(fit: StarFit) -> dict[str, np.ndarray]:
             arrays["activity_error"] = np.column_stack(list(data.activity_error.values()))
         if data.photometry:
             arrays |= photometry_arrays(data.photometry)
+        if data.astrometry:
+            arrays |= astrometry_arrays(data.astrometry)
     return arrays | light_arrays(fit.light)
 
 

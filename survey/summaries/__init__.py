@@ -1,6 +1,7 @@
 """Results in words, for the terminal."""
 
 from fit import StarFit
+from survey.summaries.astrometry import found_on_the_sky, other_node, positions_in_words
 from survey.summaries.eclipses import data_in_words, light_in_words, solution_condition
 from survey.summaries.nuisances import (
     LIGHT_NOISE,
@@ -27,12 +28,15 @@ __all__ = [
     "RunSummary",
     "both_stars_heading",
     "data_in_words",
+    "found_on_the_sky",
     "if_there_is_a_companion",
     "if_there_is_a_trend",
     "mode_condition",
     "noise_label",
     "noise_value",
     "only_if_eccentric",
+    "other_node",
+    "positions_in_words",
     "shown_cells",
     "solution_condition",
     "sought_kind",
@@ -46,4 +50,5 @@ __all__ = [
 def star_in_words(fit: StarFit) -> str:
     if fit.summary["status"] == "failed":
         return f"{fit.name}: failed: {fit.summary['message']}"
-    return orbits_in_words(fit) if fit.summary.get("n_obs") and not fit.eclipsing else light_in_words(fit)
+    has_orbits = fit.astrometric or (fit.summary.get("n_obs") and not fit.eclipsing)
+    return orbits_in_words(fit) if has_orbits else light_in_words(fit)

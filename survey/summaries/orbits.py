@@ -1,4 +1,4 @@
-"""A fit of velocities in words."""
+"""A fit of velocities, of positions or of both, in words."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,9 @@ from fit import StarFit
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, kinds_in_words, orbit_heading, orbit_kinds
+from fit.summary.masses import EARTHS_A_JUPITER
 from fit.summary.rows import LIMITS
+from survey.summaries import astrometry
 from survey.summaries.nuisances import exchange_lines, instrument_lines, noise_lines
 from survey.summaries.quantities import counted, known, quantity_lines, trust_lines
 
@@ -25,6 +27,12 @@ _ELEMENTS = (
     ("msini_mjup", "m sin i", "M_Jup"),
     ("msini_mearth", "m sin i", "M_Earth"),
     ("incl_deg", "inclination", "deg"),
+    ("node_deg", "node", "deg"),
+    ("a0_mas", "a0", "mas"),
+    ("photocentre_share", "a0 / star's a", ""),
+    ("astrometric_mass_function_msun", "a0³/(ϖ³ P²)", "M_sun"),
+    ("total_mass_msun", "total mass", "M_sun"),
+    ("mass_msun", "mass", "M_sun"),
     ("mass_mjup", "mass", "M_Jup"),
     ("mass_mearth", "mass", "M_Earth"),
     ("radius_rearth", "radius", "R_Earth"),
@@ -70,30 +78,34 @@ def verdict_in_words(verdict: str) -> str:
 
 def orbits_in_words(fit: StarFit) -> str:
     summary: dict[str, Any] = fit.summary
-    unit = "" if summary["rv_unit"] == UNSTATED else summary["rv_unit"]
+    unit = "" if summary["rv_unit"] in (None, UNSTATED) else summary["rv_unit"]
     kinds = orbit_kinds(fit.tables)
-    found = kinds_in_words(kinds) if kinds else "no secure planet"
-    lines = [f"{fit.name}: {found} in {counted(summary['n_obs'], 'epoch')} ({summary['status']})"]
+    found, data = kinds_in_words(kinds) if kinds else "", counted(summary["n_obs"], "epoch")
+    if fit.astrometric:
+        found, data = astrometry.found_on_the_sky(fit, found), astrometry.positions_in_words(fit)
+    lines = [f"{fit.name}: {found or 'no secure planet'} in {data} ({summary['status']})"]
     if fit.observations and fit.observations.photometry:
         lines.append(VELOCITIES_ALONE)
     if known(summary.get("p_companion")) and not summary["n_planets"]:
-        lines.append(f"The probability of a companion is {summary['p_companion']:.3g}; limits.csv has limits on K.")
+        limits = "; limits.csv has limits on K" * bool(fit.tables.get("limits"))
+        lines.append(f"The probability of a companion is {summary['p_companion']:.3g}{limits}.")
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for planet in planets:
         lines += ["", orbit_heading(kinds, planet["planet"]), *_planet_lines(shown_cells(planet, kinds), unit)]
         if kinds[planet["planet"] - 1] == BINARY:
             lines += ["", *_binary_lines(fit, unit)]
-    lines += instrument_lines(fit, unit)
-    lines += noise_lines(fit, unit)
+    if fit.astrometric:
+        lines += astrometry.star_lines(fit)
+    if summary["n_obs"]:
+        lines += [*instrument_lines(fit, unit), *noise_lines(fit, unit)]
     if candidates := fit.tables.get("candidates"):
         lines += ["", "Other signals, which are not reported as planets"]
-        lines += [
-            f"  {row['period']:.6g} d, K {row['k']:.3g}, probability {row['probability']:.2f}: {row['reason']}"
-            for row in candidates
-        ]
+        lines += map(_candidate_line, candidates)
     lines += ["", f"Values are medians, with the 16th and 84th percentiles.{mode_condition(fit)}"]
     lines += trust_lines(summary)
-    if not unit:
+    if fit.astrometric:
+        lines += astrometry.advice_lines(fit)
+    elif not unit:
         lines.append("The velocities' unit is not stated; for masses, pass --rv-unit m/s or --rv-unit km/s.")
     elif set(kinds) - {BINARY} and not known(planets[0].get("msini_mjup")):
         lines.append("For m sin i, pass --stars with a table of the columns star and mass.")
@@ -103,8 +115,9 @@ def orbits_in_words(fit: StarFit) -> str:
 def shown_cells(planet: dict[str, Any], kinds: list[str]) -> dict[str, Any]:
     """Those of a row of planets.csv that are worth showing. Both stars of a binary say more of its masses."""
     if kinds[planet["planet"] - 1] != BINARY:
-        return planet
-    hidden = ("mass_", "msini", "a_au", "density", *(["k_"] if planet["mode_weight"] >= CERTAIN else []))
+        hidden = astrometry.idle_masses(planet)
+    else:
+        hidden = ("mass_", "msini", "a_au", "density", *(["k_"] if planet["mode_weight"] >= CERTAIN else []))
     return {name: value for name, value in planet.items() if not name.startswith(hidden)}
 
 
@@ -112,6 +125,11 @@ def both_stars_heading(row: dict[str, Any]) -> str:
     """For a `row` of binaries.csv."""
     periods = ", over all periods" if row["mode_weight"] < CERTAIN else ""
     return f"Both stars{periods}" + (f", {row['conditional']}" if row["conditional"] else "")
+
+
+def _candidate_line(row: dict[str, Any]) -> str:
+    sizes = [text.format(row[name]) for name, text in (("k", "K {:.3g}"), ("a0_mas", "a0 {:.3g} mas")) if row.get(name)]
+    return ", ".join([f"  {row['period']:.6g} d", *sizes, f"probability {row['probability']:.2f}: {row['reason']}"])
 
 
 def _binary_lines(fit: StarFit, unit: str) -> Iterator[str]:
@@ -136,5 +154,11 @@ def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
             if known(row.get(LIMITS.get(column, "")))
         ]
         yield f"  Not detected in these data: at 95%, {', '.join(limits)}."
+    elif known(row.get("mass_limit_mearth")):
+        yield f"  Not seen in the positions: at 95%, mass < {row['mass_limit_mearth'] / EARTHS_A_JUPITER:.3g} M_Jup."
+    if sentence := astrometry.other_node(row):
+        yield f"  {sentence}"
+    if known(row.get("a0_mas")) and row.get("conditional"):
+        yield f"  Conditional: {row['conditional']}."
     if known(row.get("mode_weight")) and row["mode_weight"] < CERTAIN:
         yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."

@@ -43,6 +43,7 @@ def trust_lines(summary: dict[str, Any]) -> Iterator[str]:
         "dropped": "Rows dropped: {}.",
         "input_notes": "Input: {}.",
         "n_outliers": "Points discounted as outliers: {} (see outliers.csv).",
+        "n_position_outliers": "Transits discounted as outliers: {} (see position_outliers.csv).",
     }
     yield from (text.format(summary[column]) for column, text in remarks.items() if summary.get(column))
     if summary.get("flags"):

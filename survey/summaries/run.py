@@ -19,6 +19,7 @@ class RunSummary:
         self.folder = run.folder
         self.statuses: Counter[str] = Counter()
         self.models: Counter[str] = Counter()
+        self.astrometry: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
         self.spot_checks: Counter[str] = Counter()
         self.orbits: Counter[str] = Counter()
@@ -30,6 +31,7 @@ class RunSummary:
             self.points.update({name: summary.get(name) or 0 for name in ("n_obs", "n_fluxes")})
             self.orbits.update(found_kinds(document["tables"]))
             self.models.update(filter(None, [summary.get("model")]))
+            self.astrometry.update(filter(None, [summary.get("astrometry")]))
             self.spot_checks.update(filter(None, [summary.get("spot_check")]))
             self.flags.update(filter(None, (summary.get("flags") or "").split(";")))
             if summary["status"] == "failed" and len(self.failures) < FAILURES_SHOWN:
@@ -41,7 +43,8 @@ class RunSummary:
         lines = [
             f"{counted(self.statuses.total(), 'star')}: {statuses}; {kinds_in_words(self.orbits.elements(), sought)}"
         ]
-        for label, counts in (("Model", self.models), ("Spot check", self.spot_checks), ("Flags", self.flags)):
+        tallies = {"Astrometry": self.astrometry, "Model": self.models, "Spot check": self.spot_checks}
+        for label, counts in (tallies | {"Flags": self.flags}).items():
             if counts:
                 lines.append(f"{label}: " + ", ".join(f"{count:,} {name}" for name, count in counts.most_common()))
         if self.failures:

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fit import InputError, Observations, Photometry, Settings, StarFit
+from fit import InputError, Observations, Photometry, Prior, Settings, StarFit
 from fit.summary.flags import Flag, add_flag
-from fit.summary.rows import BinaryRow, Estimate, NoiseRow, SectorRow, SolutionRow
+from fit.summary.rows import BinaryRow, Estimate, NoiseRow, PlanetRow, SectorRow, SolutionRow, StarRow
+from survey import GaiaStars, ImagedCompanions, Population, simulate
 from survey.running.inputs import StarsInMemory
 from survey.running.jobs import Recipe
 from survey.running.runner import RunOptions, in_this_process, run_survey
@@ -232,3 +233,46 @@ def light_recipe(bench):
         return result
 
     return Recipe(usual.settings, usual.emulator, fake_fit)
+
+
+def make_astrometric(kind="orbit", name="sky", seed=0):
+    """A fit made by hand, of draws about a simulated star's truth. `kind` is its `astrometry` in stars.csv."""
+    rng, shape, imaged = np.random.default_rng(seed), (4, 128), kind == "imaged"
+    shares = {"orbit_share": "orbit" in kind, "acceleration_share": "acceleration" in kind, "outlier_share": 0.04}
+    gaia = GaiaStars(not imaged, **shares, a0_mas=Prior.parse(1), e=Prior.parse(0.1), circular_share=0)
+    population = Population(gaia=gaia, imaged=ImagedCompanions(imaged, e=gaia.e, circular_share=0))
+    (star,) = simulate(1, population, seed)
+    truth, data = star.sky.values() | {"total_mass": star.sky.star_mass}, star.observations
+    truth |= star.orbits[0]._asdict() | {"tc": star.orbits[0].tp} if star.orbits else {}
+    own = ["total_mass"] if imaged else ["ra_offset", "dec_offset", "pmra", "pmdec", "accel_ra", "accel_dec"]
+    draws = {key: truth[key] * rng.normal(1, 1e-4, shape) for key in ("parallax", "astrometric_jitter", *own)}
+    for key in ("period", "tp", "tc", "e", "omega", "incl_deg", "node_deg", "a0_mas"):
+        centre = truth.get(key, 0)
+        draws[key] = rng.normal(centre, 1e-4 * (centre if key[0] != "t" else 1), (*shape, len(star.orbits)))
+    draws |= {"mode": np.zeros(shape, int), "log_likelihood": rng.normal(size=shape), "delta_lnl": np.zeros(shape)}
+    draws["e"][:, ::4], draws["log_likelihood"][:, ::4] = 0, -10
+
+    def cells(row, values):
+        known = values.keys() & set(row.columns())
+        return {column: cell for key in known for column, cell in Estimate.of(values[key]).cells(key).items()}
+
+    planets = []
+    if star.orbits:
+        masses = {key: truth[key] * rng.normal(1, 0.05, 99) for key in ("mass_msun", "mass_mjup")}
+        fixed = {"planet": 1, "mode_weight": 1.0, "p_node": 0.5, "p_eccentric": 0.75, "rv_unit": None}
+        planets = [
+            cells(PlanetRow, draws | masses) | fixed | {"conditional": None if imaged else "mass: if it is dark"}
+        ]
+        draws["omega"][::2] += np.pi
+        draws["node_deg"][::2] = (draws["node_deg"][::2] + 180) % 360
+    wild = [{"time": time, "p_outlier": 1.0} for time in star.sky.outlier_times]
+    summary = {"status": "ok", "astrometry": kind, "n_obs": 0, "n_planets": len(planets), "rv_unit": None}
+    summary |= {"sampler": "hmc", "model": "emulator", "ess": 500.0, "rhat": 1.001, "max_delta_lnl": 0.0}
+    summary |= cells(StarRow, draws) | {"n_positions": data.astrometry.epochs, "n_position_outliers": len(wild)}
+    priors = {"astrometry": {"kind": data.astrometry.kind}}
+    return StarFit(name, summary, {"planets": planets, "position_outliers": wild}, draws, priors, {}, data)
+
+
+@pytest.fixture
+def astrometric():
+    return make_astrometric

@@ -40,3 +40,22 @@ def test_a_run_is_summed_up_with_its_failures(bench):
     assert "4 stars: 2 ok, 1 flagged, 1 failed; 3 planets" in text
     assert "Model: 2 emulator, 1 exact" in text
     assert "unusable: too odd" in text
+
+
+def test_an_orbit_on_the_sky_is_described_with_both_nodes_and_what_its_mass_assumes(astrometric):
+    fit = astrometric("orbit and acceleration")
+    text, (row,) = star_in_words(fit), fit.tables["planets"]
+    assert f"and an acceleration in {fit.summary['n_positions']} Gaia transits" in text
+    for words in (f"other node, at {row['node_deg'] + 180:.1f}", "only velocities", "if it is dark", "accel. east"):
+        assert words in text
+    assert not any(words in text for words in ("--rv-unit", "--stars", "Noise", "M_Jup"))
+    row |= {"k": 5.0, "p_node": 0.9}
+    assert "has 10% of the probability" in star_in_words(fit)
+
+
+def test_a_single_star_is_described_by_its_motion(astrometric):
+    fit = astrometric("single")
+    fit.tables["candidates"] = [{"period": 9.0, "k": None, "a0_mas": 0.2, "probability": 0.3, "reason": "not secure"}]
+    text = star_in_words(fit)
+    assert "no secure orbit or acceleration" in text and "parallax" in text and "accel. east" not in text
+    assert "9 d, a0 0.2 mas, probability 0.30" in text
