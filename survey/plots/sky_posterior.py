@@ -46,7 +46,9 @@ def sky_corner(groups: list[Group], planet: int, title: str) -> Figure:
     sizes = [(own["period"], "P", "d"), (own["a0_mas"], "a₀", "mas")]
     if "mass_mearth" in pooled and np.isfinite(mass := pooled["mass_mearth"][:, planet]).all():
         stellar = np.median(mass) > _STELLAR * EARTHS_A_JUPITER
-        sizes.append((mass * GM_EARTH / GM_SUN, "Mass", "M☉") if stellar else (mass / EARTHS_A_JUPITER, "Mass", "Jupiters"))
+        sizes.append(
+            (mass * GM_EARTH / GM_SUN, "Mass", "M☉") if stellar else (mass / EARTHS_A_JUPITER, "Mass", "Jupiters")
+        )
     columns = dict(_scaled(*size) for size in sizes) | {"e": own["e"], "i (deg)": own["incl_deg"]}
     columns["Ω (deg)"] = about_its_centre(node)
     columns["ω, star (deg)"] = about_its_centre(np.where(own["e"] > 0, omega, np.nan))
