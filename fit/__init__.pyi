@@ -1,3 +1,4 @@
+from .astrometry.paths import sky_offsets as sky_offsets
 from .errors import InputError as InputError
 from .evidence import star_evidence as star_evidence
 from .model.scalars import Scalars as Scalars

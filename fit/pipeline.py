@@ -4,24 +4,24 @@ import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 import emulate
-from emulate import EXACT, ForwardModel
+from emulate import EXACT
 from fit.errors import InputError
 from fit.model.family import ModelFamily, as_fitted
 from fit.model.signals.base import Signal
-from fit.model.star_priors import StarPriors, resolve_priors
+from fit.model.star_priors import resolve_priors
 from fit.model.term import Term
 from fit.planet_count import with_room_for_signals
 from fit.result import StarFit
 from fit.sample.routes import Inference, infer
 from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
-from fit.summary.exact_check import weights_fault
-from fit.summary.flags import Flag, add_flag
+from fit.summary.exact_check import forward_model, note_fault
 from fit.summary.star import check_of, summarise
 
 if TYPE_CHECKING:
@@ -44,10 +44,10 @@ def fit_star(
     The result depends on the arguments and on nothing else. Raises InputError for what cannot be fitted.
 
     Args:
-        observations: The star's velocities, its light curve, or both.
+        observations: The star's velocities; its light curve or its astrometry; or velocities with either.
         settings: What is asked. By default, a blind search.
         name: The star's. With the seed, it decides the random numbers.
-        facts: Its mass, known planets and temperatures.
+        facts: Its mass, parallax, known planets and temperatures.
         emulator: By default, the shipped one.
         parts: Signals, or terms for other data, that every model includes.
         light_emulator: That of light curves. By default, the shipped one.
@@ -59,10 +59,17 @@ def fit_star(
         alone = observations.with_photometry(None)
         return with_room_for_signals(lambda own: _fit_velocities(name, alone, own, facts, emulator, parts), settings)
 
-    if observations.photometry is None:
+    if observations.photometry is None and observations.astrometry is None:
         fit = of_velocities()
     elif parts:
-        raise InputError("a star with a light curve cannot have parts of your own")
+        raise InputError("a star with a light curve or astrometry cannot have parts of your own")
+    elif observations.astrometry is not None:
+        from fit.astrometry.alone import fit_positions
+
+        observations.require_fittable()
+        if len(observations):
+            raise InputError("astrometry cannot be fitted with velocities")
+        fit = fit_positions(name, observations, settings, facts, emulator, partial(star_rng, settings.seed, name))
     else:
         from fit.eclipse.fallback import fit_light_curve  # most stars need not wait for it to load
 
@@ -86,11 +93,7 @@ def _fit_velocities(
         fault = check.describe("single precision" if family.forward is EXACT else "the emulator")
         if settings.model != "emulator":
             inference, rng = _infer(replace(family, likelihood=family.likelihood.exact(), double=True), name)
-    fit = summarise(name, inference, facts, rng)
-    if fault and settings.model == "emulator":
-        add_flag(fit, Flag.EMULATOR_INACCURATE, fault)
-    fit.summary["model_note"] = fault
-    return fit
+    return note_fault(summarise(name, inference, facts, rng), fault, settings)
 
 
 def star_models(
@@ -106,7 +109,7 @@ def star_models(
     """
     observations = as_fitted(observations, settings)
     priors = resolve_priors(observations, settings, facts or StarFacts())
-    forward, fault = _forward_model(settings, priors, emulator)
+    forward, fault = forward_model(settings, max(planet.e.high for planet in (*priors.known, priors.blind)), emulator)
     family = ModelFamily.of(observations, settings, priors, forward, parts).as_asked()
     return replace(family, likelihood=family.likelihood.exact()) if forward is EXACT else family, fault
 
@@ -119,16 +122,3 @@ def star_rng(seed: int, name: str) -> np.random.Generator:
 def _infer(family: ModelFamily, name: str) -> tuple[Inference, np.random.Generator]:
     rng = star_rng(family.settings.seed, name)
     return infer(family, rng), rng
-
-
-def _forward_model(
-    settings: Settings, priors: StarPriors, emulator: "emulate.Emulator | None"
-) -> tuple[ForwardModel, str | None]:
-    if settings.model == "exact":
-        return EXACT, None
-    emulator = emulator or emulate.load_emulator()
-    fault = weights_fault(emulator)
-    if fault and settings.model == "auto":
-        return EXACT, fault
-    inside = all(planet.e.high <= emulator.max_eccentricity for planet in (*priors.known, priors.blind))
-    return emulator if inside else emulate.guarded(emulator), fault

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 import emulate
 from emulate import EXACT, ForwardModel
+from fit.astrometry.projections import STAR_TERMS
 from fit.errors import InputError
 from fit.model.data import Epochs
 from fit.model.double_lined import DoubleLined, secondary_orbits
@@ -29,6 +30,7 @@ Values = Mapping[str, ArrayLike]
 # In draws, and passed over.
 _DERIVED = {"mode", "log_likelihood", "log_prior", "delta_lnl", "k2", "msini_mjup", "a_au"}
 _DERIVED |= {"incl_deg", "radius_rearth", "mass_mearth", "density_gcm3"}
+_DERIVED |= {"node_deg", "a0_mas", "photocentre_share", "total_mass", "astrometric_jitter", *STAR_TERMS}
 _SUMMARISED_DRAWS = 512
 _DISCOUNTED = 1e9  # times its variance
 
@@ -115,6 +117,8 @@ class StarModel:
             raise InputError(f"{fit.name} has no model: {fit.summary.get('message')}")
         if fit.eclipsing:
             raise InputError(f"{fit.name} is an eclipsing binary: give its draws to emulate.light_curve")
+        if not len(fit.observations):
+            raise InputError(f"{fit.name} has no velocities: fit.sky_offsets gives its positions")
         if STORED in fit.priors:
             parts = [*parts, NotPlanets(EXACT, tuple(map(Planet.from_dict, fit.priors[STORED])))]
         priors = StarPriors.from_stored(fit.priors, fit.observations)

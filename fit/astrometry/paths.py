@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from emulate import EXACT
+from fit.astrometry.geometry import in_plane
 from fit.astrometry.projections import STAR_TERMS, Projections
 from fit.errors import InputError
 from fit.model.parameters import Orbits
 from fit.model.signals.keplerian import Keplerians
 from fit.result import StarFit
 
-_ELEMENTS = "period", "tp", "e", "omega", "incl_deg", "node_deg", "a0_mas"
+ELEMENTS = "period", "tp", "e", "omega", "incl_deg", "node_deg", "a0_mas"
 
 
 def sky_orbit(time: ArrayLike, elements: Mapping[str, ArrayLike]) -> np.ndarray:
@@ -22,15 +23,12 @@ def sky_orbit(time: ArrayLike, elements: Mapping[str, ArrayLike]) -> np.ndarray:
     `elements` has period, tp, e, omega, incl_deg, node_deg and a0_mas, as in a fit's draws, each (orbit,). With the
     axis of the relative orbit as a0_mas, the companion is at minus these offsets from the star.
     """
-    period, tp, e, omega, incl, node, size = np.broadcast_arrays(*(np.atleast_1d(elements[key]) for key in _ELEMENTS))
+    period, tp, e, omega, incl, node, size = np.broadcast_arrays(*(np.atleast_1d(elements[key]) for key in ELEMENTS))
     times, ones = np.atleast_1d(np.asarray(time, dtype=float)), np.ones((1, len(e)))
-    shape = 1 / period * ones, (times[0] - tp) / period * ones, e * ones
-    cos_f, sin_f = (
-        Keplerians(EXACT).velocity(Orbits(*shape, k_cos * ones, k_sin * ones), times[:, None] - times[0])
-        for k_cos, k_sin in ((1, 0), (0, -1))
-    )
-    in_plane = size * (1 - e**2) / (1 + e * (cos_f - e)) * (cos_f - e + 1j * sin_f) * np.exp(1j * omega)
-    place = np.asarray(in_plane.real + 1j * np.cos(np.radians(incl)) * in_plane.imag) * np.exp(1j * np.radians(node))
+    orbits = Orbits(1 / period * ones, (times[0] - tp) / period * ones, e * ones, ones, 0 * ones)
+    x, y = map(np.asarray, in_plane(Keplerians(EXACT), orbits, times[:, None] - times[0]))
+    flat = size * (x + 1j * y) * np.exp(1j * omega)
+    place = (flat.real + 1j * np.cos(np.radians(incl)) * flat.imag) * np.exp(1j * np.radians(node))
     return np.array([place.imag.T, place.real.T])
 
 
@@ -45,7 +43,7 @@ def sky_offsets(fit: StarFit, time: ArrayLike, planet: int | None = None, draws:
     for n in range(values["period"].shape[1]) if planet is None else [planet]:
         seen = ~np.isnan(values["a0_mas"][:, n])
         if seen.any():
-            total[:, seen] += sky_orbit(time, {name: values[name][seen, n] for name in _ELEMENTS})
+            total[:, seen] += sky_orbit(time, {name: values[name][seen, n] for name in ELEMENTS})
     return -total if fit.priors["astrometry"]["kind"] == "relative" else total
 
 
@@ -82,5 +80,5 @@ def _picked(fit: StarFit, draws: ArrayLike | None) -> dict[str, np.ndarray]:
     if not fit.astrometric:
         raise InputError(f"the fit of {fit.name} has no astrometry")
     count, index = fit.draws["mode"].size, slice(None) if draws is None else np.atleast_1d(draws)
-    wanted = fit.draws.keys() & {*_ELEMENTS, *STAR_TERMS}
+    wanted = fit.draws.keys() & {*ELEMENTS, *STAR_TERMS}
     return {name: fit.draws[name].reshape(count, *fit.draws[name].shape[2:])[index] for name in wanted}

@@ -41,6 +41,13 @@ class Coordinates(Part):
         parameters, rest = self.transforms.decode(values)
         return parameters, log_prior.sum(axis=0) + rest
 
+    def decode_free(self, points: np.ndarray) -> tuple[Parameters, Array]:
+        """`decode`, for a sampler's `points` (point, dimension)."""
+        x = np.zeros((self.free.size, len(points)))
+        x[self.free] = points.T
+        with np.errstate(all="ignore"):
+            return self.decode(x)
+
     def encode(self, parameters: Parameters) -> np.ndarray:
         """The coordinates (row, lane) nearest to `parameters` that the priors allow."""
         return self.rows.encode(self.transforms.encode(parameters))

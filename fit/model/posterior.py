@@ -44,10 +44,7 @@ class Posterior:
 
     def decode(self, points: np.ndarray) -> tuple[Parameters, Array]:
         """The parameters of `points`, and their log prior density in these coordinates."""
-        x = np.zeros((self.coordinates.free.size, len(points)))
-        x[self.coordinates.free] = points.T
-        with np.errstate(all="ignore"):
-            return self.coordinates.decode(x)
+        return self.coordinates.decode_free(points)
 
     def parameters(self, points: np.ndarray) -> Parameters:
         """Those of `points`, with standardised offsets."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -165,25 +166,12 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     spread = max(float(np.ptp(observations.rv - centres[index])), 4 * error)
     widest = _BEYOND_THE_RANGE * spread
 
-    _require_periods_in_range(settings)
+    require_periods_in_range(settings)
     stellar = observations.double_lined or (observations.unit == "m/s" and spread > STELLAR_RANGE)
     periods = given.period or _period_prior(settings, baseline, stellar)
     amplitudes = given.k or Prior.of("modjeffreys", knee=error, high=widest)
 
-    def planet(own: PlanetPriors) -> Planet:
-        e, period = own.e or given.e, own.period or periods
-        omega = None if own.omega is None or _is_flat_over(own.omega, 2 * math.pi) else own.omega
-        tc, tp = _ephemeris("tc", own.tc, period), _ephemeris("tp", own.tp, period)
-        if settings.eccentricity == "circular" and own.e is not None and own.e.high > 0:
-            raise InputError('a planet has its own prior on e, but eccentricity is "circular": drop one of them')
-        choice = settings.eccentricity or ("either" if e is None and omega is None else "free")
-        e = Prior.of("fixed", value=0) if choice == "circular" else e or KIPPING
-        if tp is not None and omega is None and e.high == 0:
-            raise InputError("a circular orbit has no periastron: give tc in place of tp, or give omega too")
-        spike = choice == "either" and omega is None and e.low == 0 and not e.fixed
-        p_eccentric = settings.prior_eccentric if spike else 1.0
-        return Planet(period, own.k or amplitudes, e, omega, tc, tp, p_eccentric, own.incl_deg, own.radius_rearth)
-
+    planet = partial(planet_priors, settings=settings, periods=periods, amplitudes=amplitudes)
     known = tuple(planet(own) for own in (*settings.planet, *on_own_time_system(facts, observations)[0].planets))
     if observations.double_lined:
         known = known or (planet(PlanetPriors()),)
@@ -231,6 +219,22 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
         activity_terms=tuple(map(ActivityTerm, settings.activity)),
         secondary=secondary,
     )
+
+
+def planet_priors(own: PlanetPriors, settings: Settings, periods: Prior, amplitudes: Prior) -> Planet:
+    """A planet's `own` priors, with those of `settings`, `periods` and `amplitudes` where it has none."""
+    e, period = own.e or settings.priors.e, own.period or periods
+    omega = None if own.omega is None or _is_flat_over(own.omega, 2 * math.pi) else own.omega
+    tc, tp = _ephemeris("tc", own.tc, period), _ephemeris("tp", own.tp, period)
+    if settings.eccentricity == "circular" and own.e is not None and own.e.high > 0:
+        raise InputError('a planet has its own prior on e, but eccentricity is "circular": drop one of them')
+    choice = settings.eccentricity or ("either" if e is None and omega is None else "free")
+    e = Prior.of("fixed", value=0) if choice == "circular" else e or KIPPING
+    if tp is not None and omega is None and e.high == 0:
+        raise InputError("a circular orbit has no periastron: give tc in place of tp, or give omega too")
+    spike = choice == "either" and omega is None and e.low == 0 and not e.fixed
+    p_eccentric = settings.prior_eccentric if spike else 1.0
+    return Planet(period, own.k or amplitudes, e, omega, tc, tp, p_eccentric, own.incl_deg, own.radius_rearth)
 
 
 def _require_binary_fits(known: tuple[Planet, ...], settings: Settings) -> None:
@@ -281,7 +285,8 @@ def _ephemeris(name: str, prior: Prior | None, period: Prior) -> Prior | None:
     return prior
 
 
-def _require_periods_in_range(settings: Settings) -> None:
+def require_periods_in_range(settings: Settings) -> None:
+    """Raise InputError if `settings` give the range of periods twice, and differently."""
     if (prior := settings.priors.period) is None:
         return
     if prior.low < (settings.min_period or 0) or prior.high > (settings.max_period or math.inf):

@@ -10,17 +10,24 @@ import numpy as np
 from fit.model.parameters import TURN, Orbits, conjunction_anomaly
 from fit.model.star_priors import Planet
 from fit.search.scan import Scanner, Trials
+from fit.search.shapes import (
+    LONG_PERIODS,
+    SEARCH_E,
+    clip_e,
+    frequency_grid,
+    frequency_range,
+    log_target,
+    polish,
+    score_shapes,
+    separate_best,
+)
 from fit.spec.priors import Prior
 from fit.stats.importance import NO_EVIDENCE, Evidence
 from fit.stats.mixture import log_sum_exp
 
-_OVERSAMPLING = 4
-_MAX_GRID = 2_000_000
-_LONG_PERIODS = 48
 _SHAPES = 8192
 _SEEDS = 10
 _BANDS, _A_BAND = 32, 48
-_SEARCH_E = 0.96
 
 
 class Candidates(NamedTuple):
@@ -28,23 +35,10 @@ class Candidates(NamedTuple):
     noise: np.ndarray  # (candidate,): the variance that each leaves, as a share of that assumed
 
 
-def frequency_range(planet: Planet) -> tuple[float, float]:
-    """All but the far tails of the prior of `planet`."""
-    shortest, longest = planet.period.quantile(np.array([1e-6, 1 - 1e-6]))
-    return 1 / longest, 1 / max(shortest, 0.01)
-
-
-def frequency_grid(planet: Planet, baseline: float) -> np.ndarray:
-    """For `planet` over this `baseline`: even after the first _LONG_PERIODS points, where that would be too coarse."""
-    low, high = frequency_range(planet)
-    even = np.linspace(low, high, int(np.clip(_OVERSAMPLING * (high - low) * baseline, 16, _MAX_GRID)))[8:]
-    return np.concatenate([np.geomspace(low, even[0], _LONG_PERIODS, endpoint=False), even])
-
-
 def sine_periodogram(scan: Scanner, planet: Planet) -> tuple[np.ndarray, np.ndarray]:
     """The frequencies that `planet` may have, and the gain of `scan` at each."""
     grid = frequency_grid(planet, scan.baseline)
-    gain = np.concatenate([np.zeros(_LONG_PERIODS), scan.periodogram(grid[_LONG_PERIODS:])])
+    gain = np.concatenate([np.zeros(LONG_PERIODS), scan.periodogram(grid[LONG_PERIODS:])])
     # The full model matters at the peaks, and at periods so long that offsets and trend can mimic them.
     closer = np.union1d(np.arange(min(len(grid), 112)), np.argpartition(-gain, min(len(grid), 400) - 1)[:400])
     if scan.family.velocities.noise.correlated:  # the rough gain is then too low at some periods, by a smooth factor
@@ -58,7 +52,7 @@ def sine_periodogram(scan: Scanner, planet: Planet) -> tuple[np.ndarray, np.ndar
 def periodogram_peaks(scan: Scanner, planet: Planet) -> np.ndarray:
     """The frequencies at which `scan` finds the likeliest sines for `planet`."""
     grid, gain = sine_periodogram(scan, planet)
-    return grid[_separate_best(grid, gain + _log_target(scan, grid), scan.baseline, _SEEDS)]
+    return grid[separate_best(grid, gain + log_target(scan, grid), scan.baseline, _SEEDS)]
 
 
 def draw_eccentricities(planet: Planet, uniform: np.ndarray) -> np.ndarray:
@@ -91,12 +85,12 @@ def find_candidates(
     circular = seeds[:, :3]
     if planet.e.high > 0:
         shapes = _spiky_shapes(scan, planet, deviation, rng)
-        spiky = shapes[:, _separate_best(shapes[0], _score(scan, shapes), scan.baseline, _SEEDS)]
+        spiky = shapes[:, separate_best(shapes[0], score_shapes(scan, shapes), scan.baseline, _SEEDS)]
         # A sine periodogram often finds an eccentric orbit at one of its harmonics.
         fundamentals = [circular / np.array([[harmonic], [1], [1]]) for harmonic in (2, 3)]
-        seeds = _polish(scan, planet, np.hstack([seeds, spiky, *fundamentals]), rng)
-    score = _score(scan, seeds)
-    best = _separate_best(seeds[0], score, scan.baseline, most)
+        seeds = polish(scan, planet, np.hstack([seeds, spiky, *fundamentals]), rng)
+    score = score_shapes(scan, seeds)
+    best = separate_best(seeds[0], score, scan.baseline, most)
     best = best[score[best] > score[best[0]] - 6 - 0.3 * max(score[best[0]], 0)]
     # The best shape may owe its eccentricity to a point or two, so the plain sines start too.
     chosen = np.hstack([seeds[:, best[:1]], circular[:, :2], seeds[:, best[1:]]])
@@ -107,15 +101,15 @@ def candidates_near(
     scan: Scanner, planet: Planet, frequencies: np.ndarray, rng: np.random.Generator, most: int
 ) -> Candidates:
     """The `most` promising orbits that `scan` finds for `planet` near these `frequencies`, among shapes from `rng`."""
-    seeds = _polish(scan, planet, np.stack([frequencies, 0 * frequencies, 0 * frequencies + planet.e.low]), rng)
-    return _solved(scan, seeds[:, _separate_best(seeds[0], _score(scan, seeds), scan.baseline, most)])
+    seeds = polish(scan, planet, np.stack([frequencies, 0 * frequencies, 0 * frequencies + planet.e.low]), rng)
+    return _solved(scan, seeds[:, separate_best(seeds[0], score_shapes(scan, seeds), scan.baseline, most)])
 
 
 def long_period_candidates(scan: Scanner, planet: Planet) -> Candidates:
     """The best shape that `scan` finds for `planet` in each of a few ranges of period as long as the data."""
     grid = np.meshgrid(np.geomspace(0.12, 2.5, 12) / scan.baseline, np.arange(16) / 16, [0.1, 0.35, 0.6], indexing="ij")
-    shapes = np.stack([np.clip(grid[0], *frequency_range(planet)), grid[1], _clip_e(planet, grid[2])]).reshape(3, 3, -1)
-    best = _score(scan, shapes.reshape(3, -1)).reshape(3, -1).argmax(axis=1)
+    shapes = np.stack([np.clip(grid[0], *frequency_range(planet)), grid[1], clip_e(planet, grid[2])]).reshape(3, 3, -1)
+    best = score_shapes(scan, shapes.reshape(3, -1)).reshape(3, -1).argmax(axis=1)
     return _solved(scan, shapes[:, np.arange(3), best])
 
 
@@ -178,57 +172,9 @@ def _log_marginal(scan: Scanner, planet: Planet, trials: Trials, rng: np.random.
     return trials.gain + unridged + planet.k.log_density(k) + np.log(trials.noise / k / np.sqrt(trials.determinant))
 
 
-def _score(scan: Scanner, shapes: np.ndarray) -> np.ndarray:
-    """The gain less rough Occam factors: short periods and narrow periastra are small targets."""
-    frequency, _, e = shapes
-    return scan(*shapes).gain + _log_target(scan, frequency) + 3 * np.log1p(-e)
-
-
-def _log_target(scan: Scanner, frequency: np.ndarray) -> np.ndarray:
-    """Roughly the prior probability of a peak at each frequency."""
-    return -np.log((1 + frequency * scan.baseline) * (1 + scan.taper * frequency**2))
-
-
 def _spiky_shapes(scan: Scanner, planet: Planet, deviation: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     low, high = frequency_range(planet)
     frequency = rng.uniform(low**0.25, high**0.25, _SHAPES) ** 4
-    e = _clip_e(planet, rng.uniform(0.4, _SEARCH_E, _SHAPES))
+    e = clip_e(planet, rng.uniform(0.4, SEARCH_E, _SHAPES))
     anchor = rng.choice(scan.family.time, _SHAPES, p=(deviation + 1e-9) / (deviation + 1e-9).sum())
     return np.stack([frequency, 0.2 * (1 - e) ** 1.5 * rng.standard_normal(_SHAPES) - anchor * frequency, e])
-
-
-def _polish(scan: Scanner, planet: Planet, seeds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random search around each seed: first over all shapes, then ever closer."""
-    count = seeds.shape[1]
-    for scale, tries in ((None, 128), (1.0, 48), (0.4, 48), (0.15, 32)):
-        frequency, anomaly, e = seeds[:, :, None]
-        noise = rng.standard_normal((3, count, tries))
-        resolution = np.minimum(1 / scan.baseline, frequency)
-        if scale is None:
-            tried = [frequency + 0.2 * resolution * noise[0], *rng.random((2, count, tries))]
-            tried[2] *= 0.9
-        else:
-            width = scale * 0.3 * (1 - e) ** 1.5
-            spread = np.exp(0.4 * scale * noise[2])
-            tried = [frequency + width * resolution * noise[0], anomaly + width * noise[1], 1 - (1 - e) * spread]
-        shapes = np.stack(tried)
-        shapes[:, :, 0] = seeds
-        shapes[0], shapes[2] = np.clip(shapes[0], *frequency_range(planet)), _clip_e(planet, shapes[2])
-        best = _score(scan, shapes.reshape(3, -1)).reshape(count, tries).argmax(axis=1)
-        seeds = shapes[:, np.arange(count), best]
-    return seeds
-
-
-def _clip_e(planet: Planet, e: np.ndarray) -> np.ndarray:
-    return np.clip(np.minimum(e, _SEARCH_E), planet.e.low, planet.e.high)
-
-
-def _separate_best(frequency: np.ndarray, score: np.ndarray, baseline: float, most: int) -> np.ndarray:
-    """The indices of the highest scores, no two on the same peak."""
-    pool = np.argsort(-score) if len(score) <= 2000 else np.argpartition(-score, 2000)[:2000]
-    pool = pool[np.argsort(-score[pool], kind="stable")]
-    chosen: list[int] = []
-    while len(pool) and len(chosen) < most:
-        chosen.append(pool[0])
-        pool = pool[np.abs(frequency[pool] - frequency[pool[0]]) > min(0.6 / baseline, 0.4 * frequency[pool[0]])]
-    return np.array(chosen)

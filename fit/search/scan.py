@@ -104,6 +104,10 @@ class Scanner:
         results = np.concatenate([self._kernel(*call) for call in zip(blocks, tiles, strict=True)])
         return self._solved(*results.transpose(1, 0, 2).reshape(5, -1)[:, :count], ridge=ridge)
 
+    def gain(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray) -> np.ndarray:
+        """That of the `Trials` at each `frequency`, `anomaly` and `e`."""
+        return self(frequency, anomaly, e).gain
+
     def _solved(self, *equations: np.ndarray, ridge: float | None = None) -> Trials:
         cc, cs, ss, by_cos, by_sin = equations
         ridge = self.ridge if ridge is None else ridge

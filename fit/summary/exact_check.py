@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 import emulate
+from emulate import EXACT, ForwardModel
+from fit.result import StarFit
+from fit.settings import Settings
+from fit.summary.flags import Flag, add_flag
 
 MIN_EFFICIENCY = 0.99
 MAX_DELTA = 0.1
@@ -44,3 +48,24 @@ def weights_fault(emulator: "emulate.Emulator") -> str | None:
         _weight_errors[emulator.fingerprint] = emulate.quick_error(emulator)
     error = _weight_errors[emulator.fingerprint]
     return None if error <= emulate.TOLERANCE else f"the emulator's curve is off by {error:.1e} K"
+
+
+def forward_model(
+    settings: Settings, highest_e: float, emulator: "emulate.Emulator | None"
+) -> tuple[ForwardModel, str | None]:
+    """The one that `settings` ask for, up to this `highest_e`; and what is wrong with the `emulator`, if anything."""
+    if settings.model == "exact":
+        return EXACT, None
+    emulator = emulator or emulate.load_emulator()
+    fault = weights_fault(emulator)
+    if fault and settings.model == "auto":
+        return EXACT, fault
+    return emulator if highest_e <= emulator.max_eccentricity else emulate.guarded(emulator), fault
+
+
+def note_fault(fit: StarFit, fault: str | None, settings: Settings) -> StarFit:
+    """`fit`, with any `fault` of the emulator noted; and flagged, if `settings` forbade the exact model."""
+    if fault and settings.model == "emulator":
+        add_flag(fit, Flag.EMULATOR_INACCURATE, fault)
+    fit.summary["model_note"] = fault
+    return fit

@@ -9,11 +9,13 @@ from fit.summary import masses
 
 HEAVIEST_PLANET = 13.0  # Jupiters: deuterium burns above it
 PLANET, COMPANION, BINARY = "planet", "companion", "binary"
+IMAGED = "imaged"  # a companion whose mass is not known
 ECLIPSING = "eclipsing"  # has no row in planets.csv
 _IN_WORDS = {
     ECLIPSING: ("eclipsing binary", "eclipsing binaries"),
     BINARY: ("double-lined binary", "double-lined binaries"),
     PLANET: ("planet", "planets"),
+    IMAGED: ("imaged companion", "imaged companions"),
     COMPANION: ("companion too heavy for a planet", "companions too heavy for planets"),
 }
 
@@ -22,7 +24,7 @@ def orbit_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
     """Of each row of planets in one star's `tables`. Unless they are given, the star is a Sun and the unit m/s."""
     rows, binaries = tables.get("planets", []), tables.get("binaries", [])
     least = sum(binary.get(name) or 0 for binary in binaries for name in ("m1_sin3i", "m2_sin3i"))
-    kinds = [COMPANION if _is_heavy(row, max(least, 1.0)) else PLANET for row in rows]
+    kinds = [_kind(row, max(least, 1.0)) for row in rows]
     return [BINARY, *kinds[1:]] if binaries and rows else kinds
 
 
@@ -32,16 +34,21 @@ def found_kinds(tables: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[str]:
     return [ECLIPSING] if eclipsing else orbit_kinds(tables)
 
 
-def _is_heavy(row: Mapping[str, Any], central_mass: float) -> bool:
+def _kind(row: Mapping[str, Any], central_mass: float) -> str:
     if (mass := row.get("mass_mjup") or row.get("msini_mjup")) is not None:
-        return mass > HEAVIEST_PLANET
+        return COMPANION if mass > HEAVIEST_PLANET else PLANET
+    function = row.get("astrometric_mass_function_msun")
+    if function is None and row.get("k") is not None:
+        function = masses.mass_function(row["period"], row["k"], row["e"])
+    if function is None:  # an orbit that Gaia sees in a star too far for a parallax is no planet's
+        return IMAGED if row.get("total_mass_msun") else COMPANION
     most = HEAVIEST_PLANET * masses.GM_JUPITER / masses.GM_SUN
-    return bool(masses.mass_function(row["period"], row["k"], row["e"]) > most**3 / (central_mass + most) ** 2)
+    return COMPANION if function > most**3 / (central_mass + most) ** 2 else PLANET
 
 
 def orbit_name(kinds: Sequence[str], number: int) -> str:
     """Of the orbit with this `number`, counted from 1, among a star's `kinds`."""
-    return "the binary" if kinds[number - 1] == BINARY else f"{kinds[number - 1]} {number}"
+    return {BINARY: "the binary", IMAGED: "the companion"}.get(kinds[number - 1], f"{kinds[number - 1]} {number}")
 
 
 def orbit_heading(kinds: Sequence[str], number: int) -> str:

@@ -22,18 +22,18 @@ _LIMIT = 0.95  # the probability below an upper limit
 _VERDICTS = ((10, "strong"), (3, "moderate"))
 
 
-def planet_row(draws: Draws, planet: int, unit: str, chains: int, ess: float) -> PlanetRow:
+def planet_row(draws: Draws, planet: int, unit: str | None, chains: int, ess: float) -> PlanetRow:
     """For the leading mode of `draws` alone: a median across aliases would describe no orbit at all.
 
     `planet` counts from 0, and `unit` is the velocities'. The draws are so many `chains`, worth `ess` independent ones.
     """
     own = {name: values[:, planet] for name, values in draws.leading.items() if name in draws.PER_PLANET}
-    period, k, e = own["period"], own["k"], own["e"]
+    period, k, e = own["period"], own.get("k"), own["e"]
     # Periastron means something only in the eccentric draws.
     oriented = e > 0 if (e > 0).sum() >= 20 else e == 0
-    amplitude = Estimate.of(k)
+    amplitude = None if k is None else Estimate.of(k)
     # By the lower side alone: an unseen periastron gives a plain detection a long tail upwards.
-    undetected = draws.known[planet] and amplitude.median < 3 * (amplitude.median - amplitude.low)
+    undetected = amplitude and draws.known[planet] and amplitude.median < 3 * (amplitude.median - amplitude.low)
     doubtful = (e[oriented] > 0).any() and (e > 0).mean() < CERTAIN
     cells: dict[str, Any] = {name: Estimate.of(values) for name, values in _derived(own).items()}
     cells |= _upper_limits(draws, planet) if undetected else {}
@@ -43,11 +43,11 @@ def planet_row(draws: Draws, planet: int, unit: str, chains: int, ess: float) ->
         k=amplitude,
         e=Estimate.of(e),
         rv_unit=unit,
-        omega_star_deg=_angle(own["omega"][oriented]) if oriented.any() else None,
+        omega_star_deg=angle_estimate(own["omega"][oriented]) if oriented.any() else None,
         tp=Estimate.of(own["tp"][oriented]) if oriented.any() else None,
         tc=Estimate.of(own["tc"]),
         mode_weight=float(draws.period_probabilities[planet]),
-        mass_function_msun=Estimate.of(masses.mass_function(period, k, e)) if unit == "m/s" else None,
+        mass_function_msun=Estimate.of(masses.mass_function(period, k, e)) if k is not None and unit == "m/s" else None,
         conditional="omega_star_deg, tp: if eccentric" if doubtful else None,
         **cells,
     )
@@ -81,7 +81,8 @@ def mode_rows(draws: Draws, conditional: str | None) -> list[ModeRow]:
     weights = np.bincount(modes) / len(modes)
     for mode in np.flatnonzero(weights >= min(LISTED_MODE_WEIGHT, weights[0])).tolist():
         for n in range(len(draws.planets)):
-            period, k, e = (Estimate.of(draws.values[name][modes == mode, n]) for name in ("period", "k", "e"))
+            period, e = (Estimate.of(draws.values[name][modes == mode, n]) for name in ("period", "e"))
+            k = Estimate.of(draws.values["k"][modes == mode, n]) if "k" in draws.values else None
             weight, own = float(weights[mode]), conditional
             if draws.naming and not draws.naming.usual[modes == mode][0]:
                 own = "if the stars are named the other way round"
@@ -165,8 +166,8 @@ def outlier_rows(observations: Observations, typical: PointFit) -> list[OutlierR
     ]
 
 
-def _angle(radians: np.ndarray) -> Estimate:
-    """The median lies in 0–360°; its bounds may run past either end."""
+def angle_estimate(radians: np.ndarray) -> Estimate:
+    """Of `radians`, in degrees. The median lies in 0–360°; its bounds may run past either end."""
     centre = np.angle(np.exp(1j * radians).sum())
     degrees = np.degrees(centre + (radians - centre + np.pi) % (2 * np.pi) - np.pi)
     return Estimate.of(degrees - 360 * np.floor(np.median(degrees) / 360))

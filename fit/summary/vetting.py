@@ -25,7 +25,7 @@ SECURE_MODE_WEIGHT = 0.9
 _SAMPLING_PERIODS = {"the lunar month": 29.5306, "half a year": 182.625, "a year": 365.25}
 _SIDEREAL_DAY = 0.99727
 _SHORTEST_ALIASED = 10.0  # days
-_SECURE_ODDS = 300.0
+SECURE_ODDS = 300.0
 _WIDEST_PHASE_GAP = 0.4
 _EXCESS_JITTER = 8.0  # in median errors
 _MOST_OUTLIERS = 0.1
@@ -46,7 +46,7 @@ def vet(inference: Inference, draws: Draws, best: PointFit, rng: np.random.Gener
     if draws.naming:
         yield from binary_doubts(search, draws.values, draws.naming)
     if planets:
-        yield from _competing_periods(draws.period_probabilities, draws.period_share)
+        yield from competing_periods(draws.period_probabilities, draws.period_share)
         yield from _crossing(draws.leading)
         yield from interacting(draws.leading)
         orbits = best.parameters.orbits.by_period()
@@ -119,7 +119,7 @@ def _count(search: SearchResult, best: PointFit, planets: int) -> Iterator[Findi
         return
     slot = known + (orbits.k * np.sqrt(1 - orbits.e))[known:].argmin()
     n = int((orbits.frequency > orbits.frequency[slot]).sum())
-    if (log_odds := search.log_odds(planets, planets - 1)) < np.log(_SECURE_ODDS):
+    if (log_odds := search.log_odds(planets, planets - 1)) < np.log(SECURE_ODDS):
         yield Finding(Flag.WEAK_SIGNAL, f"the odds of planet {n + 1} are only {np.exp(log_odds):.3g} to 1", n)
 
 
@@ -155,7 +155,8 @@ def _scatter(family: ModelFamily, best: PointFit) -> Iterator[Finding]:
         yield Finding(Flag.EXCESS_SCATTER, f"the unexplained scatter is {ratio:.0f} times the stated errors")
 
 
-def _competing_periods(weights: np.ndarray, joint: float) -> Iterator[Finding]:
+def competing_periods(weights: np.ndarray, joint: float) -> Iterator[Finding]:
+    """Given the `weights` of the planets' leading periods, and the share of the draws that has them all, `joint`."""
     if joint < SECURE_MODE_WEIGHT:
         for n in np.flatnonzero(weights <= max(SECURE_MODE_WEIGHT, weights.min())).tolist():
             yield Finding(

@@ -87,7 +87,7 @@ class _Normal(Cholesky):
         self._product = product
         super().__init__(lambda i, j: product(self.columns[i], self.columns[j]), ridges)
 
-    def explained(self, curve: Pair) -> list[jax.Array]:
+    def explained(self, curve: Pair) -> list[Array]:
         """The whitened part of `curve` that the columns account for."""
         return self.whitened([self._product(column, curve) for column in self.columns])
 

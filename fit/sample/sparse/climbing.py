@@ -87,7 +87,7 @@ def _step(
     basis = c, s, jnp.ones_like(c)
     linear = Cholesky(lambda i, j: product(basis[i], basis[j]), list(ridges))
 
-    def explained(curve: Array) -> list[jax.Array]:
+    def explained(curve: Array) -> list[Array]:
         return linear.whitened([product(each, curve) for each in basis])
 
     k_cos, k_sin, _ = best = linear.solved(white := explained(y))

@@ -97,7 +97,7 @@ def score(
         c, s = list(cosines), list(stored(sines))
         means = [(dot(row, c), dot(row, s)) for row in averaging]
 
-        def product(first: int, second: int) -> jax.Array:
+        def product(first: int, second: int) -> Array:
             whole = dot(weights, [a * b for a, b in zip((c, s)[first], (c, s)[second], strict=True)])
             return whole - dot(centring, [mean[first] * mean[second] for mean in means])
 
