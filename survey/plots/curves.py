@@ -55,14 +55,14 @@ class LeadingMode:
     `component` is the star of a double-lined binary that each velocity belongs to, which is not always as it was filed.
     """
 
-    def __init__(self, fit: StarFit) -> None:
+    def __init__(self, fit: StarFit, most_draws: int = _DRAWS) -> None:
         if fit.eclipsing:
             raise InputError(f"{fit.name} is an eclipsing binary: draw it with light_fold and velocity_fold")
         draws, self.model = leading_draws(fit), StarModel.from_fit(fit)
         self.data: Observations = self.model.observations
         self.planets = int(fit.summary["n_planets"] or 0)
         self.is_hypothetical = self.model.planets > self.planets
-        self.draws = thinned(draws, _DRAWS)
+        self.draws = thinned(draws, most_draws)
 
         time, index = self.data.time, self.data.instrument_index
         self.stars, self.component = (1, 2)[: 1 + self.data.double_lined], self.model.components()
@@ -92,20 +92,24 @@ class LeadingMode:
         """(draw, time): the planets but those `without`, the other signals and any correlated noise."""
         if self.is_hypothetical:
             return np.asarray(self.model.velocity(time, self.draws | {"k": 0 * self.draws["k"]}))
-        return self.orbits(self.draws, time, without, star) + self._correlated_noise(time)
+        return self.orbits(self.draws, time, without, star) + self.correlated_noise(time)
 
     def orbits(self, draws: Draws, time: np.ndarray, without: tuple[int, ...] = (), star: int = 1) -> np.ndarray:
         """(draw, time) for any draws of the fit, on the zero point of `velocity`."""
+        k = draws["k"] * ~np.isin(np.arange(self.model.planets), without)
+        return self.zero(draws, star)[:, None] + np.asarray(self.model.velocity(time, draws | {"k": k}, component=star))
+
+    def zero(self, draws: Draws, star: int = 1) -> np.ndarray:
+        """(draw,): what puts the signals of any draws of the fit on the zero point of `velocity`."""
         # A long orbit trades against the offsets, so a curve follows the data only with its own offsets.
         shares = np.bincount(self.data.instrument_index, self._weights) / self._weights.sum()
         zero = (draws["offset"] - self._offsets) @ shares
         if star == 2:
             zero += draws["secondary_offset"] - np.median(self.draws["secondary_offset"])
-        k = draws["k"] * ~np.isin(np.arange(self.model.planets), without)
-        return zero[:, None] + np.asarray(self.model.velocity(time, draws | {"k": k}, component=star))
+        return zero
 
-    def _correlated_noise(self, time: np.ndarray) -> np.ndarray:
-        """At the median hyperparameters, which takes one factorisation. Right at each time, not jointly."""
+    def correlated_noise(self, time: np.ndarray) -> np.ndarray:
+        """(draw, time), at the median hyperparameters, for one factorisation. Right at each time, not jointly."""
         medians = {name: np.median(self.draws[name], axis=0) for name in self.model.noise_parameters}
         mean, sd = self.model.correlated_noise(time, self.draws | medians)
         deviates = np.random.default_rng(0).standard_normal(len(mean))

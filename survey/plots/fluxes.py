@@ -9,8 +9,6 @@ from matplotlib.axes import Axes
 
 from fit import InputError, Photometry, StarFit
 from fit.spec.photometry import UNSTATED_BAND
-from survey.conjunctions import eclipse_windows, phase_at
-from survey.plots.curves import leading_draws
 from survey.plots.style import BLUE, GREEN, GREY, ORANGE, PINK, SKY, literal
 
 PPT = 1e3
@@ -23,29 +21,6 @@ def photometry_of(fit: StarFit) -> Photometry:
     if not (fit.observations and fit.observations.photometry):
         raise InputError(f"{fit.name} has no light curve")
     return fit.observations.photometry
-
-
-def require_solution(fit: StarFit) -> None:
-    if not fit.eclipsing:
-        raise InputError(f"{fit.name} has no solution of a light curve to plot")
-
-
-class Ephemeris:
-    """The median orbit of a fit's leading solution. Phases are in turns from t0."""
-
-    def __init__(self, fit: StarFit) -> None:
-        require_solution(fit)
-        draws, names = leading_draws(fit), ("period", "t0", "ecosw", "esinw", "r_sum")
-        self.period, self.t0, ecosw, esinw, r_sum = (float(np.median(draws[name])) for name in names)
-        e, omega = math.hypot(ecosw, esinw), math.atan2(esinw, ecosw)
-        conjunctions = phase_at(np.array([1, -1]) * math.pi / 2, e, omega)
-        self.conjunctions = (conjunctions - conjunctions[0]) % 1
-        # (star behind, start and end), in turns from that star's conjunction
-        self.windows = (eclipse_windows(e, omega, r_sum) - conjunctions[:, None] + 0.5) % 1 - 0.5
-
-    def phase(self, time: np.ndarray, start: float) -> np.ndarray:
-        """In the turn that begins at `start`."""
-        return start + ((time - self.t0) / self.period - start) % 1
 
 
 def by_band(light: Photometry) -> Iterator[tuple[str, np.ndarray, str]]:

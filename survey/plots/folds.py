@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fit import StarFit
-from survey.plots.fluxes import PPT, RESIDUAL_LABEL, Ephemeris, by_band, draw_fluxes, photometry_of
+from survey.plots.eclipse_curves import Ephemeris
+from survey.plots.fluxes import PPT, RESIDUAL_LABEL, by_band, draw_fluxes, photometry_of
 from survey.plots.orbits import add_legend
 from survey.plots.style import INK, Figure, literal, new_figure
 from survey.summaries import with_errors

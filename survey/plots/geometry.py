@@ -5,7 +5,7 @@ import numpy as np
 from fit import StarFit
 from survey.plots.chains import trace_grid
 from survey.plots.curves import flat_draws, select
-from survey.plots.fluxes import require_solution
+from survey.plots.eclipse_curves import require_solution
 from survey.plots.pairs import Group, corner_plot, shifted, varies
 from survey.plots.style import BLUE, COLOURS, VERMILION, Figure, literal
 

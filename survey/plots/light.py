@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fit import Photometry, StarFit
+from survey.plots.eclipse_curves import sector_medians
 from survey.plots.fluxes import PPT, RESIDUAL_LABEL, draw_fluxes, photometry_of
 from survey.plots.orbits import add_legend, time_axis
 from survey.plots.style import INK, VERMILION, Figure, literal, new_figure
@@ -24,11 +25,11 @@ def light_curve(fit: StarFit) -> Figure:
     light = photometry_of(fit)
     origin, time_label = time_axis(light)
     x, stretches = light.time - origin, _stretches(light.time)
-    scale, used = _sector_medians(light, light.flux), fit.light.get("used", np.ones(len(light), bool))
+    scale, used = sector_medians(light, light.flux), fit.light.get("used", np.ones(len(light), bool))
     series = {"Relative flux": light.flux / scale}
     if fit.light:
         model, baseline = fit.light["model"], fit.light["baseline"]
-        level = _sector_medians(light, baseline)
+        level = sector_medians(light, baseline)
         series["Baseline (ppt)"] = PPT * (light.flux / model / level - 1)
         series[RESIDUAL_LABEL] = PPT * (light.flux / baseline - model)
     figure = new_figure(1.2 + 1.5 * len(series) + 0.5 * (not fit.light))
@@ -57,12 +58,6 @@ def light_curve(fit: StarFit) -> Figure:
     figure.align_ylabels()
     add_legend(figure, keys)
     return figure
-
-
-def _sector_medians(light: Photometry, values: np.ndarray) -> np.ndarray:
-    """For each row. A failed star's may be zero, and is then left out."""
-    medians = np.array([np.median(values[light.sector_index == n]) for n in range(len(light.sectors))])
-    return np.where(medians == 0, 1, np.abs(medians))[light.sector_index]
 
 
 def _stretches(time: np.ndarray) -> list[np.ndarray]:

@@ -12,6 +12,7 @@ from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds, orbit_name
 from fit.summary.rows import Estimate
 from fit.summary.vetting import SECURE_MODE_WEIGHT
 from survey.plots.curves import LeadingMode, flat_draws, leading_draws, select, thinned
+from survey.plots.ranges import telling_range
 from survey.plots.style import COLOURS, GREY, INK, MARKERS, PINK, WIDTH, Figure, literal, new_figure
 from survey.summaries import velocity_unit, with_errors
 
@@ -77,9 +78,11 @@ def phase_folds(fit: StarFit) -> Figure:
         # The ephemeris may be far from the data, where the draws have drifted apart.
         conjunction = row["tc"] + period * np.round((np.median(time) - row["tc"]) / period)
         alone = model.residual + np.median(model.at_data(partial(model.planet, planet, time)), axis=0)
-        keys |= draw_data(axes, model, ((time - conjunction) / period + 0.5) % 1 - 0.5, alone)
+        phase = ((time - conjunction) / period + 0.5) % 1 - 0.5
+        keys |= draw_data(axes, model, phase, alone)
         for star in model.stars if kinds[planet] == BINARY else (1,):
             keys |= draw_band(axes, phases, model.planet(planet, conjunction + period * phases, star), star)
+        keys |= keep_in_range(axes, model, phase, alone)
         p, k, e = (with_errors(row[name], row[f"{name}_lo"], row[f"{name}_hi"]) for name in ("period", "k", "e"))
         doubt = "" if row["mode_weight"] >= SECURE_MODE_WEIGHT else f" (probability {row['mode_weight']:.0%})"
         title = f"{orbit_heading(kinds, planet + 1)}: P = {p} d{doubt}\nK = {k} {unit}, e = {e}"
@@ -146,6 +149,18 @@ def draw_data(axes: Axes, model: Measured, x: np.ndarray, y: np.ndarray) -> dict
         (keys["exchanged"],) = axes.plot(x[moved], y[moved], "s", color=PINK, markersize=9, fillstyle="none", zorder=5)
     if (wild := model.is_outlier).any():
         (keys["outlier"],) = axes.plot(x[wild], y[wild], "o", color=INK, markersize=9, fillstyle="none", zorder=5)
+    return keys
+
+
+def keep_in_range(axes: Axes, model: Measured, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    """Scale a fold to its curves and its precise points, and mark the rest at the edges. Returns the legend's keys."""
+    curves = np.concatenate([line.get_ydata() for line in axes.lines if line.get_linestyle() != "None"])
+    low, high = axes.set_ylim(telling_range(y, model.scatter, model.is_outlier, curves))
+    keys = {}
+    for beyond, edge, marker in ((y > high, high, "^"), (y < low, low, "v")):
+        if beyond.any():
+            style: dict[str, Any] = {"marker": marker, "color": GREY, "clip_on": False, "zorder": 5}
+            keys["beyond the range"] = axes.scatter(x[beyond], np.full(beyond.sum(), edge), 12, **style)
     return keys
 
 

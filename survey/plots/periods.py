@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fit import Prior, StarFit
-from fit.stats.periodogram import false_alarm_level, sine_power
+from fit import StarFit
 from survey.plots.curves import LeadingMode, flat_draws, thinned
+from survey.plots.spectra import FEWEST_EPOCHS, shown_periods, spectra, velocity_series
 from survey.plots.style import (
     BLUE,
     GREY,
@@ -20,11 +20,7 @@ from survey.plots.style import (
 )
 from survey.summaries import velocity_unit
 
-_OVERSAMPLING = 6
-_MOST_FREQUENCIES = 1_000_000
-_FEWEST_EPOCHS = 5
-_SHOWN_PERIODS = 3000
-_FALSE_ALARM = 0.01
+_BINS = 3000
 
 
 def periodogram(fit: StarFit) -> Figure:
@@ -35,21 +31,15 @@ def periodogram(fit: StarFit) -> Figure:
     """
     model, figure = LeadingMode(fit), new_figure(4.2)
     modes: list[dict[str, Any]] = fit.tables.get("modes", [])
-    periods = [row["period"] for row in modes]
-    shortest = min([float(row["period_lo"] or 0) for row in fit.tables.get("limits", [])] or [0.5])
-    if model.data.double_lined:  # whose limits are of orbits around it
-        shortest = min(shortest, Prior.parse(fit.priors["planets"][0]["period"]).quantile(1e-3).item())
-    shortest = min([shortest, model.data.baseline / 4, *(0.8 * period for period in periods)])
-    longest = max([3 * model.data.baseline, *(1.5 * period for period in periods)])
-    # Star 2 of a binary is turned over and scaled, so that the two do not cancel.
-    gain = np.where(model.component == 2, -np.median(model.draws.get("q", 1.0)), 1.0)
-    series = {"data": model.velocity * gain} | ({"residuals": model.residual} if model.planets else {})
+    (shortest, longest), series = shown_periods(fit, model), velocity_series(model)
     panels = figure.subplots(len(series), sharex=True, squeeze=False)[:, 0]
-    if np.sum(~model.is_outlier) >= _FEWEST_EPOCHS:
-        shown, powers, threshold = _spectra(model, np.array([*series.values()]), shortest, longest)
-        for axes, power in zip(panels, powers, strict=True):
-            axes.plot(shown, power, color=INK, linewidth=0.6)
-            axes.axhline(threshold, color=BLUE, linestyle="--", linewidth=0.8, label="1% false-alarm probability")
+    if np.sum(~model.is_outlier) >= FEWEST_EPOCHS:
+        keep = ~model.is_outlier
+        rows = np.array([*series.values()])[:, keep]
+        power = spectra(model.data.time[keep], rows, model.scatter[keep] ** -2, (shortest, longest), _BINS)
+        for axes, *extremes in zip(panels, power.lowest, power.highest, strict=True):
+            axes.plot(np.repeat(power.period, 2), np.column_stack(extremes).ravel(), color=INK, linewidth=0.6)
+            axes.axhline(power.threshold, color=BLUE, linestyle="--", linewidth=0.8, label="1% false-alarm probability")
     else:
         for axes in panels:
             axes.text(0.5, 0.5, "Too few epochs for a periodogram", ha="center", color=GREY, transform=axes.transAxes)
@@ -72,29 +62,6 @@ def periodogram(fit: StarFit) -> Figure:
     panels[-1].set_xlabel("Period (d)")
     plain_log_ticks(panels[-1].xaxis)
     return figure
-
-
-def _spectra(
-    model: LeadingMode, series: np.ndarray, shortest: float, longest: float
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The periods to draw, the power of each series at them, and the false-alarm level."""
-    keep = ~model.is_outlier
-    time, series, weights = model.data.time[keep] - model.data.time[0], series[:, keep], model.scatter[keep] ** -2
-    side = int(np.clip(_OVERSAMPLING * model.data.baseline / shortest, 1000, _MOST_FREQUENCIES) ** 0.5) + 1
-    step = (1 / shortest - 1 / longest) / (side**2 + 50)
-    # Even steps in frequency are coarse at long periods, so the first fifty give way to a finer grid.
-    turn = 1 / longest + 50 * step
-    grids = [
-        (np.geomspace(1 / longest, turn, 300, endpoint=False), np.zeros(1)),
-        (turn + step * side * np.arange(side), step * np.arange(side)),
-    ]
-    frequency = np.concatenate([np.add.outer(*grid).ravel() for grid in grids])
-    power = np.hstack([sine_power(time, series, weights, *grid) for grid in grids])
-    # The extremes of each run of neighbours look the same as all of them, and keep a PDF small.
-    starts = np.unique(np.searchsorted(frequency, np.geomspace(frequency[0], frequency[-1], _SHOWN_PERIODS)[:-1]))
-    extremes = np.dstack([extreme.reduceat(power, starts, axis=1) for extreme in (np.minimum, np.maximum)])
-    threshold = false_alarm_level(time, weights, frequency[-1], _FALSE_ALARM)
-    return np.repeat(1 / frequency[starts], 2), extremes.reshape(len(series), -1), threshold
 
 
 def k_limits(fit: StarFit) -> Figure:

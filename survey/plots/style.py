@@ -5,7 +5,10 @@ import io
 import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from survey.plots.lettering import fit_text, font_with
 
 # Okabe & Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, PINK, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
@@ -16,6 +19,10 @@ WIDTH = 8.0  # inches
 
 
 class Figure(matplotlib.figure.Figure):
+    def draw(self, renderer: RendererBase) -> None:
+        fit_text(self)
+        super().draw(renderer)
+
     def _repr_png_(self) -> bytes:
         """A notebook shows a plain figure only after pyplot has been used."""
         image = io.BytesIO()
@@ -28,11 +35,17 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
 
 
 def literal(text: str, longest: int = 60) -> str:
-    """A user's text as a label: on one line, and never read as mathematics."""
-    shown = "".join(letter if letter.isprintable() else " " for letter in text)
+    """A user's text as a label: on one line, and never read as mathematics. A letter in no font shows its code."""
+    shown = "".join(map(_drawable, text))
     if len(shown) > longest:  # like names often differ only in their ends
         shown = shown[: longest // 2 - 1] + "…" + shown[-(longest // 2) :]
     return shown.replace("$", r"\$")
+
+
+def _drawable(letter: str) -> str:
+    if not letter.isprintable():
+        return " "
+    return letter if letter.isascii() or font_with(letter) else f"[U+{ord(letter):04X}]"
 
 
 def say(axes: Axes, text: str) -> None:

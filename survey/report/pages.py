@@ -14,6 +14,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from fit import InputError
+from survey.plots.lettering import fit_text
 from survey.store.report_folder import PAGE, ReportFolder
 
 _SAVING: dict[str, dict] = {"png": {"dpi": "figure", "pil_kwargs": {"compress_level": 2}}, "pdf": {"dpi": 300}}
@@ -63,6 +64,7 @@ def _render(plot: Plot, kinds: tuple[str, ...]) -> tuple[dict[str, bytes], str |
     try:
         with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
             figure = plot.draw()
+            fit_text(figure)
             if layout := figure.get_layout_engine():  # left to savefig, this costs a second drawing for each file
                 layout.execute(figure)
                 figure.set_layout_engine(None)

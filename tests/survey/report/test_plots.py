@@ -98,3 +98,21 @@ def test_a_failed_star_says_why_it_has_no_figure():
     for plot in (plots.velocities, plots.periodogram, plots.corner, plots.traces, plots.k_limits, plots.exact_check):
         with pytest.raises(InputError, match="too few points"):
             plot(StarFit.failed("s", "too few points"))
+
+
+def test_one_noisy_instrument_does_not_flatten_a_phase_fold(by_hand):
+    fit = by_hand(extra=lambda time: np.resize([0, 600, 0, -600], len(time)))
+    fit.draws["jitter"][..., 1] = 600
+    figure = plots.phase_folds(fit)
+    low, high = figure.axes[0].get_ylim()
+    assert -25 < low < -14 and 26 < high < 35  # the orbit runs from -14 to 26
+    assert "beyond the range" in [text.get_text() for text in figure.legends[0].texts]
+
+
+@pytest.mark.filterwarnings("error")  # as Matplotlib gives for a missing letter
+@pytest.mark.parametrize("name", ["W" * 80, "北極星 ดาว तारा \U000110d0"])
+def test_titles_in_any_script_are_drawn_inside_the_figure(by_hand, name):
+    figure = plots.velocities(by_hand((), name=name, instruments=[name]))
+    figure.draw_without_rendering()
+    (title,) = (text for text in figure.findobj(Text) if text.get_text()[:2] in (name[:2], "[U") and text.axes)
+    assert 0 <= title.get_window_extent().x0 < title.get_window_extent().x1 <= figure.bbox.width
