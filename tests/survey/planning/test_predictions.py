@@ -90,6 +90,13 @@ def with_positions(star, data):
     return replace(star, draws=draws, observations=data.with_astrometry(positions))
 
 
+def test_the_draws_of_positions_change_no_prediction_or_plan(made):
+    star = made(((10.0, 0.5), (9.0, 0.5)), k_sd=1)
+    both = with_positions(star, star.observations)
+    assert predict(both, LAST + 2).equals(predict(star, LAST + 2))
+    assert rank_nights(both, LAST, 2).equals(rank_nights(star, LAST, 2))
+
+
 def test_positions_without_velocities_are_refused(made):
     star = with_positions(made(), Observations([], [], []))
     for forecast in (predict, rank_nights):
