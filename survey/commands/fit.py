@@ -21,7 +21,8 @@ from survey.summaries import star_in_words
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_star_arguments(parser)
-    parser.add_argument("--no-report", action="store_true", help="do not draw the star's page and figures")
+    parser.add_argument("--no-report", action="store_true", help="do not write the star's page")
+    parser.add_argument("--figures", action="store_true", help="draw its Matplotlib figures too, as PNG files")
     add_fit_arguments(parser, spot_check=0.0)
 
 
@@ -42,5 +43,5 @@ def run(args: argparse.Namespace) -> int:
     if not args.no_report:
         from survey.report.run_report import write_report
 
-        print(f"The report is {write_report(args.out).absolute()}")
+        print(f"The report is {write_report(args.out, figures=args.figures).absolute()}")
     return 1 if result.summary["status"] == "failed" else 0

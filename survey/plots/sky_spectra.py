@@ -3,15 +3,11 @@
 import numpy as np
 
 from fit import RelativeAstrometry, StarFit
-from fit.astrometry import paths
-from fit.astrometry.projections import Projections
 from survey.plots.curves import flat_draws
-from survey.plots.sky_draws import listed_transits, positions_of, seen_orbits, transit_scatter
+from survey.plots.sky_draws import positions_of, seen_orbits
+from survey.plots.sky_power import gaia_powers
 from survey.plots.style import GREY, INK, ORANGE, SHAPES, VERMILION, Figure, new_figure, plain_log_ticks
 
-_SHORTEST = 5.0  # days, unless the fit has a shorter period
-_OVERSAMPLING = 6
-_MOST_FREQUENCIES = 20_000
 _YEAR = 365.25
 
 
@@ -42,20 +38,14 @@ def sky_periods(fit: StarFit) -> Figure:
 
 
 def _draw_powers(figure: Figure, fit: StarFit) -> None:
-    scans, seen = paths.scan_fit(fit), seen_orbits(fit)
-    transits, baseline = scans.transits, np.ptp(scans.transits.time)
+    (period, powers), seen = gaia_powers(fit), seen_orbits(fit)
     found = np.array([fit.tables["planets"][n]["period"] for n in seen], dtype=float)
     others = np.array([row["period"] for row in fit.tables.get("modes", []) if row["mode"]], dtype=float)
-    shortest, longest = min([_SHORTEST, *0.8 * found, *0.8 * others]), max([3 * baseline, *1.5 * found])
-    even = np.linspace(1 / longest, 1 / shortest, min(int(_OVERSAMPLING * baseline / shortest), _MOST_FREQUENCIES))
-    frequency = np.union1d(even, np.geomspace(even[0], even[-1], 400))
-    series = {"positions": transits.position} | ({"residuals": scans.residual} if seen else {})
-    weight = ~listed_transits(fit, transits) / transit_scatter(fit, transits)
-    panels = figure.subplots(len(series), sharex=True, squeeze=False)[:, 0]
-    for axes, (label, values) in zip(panels, series.items(), strict=True):
-        axes.plot(1 / frequency, circular_power(transits, values, weight, frequency), color=INK, linewidth=0.6)
+    panels = figure.subplots(len(powers), sharex=True, squeeze=False)[:, 0]
+    for axes, (label, power) in zip(panels, powers.items(), strict=True):
+        axes.plot(period, power, color=INK, linewidth=0.6)
         axes.axvline(_YEAR, color=GREY, linestyle=":", linewidth=1, label="a year, where parallax competes")
-        axes.set(xscale="log", xlim=(shortest, longest), ylabel=f"Power of {label}\n(share of variance)")
+        axes.set(xscale="log", xlim=period[[-1, 0]], ylabel=f"Power of {label}\n(share of variance)")
         axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
     top, where = panels[0], panels[0].get_xaxis_transform()
     if found.size:
@@ -63,16 +53,3 @@ def _draw_powers(figure: Figure, fit: StarFit) -> None:
     if others.size:
         top.plot(others, 0.96 + 0 * others, "v", color=ORANGE, ms=5, transform=where, label="other period modes")
     panels[-1].set_xlabel("Period (d)")
-
-
-def circular_power(transits: Projections, values: np.ndarray, weight: np.ndarray, frequency: np.ndarray) -> np.ndarray:
-    """The share of a single star's χ² that a circular orbit of each `frequency` removes. `weight` is 1/σ."""
-    star = np.linalg.qr(transits.star_basis()[:, :5] * weight[:, None])[0]
-    angle = 2 * np.pi * np.outer(frequency, transits.time - transits.epoch)
-    waves = np.stack(
-        [wave(angle) * weight * side for wave in (np.cos, np.sin) for side in (transits.east, transits.north)], 1
-    )
-    waves, rest = (each - each @ star @ star.T for each in (waves, values * weight))
-    overlap = waves @ rest
-    solved = np.linalg.pinv(waves @ waves.swapaxes(1, 2), hermitian=True) @ overlap[..., None]
-    return np.sum(overlap * solved[..., 0], axis=1) / (rest @ rest)

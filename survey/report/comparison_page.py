@@ -10,7 +10,7 @@ from survey import plots
 from survey.cells import text_cell
 from survey.plots.samplers import ComparedFits
 from survey.report import COMPARISON_TABLE
-from survey.report.pages import Plot, write_page
+from survey.report.figures.gallery import Plot, write_gallery
 from survey.store.report_folder import ReportFolder
 
 
@@ -23,7 +23,7 @@ def write_comparison(
     table = table.map(lambda cell: text_cell(cell) if isinstance(cell, str) else cell)
     folder.write(COMPARISON_TABLE, table.to_csv(index=False).encode(errors="backslashreplace"))
     context = {"title": f"{name}: samplers compared", "tables": html, "table_file": COMPARISON_TABLE}
-    return write_page(folder, "comparison.html", _plots(comparison), where="", pdf=pdf, **context)
+    return write_gallery(folder, "comparison.html", _plots(comparison), pdf=pdf, **context)
 
 
 def _plots(comparison: ComparedFits) -> Iterator[Plot]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from emulate import TrainingResult, ValidationReport
 from fit import InputError
 from survey import plots
-from survey.report.pages import Plot, write_page
+from survey.report.figures.gallery import Plot, write_gallery
 from survey.store.report_folder import PAGE, ReportFolder
 
 
@@ -22,4 +22,4 @@ def write_emulator_page(path: Path, report: ValidationReport, training: Training
     if other := next((name for name in folder if name not in (PAGE, "errors.png", "loss.png")), None):
         raise InputError(f"{path} holds another report, with {other}; choose another folder")
     folder.discard()
-    return write_page(folder, "emulator.html", figures, title=f"Emulator {report.fingerprint}", report=report)
+    return write_gallery(folder, "emulator.html", figures, title=f"Emulator {report.fingerprint}", report=report)

@@ -1,182 +1,130 @@
-"""A run's report: the survey's page, and pages for the stars most worth a look."""
+"""A run's report: the survey's page, a page for every star, and any figures for papers."""
 
-import math
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from fit import InputError
-from fit.result import Cells
-from fit.summary.kinds import ECLIPSING, PLANET, found_kinds, kinds_in_words
-from survey import plots
-from survey.publication import write_survey_tables
+from survey.kernel_cache import caching_kernels
+from survey.publication import latex_table, write_survey_tables
 from survey.reading.spelling import require_matches
-from survey.report import PAGES
-from survey.report.pages import Plot, write_page
-from survey.report.star_page import write_star_page
-from survey.report.words import flag_meaning
+from survey.report import FIGURE_STARS
+from survey.report.commands import quoted
+from survey.report.completeness import ShownCompleteness
+from survey.report.packing import pack
+from survey.report.pages import whole_page
+from survey.report.site import DataFolder, star_link, write_assets
+from survey.report.star_page import Surroundings, star_page
+from survey.report.star_pages import write_star_frame, write_star_pages
+from survey.report.survey_page import Extras, File, Overview, write_survey_page
 from survey.running.runner import Progress
+from survey.store.catalogues import catalogue_paths
 from survey.store.lock import locked
-from survey.store.report_folder import PAGE, REPORT_FOLDER, ReportFolder, star_folder
+from survey.store.report_folder import PAGE, POPULATION_FOLDER, REPORT_FOLDER, ReportFolder, star_folder
 from survey.store.run import Run, open_run
-from survey.summaries import sought_kind
+from survey.summaries.quantities import counted
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_LISTED_FOR_REVIEW = 20
-_FIRST_FIGURES = ("velocities", "light-curve")
-_STAR_TEXT = ("status", "flags", "message", "model", "rv_unit", "spot_check")
-_STAR_NUMBERS = ("review_score", "n_obs", "n_fluxes", "n_planets", "rhat", "ess", "max_delta_lnl", "spot_check_shift")
-_ORBIT_NUMBERS = tuple(name + end for name in ("period", "k", "e", "r_sum") for end in ("", "_lo", "_hi"))
+GALLERY = "figures.html"
 
 
 def write_report(
     folder: str | os.PathLike[str],
     stars: Sequence[str] = (),
-    pages: int = PAGES,
+    pages: int | None = None,
     *,
+    figures: bool = False,
     pdf: bool = False,
     progress: Progress | None = None,
 ) -> Path:
     """Write the report of a run, and return the page to open. A run of one star gets that star's page.
 
-    Pages drawn earlier for the same results are kept.
+    Every star has a page, which the browser draws. Matplotlib figures are saved only if `stars`, `pages`, `figures` or
+    `pdf` asks for them. What was written earlier for the same results is kept.
 
     Args:
         folder: The run's folder.
-        stars: The names of stars that get a page in any case.
-        pages: How many stars get a page without being named, with the review list first.
-        pdf: Whether to add a PDF beside each PNG.
-        progress: Called with the stage, the number of pages drawn, and their total.
+        stars: The names of stars whose figures are wanted.
+        pages: How many more stars get figures, with the review list first. By default 20, unless stars are named.
+        figures: Whether to save figures, as PNG files.
+        pdf: Whether to save them, with a PDF beside each PNG.
+        progress: Called with the stage, the number of its stars done, and their total.
     """
-    if pages < 0:
+    if pages is not None and pages < 0:
         raise InputError(f"the number of pages cannot be negative, as {pages} is")
     open_run(folder)  # the lock would leave a file in a folder that is not a run's
-    with locked(Path(folder)):
-        run = open_run(folder)
-        asked = [stars] if isinstance(stars, str) else list(stars)
-        require_matches(asked, run, "asked for a page for", "fitted star")
-        report = ReportFolder(run.folder / REPORT_FOLDER)
+    with locked(Path(folder)), caching_kernels():
+        run, asked = open_run(folder), [stars] if isinstance(stars, str) else list(stars)
+        require_matches(asked, run, "asked for the figures of", "fitted star")
+        report, figures = ReportFolder(run.folder / REPORT_FOLDER), figures or pdf or bool(asked) or pages is not None
         report.require_free(PAGE)
+        write_assets(report)
         if len(run) == 1 and not run.pending:
-            if not _is_drawn(report, "", pdf):
-                write_star_page(report, run[next(iter(run))], "", pdf)
-            return report.path / PAGE
-
-        table, planets = survey_tables(run)
-        wanted = dict.fromkeys([*asked, *table["star"][:pages]])
-        missing = [name for name in wanted if not _is_drawn(report, f"{star_folder(name)}/", pdf)]
-        for done, name in enumerate(missing):
-            if progress:
-                progress("drawing", done, len(missing))
-            write_star_page(report, run[name], star_folder(name), pdf)
-        if progress and missing:
-            progress("drawing", len(missing), len(missing))
-        write_survey_tables(report, run)
-        return write_survey_page(report, table, planets, run.folder.resolve().name, len(run.pending), pdf)
+            return _of_one_star(report, run, figures, pdf)
+        overview = Overview(run, run.documents())
+        if figures:
+            count = FIGURE_STARS * (not asked) if pages is None else pages
+            _draw_figures(report, run, [*dict.fromkeys([*asked, *overview.names[:count]])], pdf, progress)
+        return _of_survey(report, run, overview, progress)
 
 
-def _is_drawn(report: ReportFolder, prefix: str, pdf: bool) -> bool:
-    return prefix + PAGE in report and (not pdf or any(f"{prefix}{name}.pdf" in report for name in _FIRST_FIGURES))
+def _of_one_star(report: ReportFolder, run: Run, figures: bool, pdf: bool) -> Path:
+    record = run.record(next(iter(run)))
+    fit, settings = record.fit, record.conditions(run.settings)[0]
+    if fit.draws:
+        report.write("parameters.tex", latex_table(fit).encode(errors="backslashreplace"))
+    if figures and not _is_drawn(report, GALLERY, pdf):
+        from survey.report.figures.stars import write_star_figures
+
+        write_star_figures(report, fit, GALLERY, PAGE, pdf)
+    around = Surroundings(run.folder.resolve(), settings, completeness=ShownCompleteness(run).of_star(fit.name))
+    page = star_page(fit, around)
+    packed = pack({"charts": page["charts"], "gallery": GALLERY * (GALLERY in report)})
+    return report.write(PAGE, whole_page("frame.html", title=fit.name, body=page["html"], packed=packed))
 
 
-def survey_tables(run: Run) -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """The stars, with the review list first and the failed last, and their orbits. The shards are read once."""
-    stars, planets = {}, []
-    for document in run.documents():
-        name, summary = document["name"], document["summary"]
-        stars[name] = [name, *(summary.get(key) or "" for key in _STAR_TEXT), *map(summary.get, _STAR_NUMBERS)]
-        for row, kind in zip(_orbit_rows(document["tables"]), found_kinds(document["tables"]), strict=True):
-            planets.append([name, summary["rv_unit"], row.get("flags") or "", kind, *map(row.get, _ORBIT_NUMBERS)])
-    table = _frame([stars[name] for name in run], ("star", *_STAR_TEXT), _STAR_NUMBERS)
-    rank = table["review_score"].fillna(0).where(table["status"] != "failed", -1)
-    ordered = table.loc[rank.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
-    return ordered, _frame(planets, ("star", "rv_unit", "flags", "kind"), _ORBIT_NUMBERS)
+def _of_survey(report: ReportFolder, run: Run, overview: Overview, progress: Progress | None) -> Path:
+    folder, completeness = run.folder.resolve(), ShownCompleteness(run)
+    # Any change of the results discards the whole report, so they need not be among these.
+    data = DataFolder(report, version("rvemu"), str(folder), completeness.files)
+    write_star_pages(data, run, overview, completeness, progress)
+    recorded, galleries = set(report.recorded()), {name: _gallery(name) for name in overview.names}
+    write_star_frame(report, data, run, {name: page for name, page in galleries.items() if page in recorded})
+    files = [*_catalogues(run, overview), *(File(*item) for item in write_survey_tables(report, run).items())]
+    files += [File(GALLERY, "Figures for papers")] * (GALLERY in report)
+    commands = {name: f"rvemu {name} {quoted(str(folder))}" for name in ("report", "completeness")}
+    extras = Extras(folder.name, len(run.pending), files, completeness.words(), completeness.lines(), commands)
+    return write_survey_page(report, data, overview, extras)
 
 
-def _orbit_rows(tables: dict[str, list[Cells]]) -> list[Cells]:
-    if found_kinds(tables) == [ECLIPSING]:
-        return [row | {"k": row.get("k1")} for row in tables["binaries"]]
-    return tables.get("planets", [])
+def _catalogues(run: Run, overview: Overview) -> Iterator[File]:
+    """The run's own files that hold anything. They lie beside the report's folder."""
+    for name, path in catalogue_paths(run.folder).items():
+        if overview.catalogues[name] and path.is_file():
+            yield File(f"../{path.name}", f"{path.name} ({counted(overview.catalogues[name], 'row')})")
+    for pattern in ("completeness*", f"{POPULATION_FOLDER}/occurrence", f"{POPULATION_FOLDER}/eccentricity"):
+        for path in sorted(path for kind in ("csv", "png") for path in run.folder.glob(f"{pattern}.{kind}")):
+            name = path.relative_to(run.folder).as_posix()
+            yield File(f"../{name}", name)
 
 
-def _frame(rows: list[list[Any]], text: tuple[str, ...], numbers: tuple[str, ...]) -> "pd.DataFrame":
-    import pandas as pd  # slow to import, and one star's page does without
+def _draw_figures(report: ReportFolder, run: Run, names: list[str], pdf: bool, progress: Progress | None) -> None:
+    from survey.report.figures.population import write_survey_figures
+    from survey.report.figures.stars import write_star_figures
 
-    return pd.DataFrame(rows, columns=[*text, *numbers], dtype=object).astype(dict.fromkeys(numbers, float))
-
-
-def write_survey_page(
-    report: ReportFolder, stars: "pd.DataFrame", planets: "pd.DataFrame", title: str, pending: int, pdf: bool
-) -> Path:
-    """From the tables of `survey_tables`."""
-    links = {name: page for name in stars["star"] if (page := f"{star_folder(name)}/{PAGE}") in report}
-    flags = Counter(code for cell in stars["flags"] for code in cell.split(";") if code)
-    limits = "Dashed lines are the limits past which a star is flagged."
-    sought = sought_kind(stars["n_obs"].sum(), stars["n_fluxes"].sum())
-    figures = [
-        *_population_plots(planets, sought),
-        Plot("convergence", "Convergence", limits, partial(plots.convergence, stars)),
-        Plot(
-            "emulator-check",
-            "Emulator against exact model",
-            "Left: every star that used the emulator, with the limit dashed. Right: those in the spot check."
-            + " The limit is that of velocities; light curves are judged by efficiency."
-            * bool(stars["n_fluxes"].any()),
-            partial(plots.emulator_agreement, stars),
-        ),
-    ]
-    return write_page(
-        report,
-        "survey.html",
-        figures,
-        pdf=pdf,
-        title=title,
-        pending=pending,
-        found=kinds_in_words(planets["kind"], sought),
-        counts={column: Counter(filter(None, stars[column])) for column in ("status", "model", "spot_check")},
-        flags=[(code, count, flag_meaning(code)) for code, count in flags.most_common()],
-        review=stars[stars["status"] == "flagged"].head(_LISTED_FOR_REVIEW).to_dict("records"),
-        links=links,
-        eclipsing=(planets["kind"] == ECLIPSING).any(),
-        rows=_rows(stars, planets, links),
-    )
+    missing = [name for name in names if not _is_drawn(report, _gallery(name), pdf)]
+    for done, name in enumerate(missing, 1):
+        write_star_figures(report, run[name], _gallery(name), f"../../{star_link(name)}", pdf)
+        if progress:
+            progress("drawing figures", done, len(missing))
+    if not _is_drawn(report, GALLERY, pdf):
+        write_survey_figures(report, run, GALLERY, pdf)
 
 
-def _population_plots(orbits: "pd.DataFrame", sought: str) -> Iterator[Plot]:
-    binaries, planets = (orbits[(orbits["kind"] == ECLIPSING) == wanted] for wanted in (True, False))
-    if sought == PLANET and (len(planets) or not len(binaries)):
-        yield Plot(
-            "period-k", "Period and K", "Medians of the leading modes.", partial(plots.period_amplitude, planets)
-        )
-        caption = "A median of 0 means that a circular orbit is the more probable."
-        yield Plot("period-e", "Period and eccentricity", caption, partial(plots.period_eccentricity, planets))
-    if len(binaries):
-        caption = "The summed radii are over the semi-major axis."
-        yield Plot("binaries", "Eclipsing binaries", caption, partial(plots.period_radii, binaries))
+def _gallery(name: str) -> str:
+    return f"{star_folder(name)}/{PAGE}"
 
 
-def _rows(stars: "pd.DataFrame", planets: "pd.DataFrame", links: dict[str, str]) -> list[list[Any]]:
-    """Cells in the order of the template's headings, and then the link."""
-    orbits: dict[str, tuple[list, list, list]] = {}
-    for name, *elements in planets[["star", "period", "k", "e"]].itertuples(index=False):
-        for cell, value, digits in zip(orbits.setdefault(name, ([], [], [])), elements, (6, 3, 2), strict=True):
-            cell.append(_rounded(value, digits))
-    return [
-        [
-            *(star.star, star.status, _rounded(star.review_score, 3), _rounded(star.n_obs, 9)),
-            len(orbits[star.star][0]) if star.star in orbits else _rounded(star.n_planets, 9),
-            *(*orbits.get(star.star, ([], [], [])), star.rv_unit if star.n_obs else ""),
-            *(_rounded(star.rhat, 4), _rounded(star.ess, 3), star.model, star.flags.replace(";", " "), star.message),
-            links.get(star.star, ""),
-        ]
-        for star in stars.itertuples()
-    ]
-
-
-def _rounded(value: float, digits: int) -> float | None:
-    return float(f"{value:.{digits}g}") if math.isfinite(value) else None
+def _is_drawn(report: ReportFolder, page: str, pdf: bool) -> bool:
+    beside = (name for name in report.recorded() if name.rpartition("/")[0] == page.rpartition("/")[0])
+    return page in report and (not pdf or any(name.endswith(".pdf") and name in report for name in beside))

@@ -1,87 +1,133 @@
-"""One star's page."""
+"""One star's page: its text, and the charts that the browser draws into it."""
 
-from collections.abc import Iterator
-from functools import partial
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from fit import StarFit
+from fit import Settings, StarFit
 from fit.summary.kinds import found_kinds, kinds_in_words, orbit_heading, orbit_kinds
-from survey import plots
 from survey.parameters import parameter_groups
+from survey.parameters.entries import Groups
 from survey.publication import latex_table
-from survey.report.eclipse_page import eclipse_plots, unfitted_light
-from survey.report.pages import Plot, figure_text, write_page
-from survey.report.words import flag_meaning, traces_caption
-from survey.store.report_folder import ReportFolder
-from survey.summaries import VELOCITIES_ALONE, data_in_words, solution_condition, velocity_unit
+from survey.report.advice import flags_of
+from survey.report.catalogue import orbit_table
+from survey.report.charts.selection import StarCharts, star_charts
+from survey.report.commands import Commands
+from survey.report.masses import mass_advice
+from survey.report.models_tried import models_tried
+from survey.report.pages import figure_text, render
+from survey.report.site import star_link
+from survey.summaries import (
+    VELOCITIES_ALONE,
+    data_in_words,
+    found_on_the_sky,
+    mode_condition,
+    other_node,
+    positions_in_words,
+    solution_condition,
+    velocity_unit,
+)
+from survey.summaries.quantities import counted, known
+
+_NUISANCES = ("Instrument ", "All instruments", "Noise")
+_NOISES = {
+    "white": "Each instrument's jitter is added to its errors, and no epoch shares it with another.",
+    "nightly": "The exposures of one night share part of their jitter.",
+    "short-lived": "Besides the jitter, the star has noise that lasts for hours or days.",
+    "rotation": "Besides the jitter and short-lived noise, the star has a signal that turns with it and slowly changes.",
+    "gp": "Besides the jitter, there is the quasi-periodic Gaussian process of the settings.",
+}
 
 
-def write_star_page(folder: ReportFolder, fit: StarFit, where: str, pdf: bool) -> Path:
-    if fit.draws:
-        folder.write(str(PurePosixPath(where, "parameters.tex")), latex_table(fit).encode(errors="backslashreplace"))
-    codes = filter(None, str(fit.summary.get("flags") or "").split(";"))
-    flags = {code: flag_meaning(code, fit.summary.get("sampler"), fit.eclipsing) for code in codes}
-    return write_page(
-        folder,
+class Link(NamedTuple):
+    words: str
+    name: str  # of the star that it leads to
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a star's page knows besides its fit."""
+
+    folder: Path  # the run's
+    settings: Settings
+    previous: Link | None = None
+    following: Sequence[Link] = ()
+    completeness: Sequence[dict[str, Any]] = ()  # its rows of completeness.csv
+
+
+class Block(NamedTuple):
+    """Parameters, and the `place` of the charts that go beside them."""
+
+    place: str
+    groups: Groups
+    note: str = ""
+
+
+def star_page(fit: StarFit, around: Surroundings) -> dict[str, Any]:
+    """Its `html`, and the `charts` that this refers to by number."""
+    commands, measured = Commands(around.folder, fit.name), [row for row in around.completeness if known(row["period"])]
+    charts, groups = star_charts(fit, measured), parameter_groups(fit) if fit.draws else {}
+    nuisances = {heading: entries for heading, entries in groups.items() if heading.startswith(_NUISANCES)}
+    html = render(
         "star.html",
-        eclipse_plots(fit) if fit.eclipsing else [*_plots(fit), *unfitted_light(fit)],
-        where=where,
-        pdf=pdf,
-        in_survey=bool(where),
-        title=fit.name,
+        name=fit.name,
+        around=around,
         summary=fit.summary,
         tables=fit.tables,
-        flags=flags,
-        opening=_opening(fit),
         eclipsing=fit.eclipsing,
-        condition=solution_condition(fit) if fit.eclipsing else "",
         unit=velocity_unit(fit.summary.get("rv_unit")),
-        groups=parameter_groups(fit) if fit.draws else {},
+        opening=" ".join(_opening(fit)),
+        flags=flags_of(fit, around.settings, commands),
+        overview=orbit_table(fit.name, fit.summary, fit.tables),
+        blocks=_blocks(fit, {heading: groups[heading] for heading in groups if heading not in nuisances}, charts),
+        condition=(solution_condition if fit.eclipsing else mode_condition)(fit),
+        masses=mass_advice(fit, commands) if fit.draws else None,
+        nuisances=nuisances,
+        noise=_NOISES.get(str(fit.summary.get("noise"))),
+        models=models_tried(fit, around.settings),
+        charts=charts,
+        no_completeness=next((row["message"] for row in around.completeness if not measured), None),
+        latex=latex_table(fit) if fit.draws else "",
+        commands=commands,
+        link=star_link,
+        has_data=fit.observations is not None,
     )
+    return {"html": html, "charts": charts.charts}
 
 
-def _opening(fit: StarFit) -> str:
-    if fit.summary["status"] == "failed":
-        return ""
-    kinds, light = found_kinds(fit.tables), fit.observations.photometry if fit.observations else None
-    if light and (fit.eclipsing or not fit.draws):
-        found = "An eclipsing binary" if fit.eclipsing else "No solution"
-        return f"{found} in {data_in_words(fit)}. The light curve spans {light.baseline:.5g} days."
-    found, days = (
-        kinds_in_words(kinds) if kinds else "No secure planet",
-        figure_text(fit.summary.get("baseline"), ".5g"),
-    )
-    return f"{found} in {fit.summary['n_obs']} epochs over {days} days." + f" {VELOCITIES_ALONE}" * bool(light)
+def _blocks(fit: StarFit, groups: Groups, charts: StarCharts) -> list[Block]:
+    """Each orbit's, and then the astrometry's. Any other group of parameters joins the block before it."""
+    kinds, blocks = orbit_kinds(fit.tables), list[Block]()
+    orbits = {orbit_heading(kinds, n): (n, row) for n, row in enumerate(fit.tables.get("planets", []), 1)}
+    for heading, entries in groups.items():
+        if orbit := orbits.get(heading.partition(",")[0]):
+            blocks.append(Block(f"orbit {orbit[0]}", {}, other_node(orbit[1])))
+        elif heading.startswith("Astrometry"):
+            blocks.append(Block("sky", {}))
+        elif not blocks:
+            blocks.append(Block("orbit 1", {}))
+        blocks[-1].groups[heading] = entries
+    return blocks + [Block("sky", {})] * bool(charts.at("sky") and all(block.place != "sky" for block in blocks))
 
 
-def _plots(fit: StarFit) -> Iterator[Plot]:
-    if not fit.draws:
-        if len(fit.observations or ()):
-            yield Plot("velocities", "Velocities", "The data as they were read.", partial(plots.velocities, fit))
+def _opening(fit: StarFit) -> Iterator[str]:
+    summary: dict[str, Any] = fit.summary
+    if summary["status"] == "failed":
         return
-    planets = int(fit.summary["n_planets"] or 0)
-    caption = (
-        "Offsets, steps and activity terms are subtracted. The line and bands are of the leading period mode alone. "
-        "Dark bars are the stated errors; pale ones add the jitter."
-    )
-    yield Plot("velocities", "Velocities", caption, partial(plots.velocities, fit))
-    if planets:
-        caption = "Each orbit at its median period, with the rest of the model subtracted."
-        yield Plot("phase-folds", "Phase folds", caption, partial(plots.phase_folds, fit))
-    caption = "A guide to the eye: the fit searches over Keplerian shapes, and can find what a sine misses."
-    yield Plot("periodogram", "Periodogram", caption, partial(plots.periodogram, fit))
-    which = "A further body" if planets else "A planet"
-    caption = f"{which} on a circular orbit in the shaded region would have shown in the residuals."
-    yield Plot("k-limits", "Limits on K", caption, partial(plots.k_limits, fit))
-    for planet in range(1, planets + 1):
-        caption = "Contours hold 68% and 95% of each group. A circular orbit has no ω."
-        yield Plot(
-            f"corner-{planet}",
-            orbit_heading(orbit_kinds(fit.tables), planet),
-            caption,
-            partial(plots.corner, fit, planet),
-        )
-    yield Plot("traces", "Traces", traces_caption(fit), partial(plots.traces, fit))
-    if fit.summary["model"] != "exact" and fit.draws["period"].size:
-        caption = "The exact likelihood was evaluated for every kept draw."
-        yield Plot("exact-check", "Emulator against exact model", caption, partial(plots.exact_check, fit))
+    kinds, light = found_kinds(fit.tables), fit.observations.photometry if fit.observations else None
+    found = kinds_in_words(kinds) if kinds else ""
+    if light and (fit.eclipsing or not fit.draws):
+        yield f"{'An eclipsing binary' if fit.eclipsing else 'No solution'} in {data_in_words(fit)}."
+        yield f"The light curve spans {light.baseline:.5g} days."
+        return
+    if fit.astrometric:
+        found = found_on_the_sky(fit, found)
+        yield f"{found[0].upper()}{found[1:]} in {positions_in_words(fit)}."
+    else:
+        days = figure_text(summary.get("baseline"), ",.1f")
+        yield f"{found or 'No secure planet'} in {counted(summary['n_obs'], 'epoch')}{f' over {days} days' * bool(days)}."
+    if light:
+        yield VELOCITIES_ALONE
+    if not kinds and known(summary.get("p_companion")):
+        yield f"The probability of a companion is {summary['p_companion']:.3g}."

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +15,13 @@ LEDGER = ".rvemu-files"  # a line for each file written: its SHA-256 and its pat
 
 
 def star_folder(name: str) -> str:
+    return f"stars/{file_name(name)}"
+
+
+def file_name(name: str) -> str:
     """Safe on any file system, and different for names that differ only in case or in odd characters."""
     readable = re.sub(r"[^A-Za-z0-9]+", "-", name)[:40].strip("-") or "star"
-    return f"stars/{readable}-{_checksum(name.encode(errors='surrogatepass'))[:10]}"
+    return f"{readable}-{_checksum(name.encode(errors='surrogatepass'))[:10]}"
 
 
 class ReportFolder:
@@ -42,6 +46,8 @@ class ReportFolder:
     def write(self, name: str, content: bytes) -> Path:
         self.require_free(name)
         path = self.path / name
+        if self._written.get(name) == _checksum(content) and path.exists():
+            return path
         path.parent.mkdir(parents=True, exist_ok=True)
         # In this order, a kill at any point leaves no file of ours that the ledger does not know.
         path.unlink(missing_ok=True)
@@ -51,17 +57,24 @@ class ReportFolder:
         write_whole(path, content)
         return path
 
-    def discard(self) -> None:
-        """Remove our files, and the folders that this leaves empty."""
-        if not self._written:
-            return
-        for name in self:
+    def recorded(self) -> list[str]:
+        """All that we wrote, whether or not it is still so. Unlike iteration, this reads no file."""
+        return list(self._written)
+
+    def remove(self, names: Collection[str]) -> None:
+        """Those of these files that are still ours, and the folders that this leaves empty."""
+        for name in filter(self.__contains__, names):
             (self.path / name).unlink()
-        self._ledger.unlink()
-        for folder in sorted({parent for name in self._written for parent in Path(name).parents[:-1]}, reverse=True):
+        for folder in sorted({parent for name in names for parent in Path(name).parents[:-1]}, reverse=True):
             with suppress(OSError):
                 (self.path / folder).rmdir()
-        self._written = {}
+
+    def discard(self) -> None:
+        """Remove all our files."""
+        if self._written:
+            self.remove(self._written)
+            self._ledger.unlink()
+            self._written = {}
 
 
 def completeness_files(run_folder: Path) -> ReportFolder:

@@ -8,7 +8,7 @@ from fit.astrometry.projections import Projections
 from survey import plots
 from survey.error_ellipses import polar_errors
 from survey.plots.sky_draws import star_terms
-from survey.plots.sky_spectra import circular_power
+from survey.plots.sky_power import circular_power
 from survey.simulation import scanning
 
 

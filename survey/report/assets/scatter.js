@@ -1,0 +1,58 @@
+"use strict";
+// A survey's plot of two columns. It shows the rows that pass the table's filters, and each point leads to its star.
+
+const LOADED_AT_ONCE = 5000; // rows: the plots of a larger survey wait until they are in view
+const BY_STATUS = [
+  { label: "star is ok", colour: 0, marker: 0 },
+  { label: "star is flagged", colour: 1, marker: 3 },
+];
+
+class Scatter {
+  constructor(figure, spec, catalogue) {
+    Object.assign(this, { spec, catalogue, element: figure.querySelector(".chart"), note: make("p", { className: "aside" }) });
+    this.element.style.minHeight = "22.5rem";
+    this.element.after(this.note);
+    this.seen = catalogue.count <= LOADED_AT_ONCE;
+    new IntersectionObserver((entries) => {
+      this.seen = catalogue.count <= LOADED_AT_ONCE || entries.at(-1).isIntersecting;
+      this.refresh().catch((error) => showFault(error, figure));
+    }).observe(figure);
+  }
+
+  show(places) {
+    if (places.length !== this.places?.length || places.some((place, n) => place !== this.places[n])) this.places = places;
+    return this.refresh();
+  }
+
+  async refresh() {
+    if (!this.seen || !this.places || this.drawn === this.places) return;
+    const { spec, catalogue } = this;
+    const [x, y, statuses, units] = await Promise.all([...spec.keys, "status", "unit"].map((key) => catalogue.file(key)));
+    if (this.drawn === this.places) return;
+    this.drawn = this.places;
+    const drawable = (place) => x[place] !== null && y[place] !== null && (y[place] > 0 || !spec.y.log);
+    const places = this.places.filter((place) => drawable(place) && (!spec.unit || units[place] === spec.unit));
+    const points = {
+      kind: "Points",
+      rows: { groups: BY_STATUS, group: places.map((place) => Number(statuses[place] !== "ok")) },
+      x: places.map((place) => x[place]),
+      y: places.map((place) => y[place]),
+      size: Math.min(Math.max(70 / Math.sqrt(places.length), 1.3), 4),
+      describe: (n) => this.describe(places[n], x[places[n]], y[places[n]]),
+      open: async (n) => location.assign(starLink((await catalogue.row(places[n]))[0])),
+    };
+    this.figure?.destroy();
+    this.figure = new Figure(this.element, { x: spec.x, panels: [{ y: spec.y, layers: [...spec.layers, points], height: 16.5 }] });
+    this.figure.hint.append(", or pick a point for its star");
+    this.figure.draw();
+    const filtered = this.places.length < catalogue.count;
+    this.note.textContent = filtered ? `Only the ${counted(places.length)} that pass the table's filters are shown.` : "";
+  }
+
+  async describe(place, ...values) {
+    const cells = await this.catalogue.row(place);
+    const name = this.catalogue.name === "planets" ? `${cells[0]}: ${cells[1].toLowerCase()}` : cells[0];
+    const readings = [this.spec.x, this.spec.y].map((axis, n) => `${axis.name}: ${numberText(values[n])} ${axis.unit}`.trim());
+    return [name, ...readings, cells.at(-2)].filter(Boolean).join("\n");
+  }
+}

@@ -1,0 +1,131 @@
+"""The two tables of a survey's page, of stars and of orbits: their columns, and each star's rows."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from fit.summary.kinds import ECLIPSING, found_kinds, orbit_heading
+from fit.summary.rows import LIMITS
+from survey.summaries import velocity_unit, with_errors
+from survey.summaries.quantities import known
+
+Cells = dict[str, Any]
+Tables = Mapping[str, list[Cells]]
+
+
+class Column(NamedTuple):
+    key: str
+    heading: str
+    spec: str = ""  # the format of a number; text has none
+    ranged: bool = False  # whether the reader can filter by a range of it
+
+
+class Row(NamedTuple):
+    values: Cells  # to sort, filter and plot by
+    texts: dict[str, str]  # the cells that show more than their value
+
+    def cell(self, column: Column) -> str:
+        if column.key in self.texts:
+            return self.texts[column.key]
+        value = self.values.get(column.key)
+        values = value if isinstance(value, list) else [] if value is None else [value]
+        return "\n".join(f"{float(format(x, column.spec)):,.12g}" if column.spec else x for x in values)
+
+
+STAR_COLUMNS = (
+    Column("star", "Star"),
+    Column("status", "Status"),
+    Column("review_score", "Score", ".3g", True),
+    Column("n_obs", "Epochs", ".9g", True),
+    Column("n_fluxes", "Fluxes", ".9g"),
+    Column("n_positions", "Positions", ".9g"),
+    Column("orbits", "Orbits", ".9g", True),
+    Column("period", "P (d)", ".6g"),
+    Column("k", "K", ".3g"),
+    Column("unit", "Unit of K"),
+    Column("noise", "Noise"),
+    Column("astrometry", "Astrometry"),
+    Column("rhat", "R-hat", ".3f", True),
+    Column("ess", "ESS", ".3g", True),
+    Column("model", "Model"),
+)
+ORBIT_COLUMNS = (
+    Column("star", "Star"),
+    Column("orbit", "Orbit"),
+    Column("period", "P (d)", ".6g", True),
+    Column("k", "K", ".3g", True),
+    Column("unit", "Unit of K"),
+    Column("e", "e", ".2f", True),
+    Column("msini_mjup", "m sin i (Jupiters)", ".3g", True),
+    Column("mass_mjup", "Mass (Jupiters)", ".3g", True),
+    Column("a_au", "a (au)", ".3g", True),
+    Column("a0_mas", "a₀ (mas)", ".3g", True),
+    Column("q", "M₂/M₁", ".3g", True),
+    Column("r_sum", "(R₁ + R₂)/a", ".3g", True),
+    Column("mode_weight", "Probability of P", ".2f", True),
+    Column("status", "Status"),
+)
+_ESTIMATES = ("period", "k", "e", "msini_mjup", "mass_mjup", "a_au", "a0_mas", "q", "r_sum")
+_OF_STARS = ("review_score", "n_obs", "n_fluxes", "n_positions", "rhat", "ess", "max_delta_lnl", "spot_check_shift")
+
+
+def star_row(name: str, summary: Cells, orbits: list[Row]) -> Row:
+    values = {key: summary[key] for key in _OF_STARS if known(summary.get(key))}
+    values |= {key: summary[key] for key in ("noise", "astrometry", "model") if summary.get(key)}
+    values |= _shared(name, summary, _codes(summary)) | {"note": summary.get("message") or ""}
+    for key in ("period", "k"):
+        values[key] = [orbit.values[key] for orbit in orbits if key in orbit.values] or None
+    values |= {"orbits": len(orbits)} if summary["status"] != "failed" else {}
+    return Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if values["k"] else {}), {})
+
+
+def orbit_rows(name: str, summary: Cells, tables: Tables) -> Iterator[Row]:
+    kinds, binaries = found_kinds(tables), tables.get("binaries", [])
+    rows = binaries if kinds == [ECLIPSING] else tables.get("planets", [])
+    for number, row in enumerate(rows, 1):
+        if kinds == [ECLIPSING]:
+            row = row | {"k" + end: row.get("k1" + end) for end in ("", "_lo", "_hi")}
+        elif binaries and number == 1:  # both stars say more of its masses
+            row = {key: value for key, value in (binaries[0] | row).items() if not key.startswith(("msini", "a_au"))}
+        values = {key: row[key] for key in (*_ESTIMATES, "mode_weight") if known(row.get(key))}
+        texts = {key: _estimate(row, key) for key in _ESTIMATES if key in values}
+        own, every = _codes(row), _codes(summary)
+        others = ", ".join(code for code in every if code not in own)
+        values |= _shared(name, summary, own) | {"tags": " ".join([summary["status"], *every])}
+        values |= {"orbit": "Eclipsing binary" if kinds == [ECLIPSING] else orbit_heading(kinds, number)}
+        values |= {"note": f"{'Its star also has' if own else 'Its star has'} {others}" if others else ""}
+        yield Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if "k" in values else {}), texts)
+
+
+def shown_columns(columns: tuple[Column, ...], rows: list[Row]) -> list[Column]:
+    """Those that have any value. A unit that all share goes into the heading of K."""
+    present = {"star", *(key for row in rows for key, value in row.values.items() if value is not None)}
+    units = {row.values["unit"] for row in rows if "unit" in row.values}
+    if len(units) == 1:
+        present.remove("unit")
+        columns = tuple(each._replace(heading=f"K ({min(units)})") if each.key == "k" else each for each in columns)
+    return [column for column in columns if column.key in present]
+
+
+def orbit_table(name: str, summary: Cells, tables: Tables) -> tuple[list[str], list[list[str]]]:
+    """The headings and the cells of one star's orbits, with each one's own flags."""
+    rows = list(orbit_rows(name, summary, tables))
+    columns = [each for each in shown_columns(ORBIT_COLUMNS, rows) if each.key not in ("star", "status", "mode_weight")]
+    columns += [Column("flags", "Flags")] * any(row.values["flags"] for row in rows)
+    return [column.heading for column in columns], [[row.cell(column) for column in columns] for row in rows]
+
+
+def _shared(name: str, summary: Cells, flags: list[str]) -> Cells:
+    status = summary["status"]
+    return {"star": name, "status": status, "flags": " ".join(flags), "tags": " ".join([status, *flags])}
+
+
+def _codes(row: Cells) -> list[str]:
+    return [code for code in (row.get("flags") or "").split(";") if code]
+
+
+def _estimate(row: Cells, key: str) -> str:
+    """A known planet that is not detected has a limit in its place."""
+    if known(row.get(LIMITS.get(key, ""))):
+        return f"< {row[LIMITS[key]]:.3g}"
+    values = [row.get(key + end) for end in ("", "_lo", "_hi")]
+    return with_errors(*values) if all(map(known, values)) else f"{row[key]:.6g}"  # type: ignore[arg-type]

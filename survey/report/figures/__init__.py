@@ -1,0 +1,1 @@
+"""Matplotlib figures as files, for papers. A report imports this only when it is asked for some."""
