@@ -58,7 +58,10 @@ def run(args: argparse.Namespace) -> int:
             print(line, file=report)
         totals.update(stars=1, fittable=star.problem is None, dropped=sum(star.dropped.values()))
         if data := star.kept:
-            totals.update(kept=len(data) + len(data.photometry or ()), unstated=len(data) > 0 and data.unit != "m/s")
+            totals.update(
+                kept=len(data) + len(data.photometry or ()) + len(data.astrometry or ()),
+                unstated=len(data) > 0 and data.unit != "m/s",
+            )
 
     for reason in skipped:
         print(f"skipped {reason}", file=report)
@@ -82,6 +85,8 @@ def _headline(star: "Star") -> str:
         return f"{star.name}:"
     if data.photometry and not len(data):
         return f"{star.name}: a light curve, without velocities"
+    if data.astrometry and not len(data):
+        return f"{star.name}: astrometry, without velocities"
     span = _span(data.time)
     if data.double_lined:
         return (
@@ -110,8 +115,30 @@ def _light_curve(star: "Star") -> list[str]:
     return lines
 
 
+def _astrometry(star: "Star") -> list[str]:
+    from fit.spec.astrometry import GaiaAstrometry, RelativeAstrometry
+
+    sky = star.kept.astrometry if star.kept else None
+    if isinstance(sky, GaiaAstrometry):
+        what, errors = f"Gaia's astrometry: {len(sky):,} positions in {sky.epochs:,} transits", sky.error.tolist()
+        extent = f"along the scan: {sky.position.min():,.1f} to {sky.position.max():,.1f} mas"
+    elif isinstance(sky, RelativeAstrometry):
+        what = f"relative astrometry: {len(sky):,} image{'s' * (len(sky) > 1)} of one companion"
+        extent = (
+            f"separation: {sky.separation[0]:,.1f} to {sky.separation[-1]:,.1f} mas; "
+            f"position angle: {sky.angle[0]:.1f} to {sky.angle[-1]:.1f} deg"
+        )
+        errors = [*sky.ra_error, *sky.dec_error]
+    else:
+        return []
+    return [
+        f"{what} over {_span(sky.time)}, time system {sky.time_system}",
+        f"  {extent}; median error: {median(errors):.3g} mas",
+    ]
+
+
 def _details(star: "Star") -> list[str]:
-    notes = [*_light_curve(star), *(f"note: {note}" for note in star.notes)]
+    notes = [*_light_curve(star), *_astrometry(star), *(f"note: {note}" for note in star.notes)]
     if not (data := star.kept) or not len(data):
         return notes
     counts = Counter(data.instrument[data.pairs.max(axis=0) if data.double_lined else slice(None)].tolist())

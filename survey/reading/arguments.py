@@ -28,6 +28,7 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
         "--exposure", type=float, metavar="SECONDS", help="for light curves that state none (default: their cadence)"
     )
     parser.add_argument("--no-light-curves", action="store_true", help="leave light curves out, and fit the velocities")
+    parser.add_argument("--no-astrometry", action="store_true", help="leave positions on the sky out, and fit the rest")
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
@@ -39,4 +40,5 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
         passband=args.passband,
         exposure=args.exposure,
         light_curves=not args.no_light_curves,
+        astrometry=not args.no_astrometry,
     )

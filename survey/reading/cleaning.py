@@ -6,7 +6,7 @@ import numpy as np
 
 from survey.reading.options import REQUIRED
 
-UNREADABLE, COPIED = "not a number", "copy of another row"
+UNREADABLE, COPIED, REPEATED = "not a number", "copy of another row", "repeat of another file"
 # 99, 99.9, ... 9999999, in single precision because FITS tables often hold them so.
 _NINES = np.array([10.0**n - 10.0**-decimals for n in range(2, 8) for decimals in range(8 - n)], dtype=np.float32)
 _NINES.sort()

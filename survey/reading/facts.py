@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from fit.settings import PLANET_LIMIT, Settings, StarFacts
 from fit.spec.prior_groups import PlanetPriors
 from fit.spec.priors import Prior
 from survey.reading import units, values
+from survey.reading.astrometry.units import milliarcseconds, written_unit
 from survey.reading.formats import open_table
 from survey.reading.headings import stated_time_zero, time_scale
 from survey.reading.names import candidates, matching, simplified
@@ -27,8 +29,14 @@ _TEMPERATURES = {
     "teff1": (*(f"teff{mark}" for mark in ("", "1", "a", "p", "pri", "primary")), "stteff", "tstar"),
     "teff2": tuple(f"teff{mark}" for mark in ("2", "b", "s", "sec", "secondary")),
 }
-_KELVIN = (500, 1e6)
-_NAMES = {name: quantity for quantity, names in (_QUANTITIES | _TEMPERATURES).items() for name in names}
+_OF_A_PAIR = {
+    "parallax": ("parallax", "plx", "syplx", "plxvalue", "parallaxmas", "plxmas"),
+    "total_mass": ("totalmass", "mtot", "mtotal", "masstot", "masstotal", "systemmass", "msys"),
+}
+# Catalogues hold these whether or not a fit uses them, so a bad one stops nothing. The range of each, and what it is.
+_OPTIONAL = dict.fromkeys(_TEMPERATURES, (500, 1e6, "a temperature in kelvin"))
+_OPTIONAL |= {"parallax": (1e-4, 1e4, "a parallax in mas"), "total_mass": (1e-6, 1e9, "a mass in suns")}
+_NAMES = {name: quantity for quantity, names in (_QUANTITIES | _TEMPERATURES | _OF_A_PAIR).items() for name in names}
 _NAMES |= {
     spelling: f"{quantity}_err"
     for name, quantity in _NAMES.items()
@@ -42,10 +50,11 @@ _NAMES |= {
         f"err{name}",
     )
 }
+_NAMES |= {f"{name}{error}mas": "parallax_err" for name in ("parallax", "plx") for error in ("err", "error")}
 _SPELT_OUT = ["mass", "mass_err", "period", "period_err", "tc", "tc_err"]
 _TRANSIT = ("inclination", "radius")
 _EXPECTED = ", ".join(
-    ["star", *_SPELT_OUT, *(name + end for name in (*_TRANSIT, *_TEMPERATURES) for end in ("", "_err")), "ra", "dec"]
+    ["star", *_SPELT_OUT, *(name + end for name in (*_TRANSIT, *_OPTIONAL) for end in ("", "_err")), "ra", "dec"]
 )
 _TIME_SYSTEM = re.compile("(?<=^t[c0])[a-z]{0,2}jd(?:tdb|utc)?")  # as in tc_btjd
 _ELEMENTS = "p|porb|orbper|period|per|e|ecc|eccen|orbeccen|eccentricity|k|kamp|rvamp|semiamplitude|w|omega|orblper"
@@ -59,7 +68,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_facts(path: str | os.PathLike[str]) -> dict[str, StarFacts]:
-    """Each star's mass, temperatures and known planets, from the table at `path`, which has one planet a row.
+    """Each star's mass, parallax, temperatures and known planets, from the table at `path`, which has one planet a row.
 
     A value without an error is fixed.
     """
@@ -70,6 +79,7 @@ def read_facts(path: str | os.PathLike[str]) -> dict[str, StarFacts]:
             star_column, columns = _columns(table.names)
             transit = transit_columns(table) if "period" in columns else {}
             scales = {role: _scale(table, role, n) for role, n in columns.items()}
+            scales |= _parallax_scales(table, columns)
             scales |= {role: column.scale or 1.0 for role, column in transit.items()}
             columns |= {role: column.position for role, column in transit.items()}
             for star, row in _rows(table, star_column, columns, scales):
@@ -99,7 +109,9 @@ def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
     columns: dict[str, int] = {}
     for n, name in enumerate(names):
         if role := _role(name):
-            if columns.setdefault(role, n) != n:
+            if columns.setdefault(role, n) != n and role.startswith(tuple(_OF_A_PAIR)):
+                logger.warning("%s is read as the %s, and %s is not used", names[columns[role]], role, name)
+            elif columns[role] != n:
                 raise InputError(f"{names[columns[role]]} and {name} could each be the {role}")
         elif close := difflib.get_close_matches(name.lower(), _SPELT_OUT, n=1, cutoff=0.8):
             raise InputError(f"unknown column {name!r}; did you mean {close[0]!r}?")
@@ -110,13 +122,33 @@ def _columns(names: list[str]) -> tuple[int, dict[str, int]]:
 
 def _scale(table: RawTable, role: str, position: int) -> float:
     """To days, or to solar masses. Temperatures are in kelvin."""
-    if role.startswith("teff"):
+    if role.startswith(("teff", "parallax")):
         return 1.0
+    if role.startswith("total_mass"):
+        return _suns(written_unit(table, position))
     if not role.startswith("mass"):
         return time_scale(table, position)
     if re.search(r"[\[(].*(?:jup|earth|⊕|m_?[je]\b)", table.names[position], re.IGNORECASE):
         raise InputError(f"{table.names[position]} seems to be a planet's; mass is the star's, in solar masses")
     return units.convert(table.units[position], "solMass", role) if position in table.units else 1.0
+
+
+def _suns(unit: str) -> float:
+    """How many solar masses a total mass's `unit` is. An unknown one makes every value a bad one."""
+    if not unit or re.search("sun|sol|⊙|☉", unit.lower()):
+        return 1.0
+    with suppress(InputError):
+        return units.convert(unit, "solMass", "mass")
+    return np.inf
+
+
+def _parallax_scales(table: RawTable, columns: dict[str, int]) -> dict[str, float]:
+    """To mas. The error shares the unit of the parallax, unless it has its own."""
+    scales, unit = {}, "mas"
+    for role in filter(columns.__contains__, ("parallax", "parallax_err")):
+        unit = written_unit(table, columns[role]) or unit
+        scales[role] = milliarcseconds(unit) or np.inf
+    return scales
 
 
 def _rows(
@@ -130,11 +162,13 @@ def _rows(
             row = {}
             for role, column, text in zip(columns, numbers, cells, strict=True):
                 if np.isinf(column[n]) or (np.isnan(column[n]) and not BLANK.fullmatch(str(text[n]).strip())):
-                    if not role.startswith("teff"):
+                    if not role.startswith(tuple(_OPTIONAL)):
                         raise InputError(f"{stars[code]}: {role} is {text[n]!r}, which is not a number")
                     row[role] = np.inf
                 elif not np.isnan(column[n]):
                     row[role] = float(column[n]) * scales[role]
+            if row.get("parallax", 1) <= 0:  # as Gaia measures for a distant star
+                del row["parallax"]
             if row and not stars[code]:
                 raise InputError("a row has values but no star")
             if stars[code]:
@@ -170,25 +204,22 @@ def _facts(star: str, rows: list[dict[str, float]], time_zero: float | None, tra
             PlanetPriors(period=_prior(row, "period"), tc=_prior(row, "tc"), **measured)
             for row, measured in zip(known, transit_priors(known, transit), strict=True)
         )
-        return StarFacts(
-            next(iter(masses), None), next(iter(errors), 0.0), planets, time_zero, **_temperatures(star, rows)
-        )
+        return StarFacts(next(iter(masses), None), next(iter(errors), 0.0), planets, time_zero, **_optional(star, rows))
     except InputError as error:
         raise InputError(f"{star}: {error}") from None
 
 
-def _temperatures(star: str, rows: list[dict[str, float]]) -> dict[str, float]:
-    """Catalogues of planet hosts have temperatures that no fit of theirs uses, so a bad one stops nothing."""
+def _optional(star: str, rows: list[dict[str, float]]) -> dict[str, float]:
     found: dict[str, float] = {}
-    for name in _TEMPERATURES:
+    for name, (low, high, meaning) in _OPTIONAL.items():
         given, errors = ({row[key] for row in rows if key in row} for key in (name, f"{name}_err"))
         if not given:
             continue
         value, error = min(given), max(errors, default=0.0)
         if len(given) > 1:
             logger.warning("%s: %s is not used, as its rows give different ones", star, name)
-        elif not (_KELVIN[0] <= value <= _KELVIN[1] and 0 <= error < value):
-            logger.warning("%s: %s is not used, as it or its error is not a temperature in kelvin", star, name)
+        elif not (low <= value <= high and 0 <= error < (high if name == "parallax" else value)):
+            logger.warning("%s: %s is not used, as it or its error is not %s", star, name, meaning)
         else:
             found |= {name: value, f"{name}_error": error}
     return found

@@ -64,6 +64,7 @@ def _velocity_scales(
         if len(set(scales)) > 1:
             raise InputError(f"a comment gives velocities in {stated[0]} and errors in {stated[1]}; make it the header")
         remarked, scales = [unit for unit in stated if unit], []
+        origin.commented_unit = stated[0]
     if given and remarked and given not in map(units.metres_per_second, remarked):
         origin.warnings.append(f"read as {option}, but a comment says {remarked[0]}")
     if scales and given and not stated[0]:

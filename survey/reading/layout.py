@@ -18,6 +18,7 @@ _COMMENT = re.compile(r"\s*(?:#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?)|%|!|//)") 
 _WORD = re.compile(r'"([^"]*)"|(#.*)|(\S+)')
 _HEADER_WORD = re.compile(r"\S+(?:\s+-\s*24\d+\S*)?(?:\s*[\[(][^\])]*[\])])?")
 _RULE = re.compile(r"[-=:+ ]*|\d*[NS]")  # under the names of an .rdb file
+_OF_POSITIONS = re.compile(r"[\[(]?(?:[muµμ]as|arcsec|″|'')[\])]?")  # their units
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,7 @@ def _under_header(cells: dict[int, list[str]], header: int, first: int) -> tuple
     for n in range(header + 1, first):
         row = cells.get(n, [])
         has_unit = any(is_velocity(cell) or (not is_value(cell) and time_zero_in(cell)) for cell in row)
+        has_unit |= any(map(_OF_POSITIONS.fullmatch, row))
         if has_unit and sum(map(is_value, row)) < 2:
             units = [cell.strip("[]()") if cell.strip("-") else "" for cell in row]
         elif not all(map(_RULE.fullmatch, row)):

@@ -34,6 +34,8 @@ def memory_table(table: Any) -> RawTable:
 
     def cells(start: int, position: int) -> np.ndarray:
         column = columns[position]
+        if column.ndim > 1 and raw.takes_arrays:
+            return np.fromiter(column[start : start + CHUNK_ROWS], object)
         if column.ndim > 1:
             raise InputError(f"column {named[position][0]!r} has several values in each row")
         part = (column if column.ndim else np.broadcast_to(column, length))[start : start + CHUNK_ROWS]
@@ -46,7 +48,8 @@ def memory_table(table: Any) -> RawTable:
     chunks = (partial(cells, start) for start in range(0, max(length, 1), CHUNK_ROWS))
     descriptions = {n: _description(column) for n, (_, column) in enumerate(named)}
     keywords = {str(key).upper(): value for key, value in table.meta.items()} if hasattr(table, "colnames") else {}
-    return RawTable([str(name) for name, _ in named], chunks, units, descriptions=descriptions, keywords=keywords)
+    raw = RawTable([str(name) for name, _ in named], chunks, units, descriptions=descriptions, keywords=keywords)
+    return raw
 
 
 def _description(column: Any) -> str:

@@ -66,7 +66,7 @@ class ReadOptions:
     - `table` is the name or number of the table to read from files that hold several.
     - `new_zero_points` are the dates at which instruments changed, each a `NewZeroPoint` or text that it can parse.
     - `passband`, and `exposure` in seconds, are those of light curves that state none.
-    - `light_curves`, if false, leaves light curves out.
+    - `light_curves`, if false, leaves light curves out, and `astrometry` likewise positions.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -77,6 +77,7 @@ class ReadOptions:
     passband: str | None = None
     exposure: float | None = None
     light_curves: bool = True
+    astrometry: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.columns, Mapping):

@@ -70,6 +70,15 @@ class Light:
 
 
 @dataclass
+class Positions:
+    """What a table of astrometry says. Records refer to `companions` by code."""
+
+    kind: str = ""  # as `Astrometry` has it
+    target: str = ""  # the star, if its file is known to be named after it
+    companions: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
 class Origin:
     """A file, or a table in memory. Records refer to `stars`, `instruments` and the labels of `groupings` by code."""
 
@@ -80,6 +89,7 @@ class Origin:
     has_stars: bool = False
     scales: tuple[float, float, float] = (1.0, 1.0, 1.0)  # of time to days, and of velocity and error to m/s
     unit_from: str | None = None  # "file" or "option"
+    commented_unit: str = ""  # of the velocities, by a header in a comment
     time_name: str = ""
     time_zero: float | None = None  # as the table states it
     archive: Archive = field(default_factory=Archive)
@@ -91,6 +101,8 @@ class Origin:
     component: int | None = None  # the position of the grouping that is said to tell two stars apart
     pair: tuple[str, str] | None = None  # if it is one of a binary's two files, the title and stem that they share
     light: Light | None = None  # if it holds a light curve instead of velocities
+    positions: Positions | None = None  # if it holds astrometry instead
+    has_positions_too: bool = False  # in other rows than its velocities, which are read as another origin
     published: int | None = None
     unreadable: str = ""  # the first cell that was no number
     notes: list[str] = field(default_factory=list)
@@ -99,6 +111,19 @@ class Origin:
     @cached_property
     def stem(self) -> str:
         return Path(printable(self.path.name).removesuffix(".gz")).stem if self.path else "default"
+
+    @property
+    def has_velocities(self) -> bool:
+        return not self.light and not self.positions
+
+    @property
+    def target(self) -> str:
+        """The star, where something other than a column names it."""
+        return own.target if (own := self.light or self.positions) else ""
+
+    def for_its_positions(self) -> "Origin":
+        """The same table, if it `has_positions_too`, to be read for those."""
+        return Origin(self.path, self.title, positions=Positions(target=self.stem))
 
     def converted(self, records: np.ndarray) -> np.ndarray:
         """Its `records` of one component, changed in place to days and, if the unit is known, m/s."""

@@ -12,6 +12,9 @@ from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
 from survey.reading import names, quality, values
 from survey.reading.archives import archive_of
+from survey.reading.astrometry import datalink, orbitize
+from survey.reading.astrometry.forms import Form, find_form, refuse_miscounted, refuse_unsettled, telling_columns
+from survey.reading.astrometry.rows import position_records
 from survey.reading.binaries.columns import describe_lines, find_component, find_lines, has_two_stars
 from survey.reading.binaries.tables import stars_are_components
 from survey.reading.columns import find_columns
@@ -35,7 +38,8 @@ ROW_LIMIT = 4 * MAX_EPOCHS
 def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: bool = False) -> Iterator[np.ndarray]:
     """The rows of `source`, a path or a table, in chunks and in its own units. `origin` is filled in on the way.
 
-    They are velocities, unless `origin.light` gets set. With `put_off`, one star's light curve gives no chunk.
+    They are velocities, unless `origin.light` or `origin.positions` gets set. With `put_off`, one star's light curve
+    gives no chunk.
     """
 
     def known_roles(header: Sequence[str]) -> set[str]:
@@ -46,19 +50,28 @@ def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: boo
         return "time" in roles and ("rv" in roles or bool(names.reductions(header)))
 
     def recognise(header: Sequence[str]) -> int:
-        return len(known_roles(header) | fluxes.roles_in(header, options.columns))
+        return max(len(known_roles(header) | fluxes.roles_in(header, options.columns)), telling_columns(header))
 
-    def holds_light(header: Sequence[str]) -> bool:
-        return options.light_curves and "time" in fluxes.roles_in(header, options.columns)
+    def holds_other_data(header: Sequence[str]) -> bool:
+        is_light = options.light_curves and "time" in fluxes.roles_in(header, options.columns)
+        return is_light or (options.astrometry and telling_columns(header) > 0)
 
-    wanted = Wanted(recognise, holds_velocities, 3, options.table, holds_light)
+    wanted = Wanted(recognise, holds_velocities, 3, options.table, holds_other_data, datalink.rows_a_chunk)
     try:
         with open_table(source, wanted) as table:
+            if form := _form_of_positions(table, origin, options):
+                yield from position_records(table, form, origin, options)
+                return
             if is_light_curve(table, options.columns, origin.path.name if origin.path else ""):
                 yield from light_records(table, origin, options, put_off)
                 return
+            refuse_miscounted(table)
             first = label_every_row(table, next(table.chunks))
-            columns = _assign_columns(origin, table, first, options)
+            try:
+                columns = _assign_columns(origin, table, first, options)
+            except InputError:
+                refuse_unsettled(table)
+                raise
             count = 0
             for chunk in chain([first], table.chunks):
                 records = _records(chunk, columns, origin)
@@ -71,6 +84,17 @@ def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: boo
                 origin.warnings.append(f"{count} rows where its header says {table.promised_rows}; is it truncated?")
     except InputError as error:
         raise type(error)(f"{origin.title}: {error}") from None
+
+
+def _form_of_positions(table: RawTable, origin: Origin, options: ReadOptions) -> Form | None:
+    """That of `table`, if it is to be read for positions now. If it has velocities too, only their rows are left."""
+    form = find_form(table, options.columns)
+    if not form or origin.positions or not orbitize.has_velocities(table, form):
+        return form
+    if options.astrometry and orbitize.has_positions(table, form):
+        origin.has_positions_too = True
+        table.chunks = (orbitize.velocities_in(table, chunk) for chunk in table.chunks)
+    return None
 
 
 def _assign_columns(origin: Origin, table: RawTable, sample: Chunk, options: ReadOptions) -> dict[str, int]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
+from survey.reading.astrometry.bundles import is_bundle, unpacked
 from survey.reading.binaries.files import paired_by_name
 from survey.reading.binaries.marks import mark_in, pair_among
 from survey.reading.designations import catalogue_number
@@ -40,10 +41,18 @@ class StarFiles:
 
     def add(self, source: Any, origin: Origin, in_folder: bool = False) -> None:
         """Read `source`, a path or a table, as `origin`. What merely lies `in_folder` need not be data."""
+        if is_bundle(source):
+            self._add_bundle(source, origin.title)
+            return
         try:
             self.parts.append(_read_part(source, origin, self.options))
             self.wants_light |= bool(origin.light) and not in_folder
+            if origin.has_positions_too:
+                self.add(source, origin.for_its_positions())
         except InputError as error:
+            if origin.positions and not self.options.astrometry:
+                self.strays.append(error)
+                return
             if origin.light:
                 is_unasked = in_folder or not self.options.light_curves
                 (self.light_faults if is_unasked else self.faults).append(error)
@@ -53,6 +62,19 @@ class StarFiles:
             # A table that was not understood may be an instrument that the fit now lacks.
             is_doubtful = isinstance(error, NotVelocitiesError) and not isinstance(error, OtherDataError)
             (self.strays if in_folder and is_stray(source, error) and not is_doubtful else self.faults).append(error)
+
+    def _add_bundle(self, path: Path, title: str) -> None:
+        skipped, targets = list[str](), set[str]()
+        for member, origin in unpacked(path, title, skipped):
+            if isinstance(member, InputError):
+                self.faults.append(member)
+                continue
+            self.add(member, origin)
+            if len(targets := (targets | {origin.target, *origin.stars}) - {""}) > 1:
+                raise SeveralStarsError(
+                    f"{title} holds several stars ({', '.join(sorted(targets))}, ...); fit them with `rvemu survey`"
+                )
+        self.strays += map(InputError, skipped)
 
     def add_folder(self, folder: Path, prefix: str) -> None:
         """Read the files of `folder`, whose titles start with `prefix`."""
@@ -113,7 +135,7 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
         files.add(table, Origin(None, f"table {n}" if len(tables) > 1 else "the table"))
 
     # A mission has its own name for the star, which is no second star and does not rename the velocities' one.
-    parts = [part for part in files.parts if not part[0].light] or files.parts
+    parts = [part for part in files.parts if not _is_from_a_mission(part[0])] or files.parts
     origins = [origin for origin, _ in parts]
     named = sorted({star for part in parts for star in _measured_stars(*part)})
     star = files.star(name or _star_name(folders, named, origins))
@@ -128,6 +150,11 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
     return star
 
 
+def _is_from_a_mission(origin: Origin) -> bool:
+    is_gaia = origin.positions is not None and origin.positions.kind == "gaia"
+    return bool(origin.light or (is_gaia and (origin.has_stars or origin.target)))
+
+
 def _designated_titles(origins: list[Origin]) -> list[str]:
     """One file for each catalogue number that the files' names begin with."""
     numbers = ((catalogue_number(origin.stem), origin.title) for origin in origins)
@@ -137,7 +164,7 @@ def _designated_titles(origins: list[Origin]) -> list[str]:
 def _star_name(folders: list[Path], named: list[str], origins: list[Origin]) -> str:
     if folders:
         return star_of_folder(folders[0].resolve())
-    if names := named or sorted({origin.light.target for origin in origins if origin.light} - {""}):
+    if names := named or sorted({origin.target for origin in origins} - {""}):
         return names[0]
     stems = sorted(origin.stem for origin in origins if origin.path) or ["star"]
     if len(set(stems)) == 1:
@@ -168,7 +195,8 @@ def resolved(source: Any) -> Any:
 
 def _measured_stars(origin: Origin, records: np.ndarray) -> list[str]:
     """A name without one whole measurement, such as a companion's beside its astrometry, is no second star."""
-    whole = np.isfinite([records[role] for role in (("time", "value") if origin.light else REQUIRED)]).all(axis=0)
+    needed = ("time", "value") if origin.light else ("time",) if origin.positions else REQUIRED
+    whole = np.isfinite([records[role] for role in needed]).all(axis=0)
     codes = set(np.unique(records["star"][whole]).tolist())
     return [star for star, code in origin.stars.items() if star and code in codes]
 
@@ -188,6 +216,6 @@ def _read_part(source: Any, origin: Origin, options: ReadOptions) -> Part:
             + "; if they are the two stars of a binary, give that column as --columns component=NAME"
             * is_pair
         )
-    if len(records) > ROW_LIMIT and not origin.light:
+    if len(records) > ROW_LIMIT and origin.has_velocities:
         raise InputError(f"{origin.title}: over {ROW_LIMIT:,} rows; the limit for one star is {MAX_EPOCHS:,} epochs")
     return origin, records

@@ -9,11 +9,13 @@ import numpy as np
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS, MAX_INSTRUMENTS, MIN_EPOCHS, UNSTATED, Observations
 from survey.reading import checks, times
+from survey.reading.astrometry.beside import conflict_of, with_likely_units
+from survey.reading.astrometry.series import astrometry_of
 from survey.reading.binaries.components import with_components
 from survey.reading.binaries.files import joined
 from survey.reading.binaries.tables import Remarks
 from survey.reading.binaries.unit import with_unit
-from survey.reading.cleaning import COPIED, UNREADABLE, by_component, clean, without_copies
+from survey.reading.cleaning import COPIED, REPEATED, UNREADABLE, by_component, clean, without_copies
 from survey.reading.groups import examine_groups
 from survey.reading.indicators import gather_indicators, varies
 from survey.reading.instruments import instrument_labels, is_instrument, spelt_twice, with_new_zero_points
@@ -23,8 +25,6 @@ from survey.reading.origin import DataSet, Part, listed
 from survey.reading.repeats import find_repeats
 from survey.reading.rows import ROW_LIMIT
 from survey.reading.spelling import require_matches
-
-REPEATED = "repeat of another file"
 
 
 @dataclass
@@ -47,12 +47,48 @@ def assemble(name: str, parts: Sequence[Part], options: ReadOptions, wants_light
     If the user plainly `wants_light`, a light curve that must be left out is worth a warning.
     """
     parts = sorted(parts, key=lambda part: part[0].title)
-    velocities, light = [part for part in parts if not part[0].light], [part for part in parts if part[0].light]
+    velocities, light = [part for part in parts if part[0].has_velocities], [part for part in parts if part[0].light]
+    if positions := [part for part in parts if part[0].positions]:
+        velocities = with_likely_units(velocities)
     star = _of_velocities(name, velocities, options) if velocities else Star(name)
     # Velocities that are at fault are for the user to mend, unless they are merely too few.
-    if light and (not star.problem or (star.kept is not None and star.kept.epochs < MIN_EPOCHS)):
+    if star.problem and (star.kept is None or star.kept.epochs >= MIN_EPOCHS):
+        return star
+    if light:
         _add_light_curve(star, light, options, wants_light)
+    if positions:
+        _add_astrometry(star, positions)
     return star
+
+
+def _add_astrometry(star: Star, parts: Sequence[Part]) -> None:
+    others, remarks = star.observations, Remarks()
+    if conflict := conflict_of(parts, others):
+        star.observations, star.problem = None, conflict
+        return
+    try:
+        astrometry = astrometry_of(parts, others, remarks)
+    except InputError as error:
+        fault = f"{error}{_counted(remarks.dropped)}"
+        if others is None:
+            star.problem = "; ".join(filter(None, [star.problem, fault]))
+        else:
+            star.warnings.append(f"left out {fault}")
+        return
+    if others is None and star.problem:
+        star.notes.append(f"only the positions are fitted: {star.problem}")
+    data = others.with_astrometry(astrometry) if others else Observations.of_astrometry(astrometry)
+    if data.time_zero != astrometry.time_zero:
+        star.notes.append(f"the positions' times are converted from {astrometry.time_system} to {data.time_system}")
+    _take(star, data, remarks, "astrometry")
+
+
+def _take(star: Star, data: Observations, remarks: Remarks, added: str) -> None:
+    """Make `data` those of `star`, with the `remarks` on the kind of data that was `added`."""
+    star.observations, star.kept, star.problem = data, data, None
+    star.notes += remarks.notes
+    star.warnings += remarks.warnings
+    star.dropped |= {f"{added}, {reason}": count for reason, count in remarks.dropped.items()}
 
 
 def _add_light_curve(star: Star, parts: Sequence[Part], options: ReadOptions, is_wanted: bool) -> None:
@@ -71,10 +107,7 @@ def _add_light_curve(star: Star, parts: Sequence[Part], options: ReadOptions, is
     data = velocities.with_photometry(photometry) if velocities else Observations.of_photometry(photometry)
     if data.time_zero != photometry.time_zero:
         star.notes.append(f"the light curve's times are converted from {photometry.time_system} to {data.time_system}")
-    star.observations, star.kept, star.problem = data, data, None
-    star.notes += remarks.notes
-    star.warnings += remarks.warnings
-    star.dropped |= {f"light curve, {reason}": count for reason, count in remarks.dropped.items()}
+    _take(star, data, remarks, "light curve")
 
 
 def _counted(dropped: Counter[str]) -> str:

@@ -10,6 +10,9 @@ from typing import Any
 
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
+from survey.reading.astrometry.beside import star_in
+from survey.reading.astrometry.bundles import is_bundle, unpacked
+from survey.reading.astrometry.datalink import source_in
 from survey.reading.binaries.components import may_be_double_lined
 from survey.reading.binaries.files import paired_by_name
 from survey.reading.binaries.motion import motion_of
@@ -50,6 +53,8 @@ class Survey:
         self._sources: dict[str, list[Path | _LightFile | tuple[Origin, int] | tuple[Origin, str]]] = {}
         if isinstance(source, Path) and source.is_dir():
             self._add_folder(source)
+        elif is_bundle(source):
+            self._add_bundle(source)
         elif isinstance(source, Path):
             self._add_table(source, Origin(source, printable(source.name)))
         else:
@@ -97,7 +102,9 @@ class Survey:
     def has_double_lined(self) -> bool:
         """Whether any star is double-lined. Only those that may be are put together."""
         for name, (source, *others) in self._sources.items():
-            if not others and (isinstance(source, _LightFile) or (isinstance(source, tuple) and source[0].light)):
+            if not others and (
+                isinstance(source, _LightFile) or (isinstance(source, tuple) and not source[0].has_velocities)
+            ):
                 continue
             if not others and isinstance(source, tuple) and isinstance(source[1], int):
                 part = source[0], self._spool.read(source[1])
@@ -120,7 +127,7 @@ class Survey:
             else:
                 files.parts.append((source[0], self._spool.read(source[1])))
         star = files.star(name)
-        if len(self._sources[name]) > 1:
+        if len(self._sources[name]) > 1 + any(origin.has_positions_too for origin, _ in files.parts):
             titles = [origin.title for origin, _ in files.parts]
             shown = listed(titles) if star.flux_columns else ", ".join(titles)
             star.notes.append(f"joined, as they give the same star: {shown}")
@@ -141,22 +148,54 @@ class Survey:
             if self._options.light_curves and is_mast_curve(path.name):
                 self._sources.setdefault(target_in(path.name), []).append(_LightFile(path))
                 continue
-            origin = Origin(path, printable(path.name))
-            try:
-                self._add_table(path, origin)
-            except SpoolError:
-                raise
-            except InputError as error:
-                if is_stray(path, error):
-                    self.skipped.append(str(error))
-                else:
-                    self._sources.setdefault(origin.stem, []).append((origin, str(error)))
-            except Exception as error:
-                self._sources.setdefault(origin.stem, []).append((origin, _unexpected(origin.title, error)))
+            if is_bundle(path):
+                self._add_bundle(path)
+            else:
+                self._add_file(path, Origin(path, printable(path.name)))
         if "" not in (self._options.columns.get("component"), self._options.columns.get("rv2")):
             self._join_binaries(printable(folder.resolve().name))
+        self._join_loose_positions(printable(folder.resolve().name))
         self._doubt_loose_files()
         self._doubt_loose_light_curves()
+
+    def _add_bundle(self, path: Path) -> None:
+        for member, origin in unpacked(path, printable(path.name), self.skipped):
+            if isinstance(member, InputError):
+                self._add_fault(origin, str(member))
+            else:
+                self._add_file(member, origin)
+
+    def _add_file(self, path: Path, origin: Origin) -> None:
+        """One of many, whose faults are its own star's."""
+        try:
+            self._add_table(path, origin)
+        except SpoolError:
+            raise
+        except InputError as error:
+            if is_stray(origin.path or path, error):
+                self.skipped.append(str(error))
+            else:
+                self._add_fault(origin, str(error))
+        except Exception as error:
+            self._add_fault(origin, _unexpected(origin.title, error))
+
+    def _add_fault(self, origin: Origin, fault: str) -> None:
+        self._sources.setdefault(source_in(origin.stem) or origin.stem, []).append((origin, fault))
+
+    def _join_loose_positions(self, folder: str) -> None:
+        """astrometry.csv and velocities.csv name no star, and are the `folder`'s. With a name, they are in doubt."""
+        groups: dict[str, dict[str, Origin]] = {}
+        for name, (source, *_) in self._sources.items():
+            if isinstance(source, tuple) and source[0].stem == name and not source[0].light:
+                groups.setdefault(star_in(name), {})[name] = source[0]
+        for star, group in groups.items():
+            if len(group) < 2 or not any(origin.positions for origin in group.values()):
+                continue
+            if not star and len(group) == len(self._sources):
+                self._sources = {folder: [*chain(*self._sources.values())]}
+                return
+            for origin in group.values():
+                origin.warnings.append(_seem_one_star([own.title for own in group.values()]))
 
     def _join_binaries(self, folder: str) -> None:
         """X_A and X_B are usually the stars of a wide pair, and stay two unless their velocities show one orbit."""
@@ -197,12 +236,17 @@ class Survey:
             loose[name].warnings.append(_seem_one_star(group))
 
     def _add_table(self, source: Any, origin: Origin) -> None:
+        self._add_rows(source, origin)
+        if origin.has_positions_too:
+            self._add_rows(source, origin.for_its_positions())
+
+    def _add_rows(self, source: Any, origin: Origin) -> None:
         first = self._keys
         for records in read_records(source, origin, self._options, put_off=True):
             self._keys = first + len(origin.stars)
             self._spool.add(records["star"] + first, records)
         if not any(origin.stars):
-            name = (origin.light and origin.light.target) or (origin.stem if origin.path else "star")
+            name = origin.target or (origin.stem if origin.path else "star")
             self._keys = first + 1
             own = _LightFile(origin.path) if origin.light and origin.path else (origin, first)
             self._sources.setdefault(name, []).append(own)
@@ -218,7 +262,7 @@ class Survey:
 
 def _is_loose(origin: Origin) -> bool:
     """Whether `origin` holds the velocities of one star, which its file names."""
-    return not origin.has_stars and not origin.light
+    return not origin.has_stars and origin.has_velocities
 
 
 def _seem_one_star(titles: list[str]) -> str:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,13 @@ class RawTable:
     promised_rows: int | None = None
     is_typed: bool = False  # its cells are text, which a person may have laid out
     keywords: Mapping[str, Any] = field(default_factory=dict)  # of a FITS header or an astropy Table, in upper case
+    takes_arrays: bool = False  # its reader expects cells of several values
+
+    def peek(self) -> Chunk:
+        """The first of the `chunks`, which stays among them."""
+        first = next(self.chunks)
+        self.chunks = chain([first], self.chunks)
+        return first
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,7 @@ class Wanted:
     numbers_in_a_row: int = 3  # a line of text with fewer is no whole row
     table: str | None = None  # the user's choice among several, by name or number
     will_do: Callable[[Sequence[str]], bool] = lambda names: False  # where no table suits
+    rows_a_chunk: Callable[[Sequence[str]], int] = lambda names: CHUNK_ROWS  # of text
 
     def choose(self, tables: Mapping[str, Sequence[str]]) -> str:
         """Which of a file's `tables`, given as titles with their column names, is meant."""

@@ -16,7 +16,7 @@ from fit.errors import InputError
 from fit.spec.time_systems import time_zero_in
 from survey.reading.layout import WHITESPACE, Layout, find_layout, is_comment, split
 from survey.reading.names import candidates
-from survey.reading.table import CHUNK_ROWS, Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted
+from survey.reading.table import Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted
 from survey.reading.units import is_velocity
 from survey.reading.values import is_value
 
@@ -57,8 +57,9 @@ def text_table(head: list[str], rest: Iterator[str], wanted: Wanted) -> RawTable
     preamble = "".join(head[: layout.start])
     systems = {time_zero_in(text): text for text in _TIME_SYSTEM.findall(preamble)}
     time_frame = next(iter(systems.values())) if len(systems) == 1 else ""
+    chunks = _chunks(rows, wanted.rows_a_chunk(layout.names))
     return RawTable(
-        [*layout.names], _chunks(rows), units, layout.header, preamble=preamble, time_frame=time_frame, is_typed=True
+        [*layout.names], chunks, units, layout.header, preamble=preamble, time_frame=time_frame, is_typed=True
     )
 
 
@@ -81,11 +82,11 @@ def lines_table(lines: list[str], wanted: Wanted) -> RawTable:
     return text_table(opening_lines(rest), rest, wanted)
 
 
-def _chunks(rows: Iterator[list[str]]) -> Iterator[Chunk]:
+def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[Chunk]:
     while True:
-        block = list(map(tuple, islice(rows, CHUNK_ROWS)))  # the garbage collector stops visiting tuples
+        block = list(map(tuple, islice(rows, size)))  # the garbage collector stops visiting tuples
         yield partial(_column, block)
-        if len(block) < CHUNK_ROWS:
+        if len(block) < size:
             return
 
 

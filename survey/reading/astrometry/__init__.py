@@ -1,0 +1,1 @@
+"""Positions on the sky: Gaia's along its scans, and those of an imaged companion."""
