@@ -34,7 +34,7 @@ _OF_A_PAIR = {
     "total_mass": ("totalmass", "mtot", "mtotal", "masstot", "masstotal", "systemmass", "msys"),
 }
 # Catalogues hold these whether or not a fit uses them, so a bad one stops nothing. The range of each, and what it is.
-_OPTIONAL = dict.fromkeys(_TEMPERATURES, (500, 1e6, "a temperature in kelvin"))
+_OPTIONAL = dict.fromkeys(_TEMPERATURES, (500.0, 1e6, "a temperature in kelvin"))
 _OPTIONAL |= {"parallax": (1e-4, 1e4, "a parallax in mas"), "total_mass": (1e-6, 1e9, "a mass in suns")}
 _NAMES = {name: quantity for quantity, names in (_QUANTITIES | _TEMPERATURES | _OF_A_PAIR).items() for name in names}
 _NAMES |= {

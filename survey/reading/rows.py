@@ -56,7 +56,7 @@ def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: boo
         is_light = options.light_curves and "time" in fluxes.roles_in(header, options.columns)
         return is_light or (options.astrometry and telling_columns(header) > 0)
 
-    wanted = Wanted(recognise, holds_velocities, 3, options.table, holds_other_data, datalink.rows_a_chunk)
+    wanted = Wanted(recognise, holds_velocities, 3, options.table, holds_other_data, datalink.has_long_rows)
     try:
         with open_table(source, wanted) as table:
             if form := _form_of_positions(table, origin, options):

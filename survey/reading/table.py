@@ -70,7 +70,7 @@ class Wanted:
     numbers_in_a_row: int = 3  # a line of text with fewer is no whole row
     table: str | None = None  # the user's choice among several, by name or number
     will_do: Callable[[Sequence[str]], bool] = lambda names: False  # where no table suits
-    rows_a_chunk: Callable[[Sequence[str]], int] = lambda names: CHUNK_ROWS  # of text
+    has_long_rows: Callable[[Sequence[str]], bool] = lambda names: False  # so that fewer are held at once
 
     def choose(self, tables: Mapping[str, Sequence[str]]) -> str:
         """Which of a file's `tables`, given as titles with their column names, is meant."""

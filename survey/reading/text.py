@@ -16,11 +16,12 @@ from fit.errors import InputError
 from fit.spec.time_systems import time_zero_in
 from survey.reading.layout import WHITESPACE, Layout, find_layout, is_comment, split
 from survey.reading.names import candidates
-from survey.reading.table import Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted
+from survey.reading.table import CHUNK_ROWS, Chunk, NoRowsError, NotATableError, NotVelocitiesError, RawTable, Wanted
 from survey.reading.units import is_velocity
 from survey.reading.values import is_value
 
 _SAMPLE_ROWS = 120
+_LONG_ROWS = 2_000  # in a chunk
 _LONGEST_OPENING = 20_000
 _TWO_NUMBERS = re.compile(r"\d[\s,;|\"]+[-+]?\.?\d")
 # As in "Times are MJD" or "BJD - 2450000", but not "fetched on MJD 59000".
@@ -57,7 +58,7 @@ def text_table(head: list[str], rest: Iterator[str], wanted: Wanted) -> RawTable
     preamble = "".join(head[: layout.start])
     systems = {time_zero_in(text): text for text in _TIME_SYSTEM.findall(preamble)}
     time_frame = next(iter(systems.values())) if len(systems) == 1 else ""
-    chunks = _chunks(rows, wanted.rows_a_chunk(layout.names))
+    chunks = _chunks(rows, _LONG_ROWS if wanted.has_long_rows(layout.names) else CHUNK_ROWS)
     return RawTable(
         [*layout.names], chunks, units, layout.header, preamble=preamble, time_frame=time_frame, is_typed=True
     )

@@ -9,7 +9,7 @@ from survey.reading.names import ERR, candidates, simplified
 SCAN = ("position", "error", "scan_angle", "parallax_factor")
 OFFSETS = ("ra", "dec", "ra_error", "dec_error")
 POLAR = ("separation", "angle", "separation_error", "angle_error")
-CORRELATIONS = {OFFSETS: "radec_correlation", POLAR: "seppa_correlation"}
+CORRELATIONS: dict[tuple[str, ...], str] = {OFFSETS: "radec_correlation", POLAR: "seppa_correlation"}
 
 UNIT_SUFFIX = re.compile(r"[_ ](mas|[uµμ]as|arcsec|asec|deg|rad|yr|ns)\s*$", re.IGNORECASE)
 

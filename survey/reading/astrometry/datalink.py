@@ -11,20 +11,20 @@ import numpy as np
 from fit.errors import InputError
 from survey.reading import quality
 from survey.reading.astrometry.columns import named
-from survey.reading.table import CHUNK_ROWS, Chunk, RawTable
+from survey.reading.table import Chunk, RawTable
 
 _PUNCTUATION = str.maketrans("()[]{},", " " * 7)
 _FITS_FALSE = ord("F")  # which some versions of astropy leave as it is, in arrays of varying length
 
 
-def rows_a_chunk(names: Sequence[str]) -> int:
-    """How many lines of a text with these `names` to hold at once. One of DataLink's is fifty times as long as most."""
-    return CHUNK_ROWS // 25 if named("usedbyagisal|obstimebarycorr", names) else CHUNK_ROWS
+def has_long_rows(names: Sequence[str]) -> bool:
+    """Whether these `names` are DataLink's, whose rows take some thousand characters."""
+    return bool(named("usedbyagisal|obstimebarycorr", names))
 
 
 def per_ccd(table: RawTable, chunk: Chunk, columns: Collection[int]) -> Chunk:
     """The `chunk` of `table` with a row for each CCD, if any of its `columns` holds arrays."""
-    arrays = {n: [*map(_elements, cells)] for n in columns if any(map(_is_array, cells := chunk(n)))}
+    arrays = {n: [*map(_elements, chunk(n))] for n in columns if any(map(_is_array, chunk(n)))}
     if not arrays:
         return chunk
     sizes = np.array([[*map(len, rows)] for rows in arrays.values()])

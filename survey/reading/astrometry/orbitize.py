@@ -31,7 +31,7 @@ def velocities_in(table: RawTable, chunk: Chunk) -> Chunk:
 def _filled(chunk: Chunk, columns: Sequence[int]) -> np.ndarray:
     # The first column is there to show the decimal mark.
     first, *numbers = values.numbers([chunk(n) for n in (0, *columns)])
-    return ~np.isnan(np.reshape(numbers, (len(columns), len(first)))).all(axis=0)
+    return np.logical_or.reduce([np.zeros(len(first), bool), *(~np.isnan(own) for own in numbers)])
 
 
 def _only(chunk: Chunk, rows: np.ndarray) -> Chunk:

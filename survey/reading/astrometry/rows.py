@@ -58,7 +58,7 @@ def position_records(table: RawTable, form: Form, origin: Origin, options: ReadO
     for chunk in chain([first], chunks):
         written = read(chunk)
         numbers = {role: own * scales.get(role, 1.0) for role, own in written.items()}
-        is_row = np.isfinite([*numbers.values()]).any(axis=0)  # a footer or a second header is no fault
+        is_row = np.logical_or.reduce(np.isfinite([*numbers.values()]))  # a footer or a second header is no fault
         label = partial(_labels, chunk, columns, is_row)
         if form.kind == "gaia":
             records = _scans(chunk, numbers, columns, clock)
@@ -131,8 +131,8 @@ def _numbers(
 
 
 def _placeholders(role: str, written: np.ndarray) -> np.ndarray:
-    """A companion may well be 999 mas from its star, so a value needs four nines and an error two."""
-    return are_nines(written) & (np.abs(written) >= (99 if role.endswith("error") else 9999))
+    """A companion may well be 999 mas from its star, so a value needs four nines and an error three."""
+    return are_nines(written) & (np.abs(written) >= (999 if role.endswith("error") else 9999))
 
 
 def _labels(

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fit.errors import InputError
-from fit.spec.astrometry import MAX_POSITIONS, Astrometry, GaiaAstrometry, RelativeAstrometry
+from fit.spec.astrometry import KINDS, MAX_POSITIONS, Astrometry, GaiaAstrometry, RelativeAstrometry
 from fit.spec.observations import Observations
 from fit.spec.time_systems import JD, system_name
 from survey.reading.astrometry.clocks import ADVICE, zero_beside
+from survey.reading.astrometry.columns import SCAN
 from survey.reading.astrometry.rows import POSITION_LIMIT
 from survey.reading.binaries.tables import Remarks
 from survey.reading.cleaning import COPIED, REPEATED, UNREADABLE
@@ -37,7 +38,7 @@ def astrometry_of(parts: Sequence[Part], velocities: Observations | None, remark
         if isinstance(files[0], GaiaAstrometry) and zero is None and np.ptp(columns["time"]) < _SHORTEST_MISSION:
             raise InputError("its times span too few days; if they are years, say so in the heading, as in 't (yr)'")
         zero = zero_beside(velocities, columns["time"], zero, remarks.warnings) if velocities else zero
-        whole = type(files[0])(**columns, time_zero=zero)
+        whole = KINDS[files[0].kind](**columns, time_zero=zero)
         whole.require_fittable()
     except InputError as error:
         raise InputError(f"{listed([origin.title for origin, _ in parts])}: {error}") from None
@@ -99,7 +100,7 @@ def _require_one_body(parts: Sequence[Part]) -> None:
 def _series(origin: Origin, records: np.ndarray) -> Astrometry:
     zero = origin.time_zero
     if _is_gaia(origin):
-        return GaiaAstrometry(records["time"], *records["measured"].T, time_zero=zero)
+        return GaiaAstrometry(records["time"], **dict(zip(SCAN, records["measured"].T, strict=True)), time_zero=zero)
     ways = ((RelativeAstrometry, False), (RelativeAstrometry.of_separations, True))
     halves = [
         make(own["time"], *own["measured"].T, own["correlation"], time_zero=zero)
