@@ -10,7 +10,6 @@ from fit.spec.astrometry import KINDS, MAX_POSITIONS, Astrometry, GaiaAstrometry
 from fit.spec.observations import Observations
 from fit.spec.time_systems import JD, system_name
 from survey.reading.astrometry.clocks import ADVICE, zero_beside
-from survey.reading.astrometry.columns import SCAN
 from survey.reading.astrometry.rows import POSITION_LIMIT
 from survey.reading.binaries.tables import Remarks
 from survey.reading.cleaning import COPIED, REPEATED, UNREADABLE
@@ -100,14 +99,14 @@ def _require_one_body(parts: Sequence[Part]) -> None:
 def _series(origin: Origin, records: np.ndarray) -> Astrometry:
     zero = origin.time_zero
     if _is_gaia(origin):
-        return GaiaAstrometry(records["time"], **dict(zip(SCAN, records["measured"].T, strict=True)), time_zero=zero)
-    ways = ((RelativeAstrometry, False), (RelativeAstrometry.of_separations, True))
-    halves = [
-        make(own["time"], *own["measured"].T, own["correlation"], time_zero=zero)
-        for make, is_polar in ways
-        if len(own := records[records["is_polar"] == is_polar])
-    ]
-    return RelativeAstrometry(**_stacked([half.columns() for half in halves]), time_zero=zero)
+        position, error, angle, factor = records["measured"].T
+        return GaiaAstrometry(records["time"], position, error, angle, factor, time_zero=zero)
+    halves = []
+    for is_polar, make in enumerate((RelativeAstrometry, RelativeAstrometry.of_separations)):
+        own = records[records["is_polar"] == is_polar]
+        first, second, first_error, second_error = own["measured"].T
+        halves.append(make(own["time"], first, second, first_error, second_error, own["correlation"]).columns())
+    return RelativeAstrometry(**_stacked(halves), time_zero=zero)
 
 
 def _stacked(tables: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
