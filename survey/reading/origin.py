@@ -117,6 +117,11 @@ class Origin:
         return not self.light and not self.positions
 
     @property
+    def is_gaia(self) -> bool:
+        """Whether it holds Gaia's positions."""
+        return self.positions is not None and self.positions.kind == "gaia"
+
+    @property
     def target(self) -> str:
         """The star, where something other than a column names it."""
         return own.target if (own := self.light or self.positions) else ""

@@ -13,7 +13,7 @@ from fit.spec.observations import MAX_EPOCHS
 from survey.reading import names, quality, values
 from survey.reading.archives import archive_of
 from survey.reading.astrometry import datalink, orbitize
-from survey.reading.astrometry.forms import Form, find_form, refuse_miscounted, refuse_unsettled, telling_columns
+from survey.reading.astrometry.forms import Form, find_form, refuse_unfit_comment, refuse_unsettled, telling_columns
 from survey.reading.astrometry.rows import position_records
 from survey.reading.binaries.columns import describe_lines, find_component, find_lines, has_two_stars
 from survey.reading.binaries.tables import stars_are_components
@@ -65,7 +65,7 @@ def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: boo
             if is_light_curve(table, options.columns, origin.path.name if origin.path else ""):
                 yield from light_records(table, origin, options, put_off)
                 return
-            refuse_miscounted(table)
+            refuse_unfit_comment(table)
             first = label_every_row(table, next(table.chunks))
             try:
                 columns = _assign_columns(origin, table, first, options)
@@ -91,10 +91,9 @@ def _form_of_positions(table: RawTable, origin: Origin, options: ReadOptions) ->
     form = find_form(table, options.columns)
     if not form or origin.positions or not orbitize.has_velocities(table, form):
         return form
-    if options.astrometry and orbitize.has_positions(table, form):
-        origin.has_positions_too = True
-        table.chunks = (orbitize.velocities_in(table, chunk) for chunk in table.chunks)
-    return None
+    if not options.astrometry or not orbitize.has_positions(table, form):
+        return None
+    return None if orbitize.narrow_to_star_velocities(table, form, origin) else form
 
 
 def _assign_columns(origin: Origin, table: RawTable, sample: Chunk, options: ReadOptions) -> dict[str, int]:

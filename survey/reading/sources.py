@@ -151,8 +151,7 @@ def describe_star(sources: Any, options: ReadOptions = DEFAULTS, name: str | Non
 
 
 def _is_from_a_mission(origin: Origin) -> bool:
-    is_gaia = origin.positions is not None and origin.positions.kind == "gaia"
-    return bool(origin.light or (is_gaia and (origin.has_stars or origin.target)))
+    return bool(origin.light or (origin.is_gaia and (origin.has_stars or origin.target)))
 
 
 def _designated_titles(origins: list[Origin]) -> list[str]:

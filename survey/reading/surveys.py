@@ -10,9 +10,9 @@ from typing import Any
 
 from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
-from survey.reading.astrometry.beside import star_in
 from survey.reading.astrometry.bundles import is_bundle, unpacked
 from survey.reading.astrometry.datalink import source_in
+from survey.reading.astrometry.file_names import are_of_their_folder, namesakes_of_positions
 from survey.reading.binaries.components import may_be_double_lined
 from survey.reading.binaries.files import paired_by_name
 from survey.reading.binaries.motion import motion_of
@@ -184,18 +184,13 @@ class Survey:
 
     def _join_loose_positions(self, folder: str) -> None:
         """astrometry.csv and velocities.csv name no star, and are the `folder`'s. With a name, they are in doubt."""
-        groups: dict[str, dict[str, Origin]] = {}
-        for name, (source, *_) in self._sources.items():
-            if isinstance(source, tuple) and source[0].stem == name and not source[0].light:
-                groups.setdefault(star_in(name), {})[name] = source[0]
-        for star, group in groups.items():
-            if len(group) < 2 or not any(origin.positions for origin in group.values()):
-                continue
-            if not star and len(group) == len(self._sources):
-                self._sources = {folder: [*chain(*self._sources.values())]}
-                return
-            for origin in group.values():
-                origin.warnings.append(_seem_one_star([own.title for own in group.values()]))
+        files = {name: first[0] for name, (first, *_) in self._sources.items() if isinstance(first, tuple)}
+        if len(files) == len(self._sources) and are_of_their_folder(files):
+            self._sources = {folder: [*chain(*self._sources.values())]}
+            return
+        for group in namesakes_of_positions(files):
+            for origin in group:
+                origin.warnings.append(_seem_one_star([own.title for own in group]))
 
     def _join_binaries(self, folder: str) -> None:
         """X_A and X_B are usually the stars of a wide pair, and stay two unless their velocities show one orbit."""

@@ -1,24 +1,11 @@
 """What positions ask of a star's other files."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from fit.spec.observations import UNSTATED, Observations
-from survey.reading.designations import names_a_spectrograph
 from survey.reading.origin import Part
 from survey.reading.units import metres_per_second
-
-_OF_DATA = re.compile(
-    r"(?i)(?<![a-z])(?:(?:epoch|rel(?:ative)?|abs(?:olute)?)?[-_ ]?(?:ast|astrom|astrometry)|relative|positions?|gaia"
-    r"|imaging|images|epochs?|dr\d|(?:epoch|radial)?[-_ ]?(?:rvs?|vels?|velocit(?:y|ies)))(?![a-z])|[\W_]"
-)
-
-
-def star_in(stem: str) -> str:
-    """What is left of a file's `stem` without the words that only say which data it holds."""
-    words = [word for word in _OF_DATA.sub(" ", stem).split() if not names_a_spectrograph(word)]
-    return "".join(words).lower()
 
 
 def conflict_of(positions: Sequence[Part], others: Observations | None) -> str:

@@ -18,6 +18,7 @@ from survey.reading.table import Chunk, RawTable
 NANOSECOND = 1 / 86_400e9
 _J2000, _YEAR = 2_451_545.0, 365.25
 _YEARS = (1700, 2200)
+_FIRST_CREDIBLE = 2_403_000  # 1867: an MJD before it is rather a year, or has lost its thousands
 _NEAR = 3650  # days
 ADVICE = "name each zero point in its heading, as in 'MJD' or 'BJD-2400000'"
 
@@ -57,6 +58,8 @@ def find_clock(origin: Origin, table: RawTable, columns: list[int], sample: Chun
     elif origin.time_zero is None and convention.time_zero is not None:
         origin.time_zero = convention.time_zero
         origin.notes.append(f"{name} is taken as {system_name(origin.time_zero)}, as in {convention.whose}")
+    if origin.time_zero and usual * days + origin.time_zero < _FIRST_CREDIBLE:
+        raise InputError(f"times near {usual:g} cannot be {system_name(origin.time_zero)}; check the column {name}")
     return Clock(position, days)
 
 

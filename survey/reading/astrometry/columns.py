@@ -79,13 +79,16 @@ def _offsets(names: Sequence[str], found: dict[str, list[int]]) -> dict[str, lis
     """Plain ra and dec count only with their errors. Beside them, dra and ddec may be those errors."""
     plain = {"ra": _RA, "dec": _DEC}
     marked = {role: found[role] for role in plain}
-    for columns in (marked, {role: named(pattern, names) for role, pattern in plain.items()}):
+    unmarked = {role: named(pattern, names) for role, pattern in plain.items()}
+    for columns in (marked, unmarked):
         errors = {
             f"{role}_error": [n for n in _errors(f"{_VALUES[role]}|{plain[role]}", names) if n not in own]
             for role, own in columns.items()
         }
         if all(columns.values()) and all(errors.values()):
             return columns | errors
+    if all(unmarked.values()) and re.search("mas|arcsec", names[unmarked["ra"][0]]):
+        return unmarked
     return marked if all(marked.values()) else {}
 
 

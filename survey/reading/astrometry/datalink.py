@@ -22,11 +22,11 @@ def has_long_rows(names: Sequence[str]) -> bool:
     return bool(named("usedbyagisal|obstimebarycorr", names))
 
 
-def per_ccd(table: RawTable, chunk: Chunk, columns: Collection[int]) -> Chunk:
-    """The `chunk` of `table` with a row for each CCD, if any of its `columns` holds arrays."""
-    arrays = {n: [*map(_elements, chunk(n))] for n in columns if any(map(_is_array, chunk(n)))}
-    if not arrays:
+def per_ccd(table: RawTable, chunk: Chunk, times: Collection[int], columns: Collection[int]) -> Chunk:
+    """The `chunk` of `table` with a row for each CCD, if its `times` are arrays. Other `columns` may then be too."""
+    if not any(_is_array(cell) for n in times for cell in chunk(n)):
         return chunk
+    arrays = {n: [*map(_elements, chunk(n))] for n in columns if any(map(_is_array, chunk(n)))}
     sizes = np.array([[*map(len, rows)] for rows in arrays.values()])
     ccds = np.maximum(sizes.max(axis=0), 1)
     for n, own in zip(arrays, sizes, strict=True):

@@ -77,15 +77,19 @@ def find_form(table: RawTable, given: Mapping[str, str]) -> Form | None:
     return Form(roles, measures, convention) if measures else None
 
 
-def refuse_miscounted(table: RawTable) -> None:
-    """Raise NotVelocitiesError if the header of positions in a comment does not fit `table`, which then has none."""
-    if table.header == "none":
-        for words in (re.findall(r"[^\s,;#]+", line) for line in table.preamble.splitlines()):
-            if measures_in(words) and not any(map(is_velocity_like, words)):
-                raise NotVelocitiesError(
-                    f"a comment names columns of positions ({' '.join(words)}), but there are {len(table.names)}; "
-                    "give each column one name"
-                )
+def refuse_unfit_comment(table: RawTable) -> None:
+    """Raise NotVelocitiesError if `table` has no header, but a comment names columns of positions.
+
+    Its first three columns would pass for velocities.
+    """
+    for line in table.preamble.splitlines() if table.header == "none" else ():
+        words = re.findall(r"[^\s,;#]+", line)
+        is_no_prose = len(words) <= len(table.names) + 2 and find_roles(words).keys() & {"angle", "scan_angle", "ra"}
+        if (is_no_prose or measures_in(words)) and not any(map(is_velocity_like, words)):
+            raise NotVelocitiesError(
+                f"a comment names columns of positions ({' '.join(words)}), but is no header of its "
+                f"{len(table.names)} columns; give each one name, as in 'date sep sep_err pa pa_err'"
+            )
 
 
 def refuse_unsettled(table: RawTable) -> None:

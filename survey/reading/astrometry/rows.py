@@ -84,7 +84,7 @@ def _rows(table: RawTable, form: Form) -> Iterator[Chunk]:
         return (orbitize.positions_in(form, chunk) for chunk in table.chunks)
     if form.kind == "gaia":
         columns = {n for own in form.roles.values() for n in own}
-        return (datalink.per_ccd(table, chunk, columns) for chunk in table.chunks)
+        return (datalink.per_ccd(table, chunk, form.roles["time"], columns) for chunk in table.chunks)
     return chain([label_every_row(table, next(table.chunks), form.roles.get("companion", ()))], table.chunks)
 
 

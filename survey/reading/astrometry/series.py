@@ -46,23 +46,19 @@ def astrometry_of(parts: Sequence[Part], velocities: Observations | None, remark
     return whole
 
 
-def _is_gaia(origin: Origin) -> bool:
-    return origin.positions is not None and origin.positions.kind == GaiaAstrometry.kind
-
-
 def _clean(origin: Origin, records: np.ndarray, remarks: Remarks) -> np.ndarray:
     remarks.notes.extend(f"{origin.title}: {note}" for note in origin.notes)
     remarks.warnings.extend(f"{origin.title}: {warning}" for warning in origin.warnings)
     numbers, measured = np.c_[records["time"], records["measured"]], records["measured"]
-    errors = measured[:, 1:2] if _is_gaia(origin) else measured[:, 2:]
+    errors = measured[:, 1:2] if origin.is_gaia else measured[:, 2:]
     faults = {
-        f"quality flag {origin.flag}" if _is_gaia(origin) else "of the star itself (object 0)": records["rejected"],
+        f"quality flag {origin.flag}" if origin.is_gaia else "of the star itself (object 0)": records["rejected"],
         UNREADABLE: np.isinf(numbers).any(axis=1),
         "missing value": np.isnan(numbers).any(axis=1),
         "error not positive": (errors <= 0).any(axis=1),
         "placeholder value": records["is_placeholder"],
     }
-    if not _is_gaia(origin):
+    if not origin.is_gaia:
         faults["separation not positive"] = records["is_polar"] & (measured[:, 0] <= 0)
         faults["position angle beyond a turn"] = records["is_polar"] & (np.abs(measured[:, 1]) > 720)
         faults["correlation not between -1 and 1"] = np.abs(records["correlation"]) >= 1
@@ -83,7 +79,7 @@ def _require_one_body(parts: Sequence[Part]) -> None:
     sources: set[str] = set()
     for origin, records in parts:
         assert origin.positions is not None
-        if _is_gaia(origin):
+        if origin.is_gaia:
             sources.add(next(name for name, code in origin.stars.items() if code == records["star"][0]))
             sources.add(origin.positions.target)
             continue
@@ -98,7 +94,7 @@ def _require_one_body(parts: Sequence[Part]) -> None:
 
 def _series(origin: Origin, records: np.ndarray) -> Astrometry:
     zero = origin.time_zero
-    if _is_gaia(origin):
+    if origin.is_gaia:
         position, error, angle, factor = records["measured"].T
         return GaiaAstrometry(records["time"], position, error, angle, factor, time_zero=zero)
     halves = []

@@ -16,7 +16,7 @@ _OFFSETS = {
     "µas": ("[uµμ]as|micro-?arcsec(?:ond)?s?|uarcsec", 1e-3),
     "arcsec": ("arc[- ]?sec(?:ond)?s?|asec|arcs|^as$|^(?:\"|''|″|′′|”)$", 1e3),
 }
-_ANGLES = {"deg": ("deg(?:ree)?s?|°|^∘$", 1.0), "rad": ("rad(?:ian)?s?", 180 / np.pi)}
+_ANGLES = {"deg": ("deg(?:ree)?s?|°|∘", 1.0), "rad": ("rad(?:ian)?s?", 180 / np.pi)}
 _NO_UNIT = re.compile(r"[-\s]*|[jb]?(?:2000|1950)(?:\.0)?|icrs|e(?:ast)? of n(?:orth)?|1 ?(?:σ|sigma)", re.IGNORECASE)
 _TURN = 2 * np.pi + 0.005  # as 6.284 or 6.28 may be printed
 _USUAL = {"mas": (2.0, 1e5), "arcsec": (0.002, 100.0)}  # separations

@@ -168,3 +168,18 @@ def test_two_sources_are_not_one_star(tmp_path):
 def test_arrays_of_unequal_length_are_refused(write):
     with pytest.raises(InputError, match="4 CCDs, but 3 values of used_by_agis_al"):
         read_star(write("a.csv", as_csv(transits()).replace("(false, true,", "(true,", 1)))
+
+
+def test_an_accountant_s_minus_is_no_array(write_columns, scans):
+    angles = [f"({-angle})" if angle < 0 else angle for angle in np.sort(scans["scan_pos_angle"]) + 100]
+    star = read_star(write_columns("a.csv", scans | {"scan_pos_angle": angles}))
+    assert star.dropped == {"astrometry, not a number": sum(isinstance(angle, str) for angle in angles)}
+    assert "cells such as '(" in star.warnings[0]
+
+
+def test_nameless_velocities_join_one_source_but_not_two(tmp_path, write_columns, velocities):
+    write_columns("velocities.csv", velocities)
+    saved(transits(), tmp_path / "epoch_astrometry.csv")
+    assert [(star.name, len(star.observations)) for star in read_survey(tmp_path)] == [(tmp_path.name, 40)]
+    saved(transits(IDS), tmp_path / "epoch_astrometry.csv")
+    assert read_survey(tmp_path).names == [*map(str, IDS), "velocities"]

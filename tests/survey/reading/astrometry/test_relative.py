@@ -73,11 +73,14 @@ def test_orvara_has_years_and_arcseconds(write):
         (ORVARA[:-2] + "1\n", r"2 companions \(0, 1\)"),
         (ORBITIZE.replace("58000,1", "58000,2"), r"2 companions \(1, 2\)"),
         (ORVARA.replace("  PlanetID", ""), "a comment names columns of positions"),
+        (ORVARA.replace("Err_Sep", "Serr"), "a comment names columns of positions"),
         ("# Separations are in mas\n" + ORVARA, "a comment says mas"),
         ("mjd,sep,sep_err,pa,pa_err\n55000,0.5,0.01,80,1\n", "sep has no unit"),
         ("mjd,sep (au),sep_err,pa,pa_err\n55000,5,0.1,80,1\n", "is in 'au'"),
         ("mjd,sep (mas),sep_err,pa,pa_err\n55000,500,4,3.1,0.1\n", "degrees or in radians"),
         ("mjd,sep (mas),pa\n55000,500,80\n55100,501,81\n", "no column separation_error or angle_error"),
+        ("mjd,ra (mas),dec (mas),ra_err\n55000,500,80,1\n", "no column ra_error or dec_error"),
+        ("mjd,sep (mas),sep_err,pa,pa_err\n55.000,500,4,80,1\n", "cannot be MJD"),
         ("date,sep (mas),sep_err,pa,pa_err\n20141012,500,4,80,1\n", "not in days"),
         ("mjd,ra,dec,ra_err,dec_err\n55000,210.1,-20.2,0.1,0.1\n", "seem to be coordinates"),
         ("epoch,ra,dec,σ_ra,σ_dec\n55000,210.1,-20.2,1,1\n56000,210.1001,-20.2,1,1\n", "seem to be coordinates"),
@@ -109,6 +112,20 @@ def test_orbitize_mixes_its_rows(write):
         np.testing.assert_allclose(star.observations.rv, [0, 10, 20, 30, 40])
     alone = read_star(path, ReadOptions(astrometry=False)).observations
     assert (len(alone), alone.astrometry) == (5, None)
+
+
+@pytest.mark.parametrize(("own", "count"), [("", 0), (SPEEDS, 5)])
+def test_a_companion_s_velocities_are_not_the_star_s(write, own, count):
+    star = read_star(write("hd1.csv", ORBITIZE + own + SPEEDS.replace(",0,", ",1,")))
+    assert_is_the_companion(star)
+    assert (star.name, len(star.observations)) == ("hd1", count)
+    assert "velocities of a companion" in star.warnings[0]
+
+
+def test_a_table_from_a_paper(write):
+    rows = "".join(f"{2010.5 + n} & ${400 + 100 * n} \\pm 4$ & ${90 * n}\\pm0.5$ \\\\\n" for n in range(4))
+    head = r"\begin{tabular}{ccc} Date & $\rho$ (mas) & $\theta$ ($^\circ$) \\"
+    assert_is_the_companion(read_star(write("b.tex", f"{head}\n{rows}\\end{{tabular}}\n")))
 
 
 def test_bad_rows_are_counted(write):
