@@ -21,6 +21,7 @@ from survey.reading.units import is_velocity
 from survey.reading.values import is_value
 
 _SAMPLE_ROWS = 120
+_LONG_ROWS = 2_000  # in a chunk
 _LONGEST_OPENING = 20_000
 _TWO_NUMBERS = re.compile(r"\d[\s,;|\"]+[-+]?\.?\d")
 # As in "Times are MJD" or "BJD - 2450000", but not "fetched on MJD 59000".
@@ -57,8 +58,9 @@ def text_table(head: list[str], rest: Iterator[str], wanted: Wanted) -> RawTable
     preamble = "".join(head[: layout.start])
     systems = {time_zero_in(text): text for text in _TIME_SYSTEM.findall(preamble)}
     time_frame = next(iter(systems.values())) if len(systems) == 1 else ""
+    chunks = _chunks(rows, _LONG_ROWS if wanted.has_long_rows(layout.names) else CHUNK_ROWS)
     return RawTable(
-        [*layout.names], _chunks(rows), units, layout.header, preamble=preamble, time_frame=time_frame, is_typed=True
+        [*layout.names], chunks, units, layout.header, preamble=preamble, time_frame=time_frame, is_typed=True
     )
 
 
@@ -81,11 +83,11 @@ def lines_table(lines: list[str], wanted: Wanted) -> RawTable:
     return text_table(opening_lines(rest), rest, wanted)
 
 
-def _chunks(rows: Iterator[list[str]]) -> Iterator[Chunk]:
+def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[Chunk]:
     while True:
-        block = list(map(tuple, islice(rows, CHUNK_ROWS)))  # the garbage collector stops visiting tuples
+        block = list(map(tuple, islice(rows, size)))  # the garbage collector stops visiting tuples
         yield partial(_column, block)
-        if len(block) < CHUNK_ROWS:
+        if len(block) < size:
             return
 
 
