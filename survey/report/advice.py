@@ -97,7 +97,7 @@ _MORE_DATA = "More data will settle it. For velocities, this ranks the coming ni
 
 ADVICE = {
     Flag.SPOT_CHECK_FAILED: Advice(
-        "The two fits must have the same number of orbits, with no distribution shifted by over a quarter of its width.",
+        "Both fits must have the same number of orbits, with no distribution shifted by over a quarter of its width.",
         "The exact fit is the one shown. Repeat it with another seed, to tell the emulator from chance.",
         lambda case: case.refit("--model", "exact", "--seed", case.settings.seed + 1),
     ),
@@ -222,8 +222,8 @@ ADVICE = {
         Case.plan,
     ),
     Flag.EXCESS_SCATTER: Advice(
-        "The scatter may be 8 times the stated errors; 3 times in an eclipsing binary, and 4 times in Gaia's positions.",
-        "Look for one instrument with a large jitter, and check its errors and unit. An upgrade needs --new-zero-point.",
+        "The scatter may be 8 times the stated errors: 3 times in an eclipsing binary, and 4 in Gaia's positions.",
+        "Check the errors and unit of any instrument with a large jitter. An upgrade needs --new-zero-point.",
         Case.inspect,
     ),
     Flag.MANY_OUTLIERS: Advice(

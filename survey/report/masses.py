@@ -35,7 +35,7 @@ def mass_advice(fit: StarFit, commands: Commands) -> MassAdvice | None:
         table = io.StringIO()
         csv.writer(table, lineterminator="\n").writerows([("star", "mass"), (fit.name, "MASS")])
         words = (
-            f"A companion's mass needs the star's. Save these lines as {TABLE}, with MASS in suns, and run the command. "
+            f"A companion's mass needs the star's. Save these lines as {TABLE}, with MASS in suns, and fit again. "
             f"For a whole survey, give each star a row and add --stars {TABLE} to its command."
         )
         return MassAdvice(words, commands.refit("--stars", TABLE), table.getvalue().rstrip("\n"))

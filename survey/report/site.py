@@ -26,7 +26,7 @@ def bundle_of(name: str, bundles: int) -> int:
 
 
 def write_assets(report: ReportFolder) -> None:
-    for path in sorted((_PACKAGE / "assets").rglob("*.*")):
+    for path in sorted(filter(Path.is_file, (_PACKAGE / "assets").rglob("*"))):
         report.write(path.relative_to(_PACKAGE).as_posix(), path.read_bytes())
 
 
@@ -38,7 +38,7 @@ class DataFolder:
 
     def __init__(self, report: ReportFolder, *sources: Any) -> None:
         stamp = hashlib.sha256(json.dumps(sources).encode())
-        for path in sorted(path for kind in ("py", "html", "js") for path in _PACKAGE.rglob(f"*.{kind}")):
+        for path in sorted(path for kind in ("py", "html") for path in _PACKAGE.rglob(f"*.{kind}")):
             stamp.update(path.read_bytes())
         self._report, self.name = report, f"{_DATA}/{stamp.hexdigest()[:10]}"
         report.remove([name for name in report.recorded() if name.startswith(f"{_DATA}/") and self.name not in name])

@@ -16,7 +16,7 @@ from survey.report.charts.selection import StarCharts, star_charts
 from survey.report.commands import Commands
 from survey.report.masses import mass_advice
 from survey.report.models_tried import models_tried
-from survey.report.pages import figure_text, render
+from survey.report.pages import render
 from survey.report.site import star_link
 from survey.summaries import (
     VELOCITIES_ALONE,
@@ -35,7 +35,7 @@ _NOISES = {
     "white": "Each instrument's jitter is added to its errors, and no epoch shares it with another.",
     "nightly": "The exposures of one night share part of their jitter.",
     "short-lived": "Besides the jitter, the star has noise that lasts for hours or days.",
-    "rotation": "Besides the jitter and short-lived noise, the star has a signal that turns with it and slowly changes.",
+    "rotation": "Besides the jitter and short-lived noise, there is a signal that turns with the star, and evolves.",
     "gp": "Besides the jitter, there is the quasi-periodic Gaussian process of the settings.",
 }
 
@@ -125,8 +125,8 @@ def _opening(fit: StarFit) -> Iterator[str]:
         found = found_on_the_sky(fit, found)
         yield f"{found[0].upper()}{found[1:]} in {positions_in_words(fit)}."
     else:
-        days = figure_text(summary.get("baseline"), ",.1f")
-        yield f"{found or 'No secure planet'} in {counted(summary['n_obs'], 'epoch')}{f' over {days} days' * bool(days)}."
+        span = f" over {summary['baseline']:,.1f} days" if known(summary.get("baseline")) else ""
+        yield f"{found or 'No secure planet'} in {counted(summary['n_obs'], 'epoch')}{span}."
     if light:
         yield VELOCITIES_ALONE
     if not kinds and known(summary.get("p_companion")):

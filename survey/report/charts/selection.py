@@ -27,7 +27,7 @@ class Placed(NamedTuple):
 
 @dataclass
 class StarCharts:
-    """A place is "orbit N", beside that orbit's parameters, or one of "sky", "data", "detail", "periods" and "draws"."""
+    """A place is "orbit N", beside that orbit's parameters, or else "sky", "data", "detail", "periods" and "draws"."""
 
     name: str
     charts: list[Chart | DrawsChart] = field(default_factory=list)

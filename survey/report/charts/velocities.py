@@ -110,7 +110,7 @@ class VelocityCharts:
         layers = [*self._rivals(), *self._leading(), *self._step(), seen.points(model.velocity, amplitude=amplitude)]
         noise = list(self._noise())
         panels = [Panel(Axis("Velocity", seen.unit), layers), *noise, seen.residuals(model.residual)]
-        caption = "Offsets, steps and activity terms are subtracted. Dark bars are the stated errors; pale ones add the jitter."
+        caption = "Offsets, steps and activity terms are subtracted. Pale bars add the jitter to the stated errors."
         caption += " The curve is of the leading period mode alone." * bool(model.planets)
         caption += " The correlated noise is left out of that curve, and is taken out of the residuals." * bool(noise)
         indicators = list(indicator_panels(self.fit, seen.rows))
