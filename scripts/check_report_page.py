@@ -1,142 +1,97 @@
-"""Check a survey's page in headless Chromium, on a made-up table: searching, sorting, paging and awkward names.
+"""Work a report in Chromium: every star's page at a phone's width, and the survey's page with 100,000 stars.
 
-python scripts/check_report_page.py [--stars 100000] [--keep DIR]
+Usage: python scripts/check_report_page.py RUN [--stars 100000]
+
+RUN is a survey that has its report. The large survey repeats its stars under new names. The exit status is 1 if a
+script failed, a plot is missing, or a page is wider than its window.
 """
 
 import argparse
-import html
-import json
-import os
-import re
+import itertools
 import shutil
-import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
-import numpy as np
-import pandas as pd
+from playwright.sync_api import Page, sync_playwright
 
-from survey.report.run_report import write_survey_page
-from survey.store.report_folder import PAGE, ReportFolder, star_folder
+from survey import Run, open_run
+from survey.report.site import DataFolder, star_link, write_assets
+from survey.report.survey_page import Extras, Overview, write_survey_page
+from survey.store.report_folder import REPORT_FOLDER, ReportFolder
 
-AWKWARD = "</script><img src=x onerror=\"document.title='run'\"> α & $x$"
-
-# Appended to a copy of the page, to work its controls as a reader would.
-READER = """<script>
-const seen = { load_ms: Math.round(performance.now()), slowest_ms: 0 };
-const column = (n) => [...document.querySelector("#stars tbody").rows].map((row) => row.cells[n].textContent);
-const click = (target) => () => document.querySelector(target).click();
-const type = (text) => () => {
-  document.querySelector("#search").value = text;
-  document.querySelector("#search").dispatchEvent(new Event("input"));
-};
-function look(name, action, n) {
-  const start = performance.now();
-  action();
-  document.body.getBoundingClientRect();
-  seen.slowest_ms = Math.max(seen.slowest_ms, Math.round(performance.now() - start));
-  seen[name] = column(n);
-}
-look("first page", () => {}, 0);
-look("second page", click("#next"), 0);
-look("search", type("STAR 77"), 0);
-look("no match", type("no such star"), 0);
-look("awkward name", type("onerror"), 0);
-seen["link"] = document.querySelector("#stars tbody a").getAttribute("href");
-look("search cleared", type(""), 0);
-look("periods rising", click("#stars th:nth-child(6)"), 5);
-look("periods falling", click("#stars th:nth-child(6)"), 5);
-look("names in order", click("#stars th:nth-child(1)"), 0);
-addEventListener("load", () => {
-  seen["images"] = [...document.images].map((image) => image.naturalWidth > 0);
-  seen["title"] = document.title;
-  document.body.replaceChildren(Object.assign(document.createElement("pre"), { textContent: JSON.stringify(seen) }));
-});
-</script>"""
+PHONE = 390
+SETTLED = "document.querySelector('#rows[aria-busy=false]')"
 
 
-def made_up(count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rng = np.random.default_rng(0)
-    flagged = np.arange(count) < count // 10
-    stars = pd.DataFrame(
-        {
-            "star": [AWKWARD, *(f"star {n}" for n in rng.permutation(count - 1))],
-            "status": np.where(flagged, "flagged", "ok"),
-            "flags": np.where(flagged, "competing_period", ""),
-            "message": np.where(flagged, "other periods for planet 1 hold 40% of the probability", ""),
-            "model": "emulator",
-            "rv_unit": "m/s",
-            "spot_check": "",
-            "review_score": 4.0 * flagged,
-            "n_obs": rng.integers(5, 300, count),
-            "n_fluxes": np.nan,
-            "n_planets": rng.integers(0, 2, count),
-            "rhat": 1 + rng.lognormal(-6, 0.7, count),
-            "ess": rng.lognormal(8, 0.6, count),
-            "max_delta_lnl": rng.lognormal(-9, 2, count),
-            "spot_check_shift": np.where(rng.random(count) < 0.02, rng.random(count) / 10, np.nan),
-        }
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def check_star_pages(page: Page, run: Run) -> list[str]:
+    report, faults = (run.folder / REPORT_FOLDER).resolve(), []
+    page.set_viewport_size({"width": PHONE, "height": 800})
+    for name in run:
+        page.goto(f"{report.as_uri()}/{star_link(name)}")
+        page.wait_for_selector("body[data-ready]")
+        undrawn = page.locator("figure > .chart:not([data-drawn])").count()
+        if undrawn or not page.locator("h1").count() or "could not be drawn" in page.inner_text("body"):
+            faults.append(f"{name}: a plot is missing")
+        if page.evaluate("document.documentElement.scrollWidth") > PHONE:
+            faults.append(f"{name}: too wide")
+    pages = sum(map(megabytes, report.glob("data/*/pages")))
+    print(
+        f"{len(run):,} stars: {megabytes(report):.1f} MB, with {1e3 * pages / len(run):.1f} kB a star for their pages"
     )
-    planets = stars.loc[stars["n_planets"] > 0, ["star", "rv_unit", "flags"]]
-    size = len(planets)
-    elements = {"period": rng.lognormal(4, 2, size), "k": rng.lognormal(3, 1, size), "e": rng.beta(1, 4, size)}
-    ends = {"": 1, "_lo": 0.9, "_hi": 1.1}
-    return stars, planets.assign(**{name + end: x * ends[end] for name, x in elements.items() for end in ends})
+    return faults
 
 
-def read_in_browser(browser: str, page: Path) -> dict[str, Any]:
-    driven = page.with_name("driven.html")
-    driven.write_bytes(page.read_bytes().replace(b"</body>", READER.encode() + b"</body>"))
-    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    quiet += ["--disable-component-update", "--disable-sync"]
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    with tempfile.TemporaryDirectory() as profile:
-        command = [browser, "--headless", *quiet, *as_root, f"--user-data-dir={profile}", "--dump-dom", driven.as_uri()]
-        document = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, check=True).stdout
-    if not (found := re.search("<pre>(.*)</pre>", document, re.DOTALL)):
-        sys.exit("the page's script failed")
-    return json.loads(html.unescape(found[1]))
+def time_large_survey(page: Page, run: Run, count: int, folder: Path) -> None:
+    repeated = itertools.islice(itertools.cycle(run.documents()), count)
+    documents = [document | {"name": f"{document['name']} {n}"} for n, document in enumerate(repeated)]
+    report, loaded = ReportFolder(folder), list[int]()
+    write_assets(report)
+    overview = Overview([document["name"] for document in documents], documents)
+    address = write_survey_page(report, DataFolder(report), overview, Extras("large")).as_uri()
+    print(
+        f"{count:,} stars and {len(overview.orbits):,} orbits: the survey's page and tables are {megabytes(folder):.1f} MB"
+    )
+    page.on("request", lambda request: loaded.append(Path(url2pathname(urlsplit(request.url).path)).stat().st_size))
+    page.set_viewport_size({"width": 1280, "height": 900})
+    steps: dict[str, Callable[[], object]] = {
+        "open, with its plots": lambda: (page.goto(address), page.wait_for_selector("[data-drawn]")),
+        "search": lambda: page.fill("#search", documents[-1]["name"]),
+        "clear": lambda: page.click("#clear"),
+        "show the planets": lambda: page.click("[data-table=planets]"),
+        "sort by period": lambda: page.get_by_role("button", name="P (d)").click(),
+    }
+    for name, step in steps.items():
+        loaded.clear()
+        start = time.perf_counter()
+        step()
+        page.wait_for_function(SETTLED)
+        print(f"  {name}: {time.perf_counter() - start:.1f} s, {sum(loaded) / 1e6:.2f} MB; {page.inner_text('#count')}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=open_run)
     parser.add_argument("--stars", type=int, default=100_000)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the page here")
     args = parser.parse_args()
-    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        sys.exit("this check needs Chromium on the PATH")
-
-    stars, planets = made_up(args.stars)
-    link = f"{star_folder(AWKWARD)}/{PAGE}"
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = ReportFolder((args.keep or Path(scratch)).absolute())
-        folder.write(link, b"")
-        page = write_survey_page(folder, stars, planets, "made up", 0, False)
-        seen, megabytes = read_in_browser(browser, page), page.stat().st_size / 1e6
-
-    names, periods = stars["star"].tolist(), sorted(float(f"{period:.6g}") for period in planets["period"])
-    for key in ("periods rising", "periods falling"):
-        seen[key] = [float(cell) for cell in seen[key] if cell]
-    expected = {
-        "first page": names[:100],
-        "second page": names[100:200],
-        "search": [name for name in names if "star 77" in name][:100],
-        "no match": [],
-        "awkward name": [AWKWARD],
-        "link": link,
-        "search cleared": names[:100],
-        "periods rising": periods[:100],
-        "periods falling": periods[::-1][:100],
-        "names in order": [AWKWARD, *(f"star {n}" for n in range(99))],
-        "images": [True] * 4,
-        "title": "made up",
-    }
-    for key, value in expected.items():
-        print(f"{key}: {'ok' if seen[key] == value else 'WRONG'}")
-    print(f"{megabytes:.1f} MB: {seen['load_ms']} ms to load, slowest click {seen['slowest_ms']} ms")
-    return int(any(seen[key] != value for key, value in expected.items()))
+    if not (program := shutil.which("chromium")):
+        sys.exit("this check needs chromium on the PATH")
+    faults: list[str] = []
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
+        page = playwright.chromium.launch(executable_path=program).new_page(offline=True)
+        page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
+        faults.extend(check_star_pages(page, args.run))
+        time_large_survey(page, args.run, args.stars, Path(scratch))
+    print("\n".join(faults) or "No faults")
+    return int(bool(faults))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def write_star_pages(
     data: DataFolder, run: Run, overview: Overview, completeness: ShownCompleteness, progress: Progress | None
 ) -> None:
     """Those that are there already are kept."""
-    names, shared, done = overview.names, run.settings, 0
+    names, folder, shared, done = overview.names, run.folder.resolve(), run.settings, 0
     bundles: dict[int, list[int]] = {}
     for place, name in enumerate(names):
         bundles.setdefault(bundle_of(name, _bundles(run)), []).append(place)
@@ -30,7 +30,7 @@ def write_star_pages(
             for place in places:
                 record, links = run.record(names[place]), _links(names, place, overview.statuses["flagged"])
                 settings, rows = record.conditions(shared)[0], completeness.of_star(names[place])
-                pages[names[place]] = star_page(record.fit, Surroundings(run.folder.resolve(), settings, *links, rows))
+                pages[names[place]] = star_page(record.fit, Surroundings(folder, settings, *links, rows))
             data.write(f"pages/{bundle}", pages)
         done += len(places)
         if progress:

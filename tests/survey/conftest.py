@@ -209,7 +209,7 @@ def make_eclipsing(name="eb", lines=2, noise=0.0, rival=0.0, sectors=("s1", "=$s
     return StarFit(name, summary, tables, draws, {}, {}, data, light)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def eclipsing():
     return make_eclipsing
 
@@ -273,6 +273,6 @@ def make_astrometric(kind="orbit", name="sky", seed=0):
     return StarFit(name, summary, {"planets": planets, "position_outliers": wild}, draws, priors, {}, data)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def astrometric():
     return make_astrometric

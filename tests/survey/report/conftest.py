@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from scipy.optimize import newton
 
-from fit import Observations, Settings, StarFit, StarModel
+from fit import Observations, Settings, StarFacts, StarFit, StarModel
 from fit.model.star_priors import Planet
 from fit.summary import masses, tables
 from fit.summary.draws import Draws
 from fit.summary.rows import Estimate
+from survey.store.manifest import MANIFEST_FILE, Manifest
+from survey.store.shards import Record
+from survey.store.writer import RunWriter
 
 REFERENCE = 2_458_200.0
 
@@ -69,7 +72,23 @@ def make_fit(
     return StarFit(name, summary | Estimate.of(draws["trend"]).cells("trend"), rows, chains, priors, observations=data)
 
 
-@pytest.fixture
+def store(folder, fits, settings=None):
+    """A finished run of these `fits`."""
+    manifest, fits = Manifest.of(settings or Settings(), "weights"), list(fits)
+    folder.mkdir()
+    (folder / MANIFEST_FILE).write_text(manifest.to_json())
+    writer = RunWriter(folder, manifest)
+    writer.begin([fit.name for fit in fits], lambda name: "", False)
+    writer.add(Record(fit, StarFacts(), "") for fit in fits)
+    return writer.finish().folder
+
+
+@pytest.fixture(scope="session")
+def stored():
+    return store
+
+
+@pytest.fixture(scope="session")
 def by_hand():
     return make_fit
 
@@ -82,4 +101,6 @@ def true_orbit():
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing is most of the time that a page takes."""
-    monkeypatch.setattr("survey.report.pages._render", lambda plot, kinds: (dict.fromkeys(kinds, b"image"), None))
+    monkeypatch.setattr(
+        "survey.report.figures.gallery._render", lambda plot, kinds: (dict.fromkeys(kinds, b"image"), None)
+    )

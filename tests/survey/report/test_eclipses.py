@@ -1,6 +1,6 @@
-import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,15 +11,19 @@ from fit.summary.flags import Flag, add_flag
 from survey import latex_table, plots, write_report
 from survey.api import velocities_alone
 from survey.comparison import compare_job
-from survey.report.star_page import write_star_page
+from survey.report.figures.stars import write_star_figures
+from survey.report.star_page import Surroundings, star_page
 from survey.running.jobs import FitJob
 from survey.store.report_folder import ReportFolder
 from survey.summaries import RunSummary, star_in_words
 
 
 def page_of(star, folder):
-    text = write_star_page(ReportFolder(folder), star, "", False).read_text()
-    return text, re.findall(r'<img src="([\w-]+)\.png"', text)
+    """The text of its page, and the names of its Matplotlib figures."""
+    page = star_page(star, Surroundings(Path("run"), Settings()))["html"]
+    assert "could not be drawn" not in page
+    write_star_figures(ReportFolder(folder), star, "index.html", "", False)
+    return page, [path.stem for path in folder.glob("*.png")]
 
 
 def points(axes):
@@ -110,16 +114,15 @@ def test_a_light_curve_without_a_solution_is_shown_as_read(eclipsing, by_hand, t
 def test_a_survey_counts_and_lists_its_eclipsing_binaries(bench, eclipsing, light_recipe, no_figures):
     stars = dict.fromkeys(("eb", "flat"), eclipsing(lines=0).observations)
     run = bench.run(stars, light_recipe)
-    words, page = str(RunSummary(run)), write_report(run.folder).read_text()
+    words, page = str(RunSummary(run)), write_report(run.folder, pages=0).read_text()
     assert "1 eclipsing binary" in words and "binaries.csv" in words and "planet" not in words
-    assert "Found: 1 eclipsing binary." in page and "binaries.png" in page and "period-k.png" not in page
-    rows = json.loads(re.search(r'<script id="rows"[^>]*>(.*?)</script>', page)[1])
-    assert [row[4:8] for row in rows] == [[0, [], [], []], [1, [2.5], [None], [0.1]]]
+    assert "Found: 1 eclipsing binary." in page and "Eclipsing binaries" in page and "Period and K" not in page
+    assert {path.stem for path in run.folder.glob("report/*.png")} == {"binaries", "convergence", "emulator-check"}
     assert plots.period_radii(run.binaries).axes[0].lines[0].get_ydata() == pytest.approx([0.16], abs=1e-3)
 
     run = bench.run(stars | bench.stars(1), light_recipe)
     assert "1 eclipsing binary and 1 planet" in str(RunSummary(run))
-    assert "period-k.png" in write_report(run.folder, pages=0).read_text()
+    assert write_report(run.folder, pages=0).with_name("period-k.png").exists()
 
 
 def test_a_comparison_says_that_it_leaves_the_light_curve_out(eclipsing, by_hand, monkeypatch, caplog):
