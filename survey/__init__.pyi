@@ -16,7 +16,9 @@ from .planning import plan_velocities as plan_velocities
 from .planning import predict as predict
 from .planning import rank_nights as rank_nights
 from .planning import rank_stars as rank_stars
+from .publication import latex_planet_table as latex_planet_table
 from .publication import latex_table as latex_table
+from .publication import mrt_planet_table as mrt_planet_table
 from .reading import ReadOptions as ReadOptions
 from .reading import read_positions as read_positions
 from .report.run_report import write_report as write_report

@@ -1,57 +1,86 @@
-"""The lines of a table of parameters, each as text and as LaTeX."""
+"""What a table of parameters is made of."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-from pylatexenc.latexencode import unicode_to_latex
-
-from survey.summaries import with_errors
+from survey.parameters.numbers import Number, interval_in
 
 
 class Label(NamedTuple):
     text: str
-    latex: str
+    latex: str = ""  # where it is more than the text
+
+
+class Condition(NamedTuple):
+    brief: str  # follows a label on a page
+    note: str  # stands under a printed table
+
+    @classmethod
+    def of(cls, brief: str) -> "Condition":
+        """From words that start with "if", as the catalogues have them."""
+        return cls(brief, f"This holds only {brief}." if brief.startswith("if ") else f"{capitalised(brief)}.")
 
 
 class Entry(NamedTuple):
-    label: Label
+    name: Label
     unit: Label
-    value: str
+    number: Number
+    conditions: tuple[Condition, ...] = ()
+    verdict: str = ""
+
+    @property
+    def label(self) -> Label:
+        return Label(_qualified(self.name.text, self.conditions))
+
+    @property
+    def value(self) -> str:
+        return f"{self.number.text}, {self.verdict}" if self.verdict else self.number.text
+
+    def given(self, *conditions: Condition) -> "Entry":
+        return self._replace(conditions=tuple(dict.fromkeys(self.conditions + conditions)))
+
+
+class Section(NamedTuple):
+    name: str
+    entries: list[Entry]
+    conditions: tuple[Condition, ...] = ()
+
+    @property
+    def heading(self) -> str:
+        return _qualified(self.name, self.conditions)
 
 
 Groups = dict[str, list[Entry]]  # by heading
+Labels = dict[str, tuple[Label, Label]]  # a name and a unit, by column
+
+NO_UNIT, DAY, DEGREE, MAS = Label(""), Label("d"), Label("deg"), Label("mas")
+SOLAR_MASS, SOLAR_RADIUS = Label("M☉", r"$M_\odot$"), Label("R☉", r"$R_\odot$")
+JUPITER_MASS = Label("M Jup", r"$M_\mathrm{Jup}$")
+METRES_A_SECOND = Label("m/s", r"m\,s$^{-1}$")
 
 
-def same(text: str) -> Label:
-    return Label(text, escaped(text))
-
-
-def escaped(text: str) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return unicode_to_latex(printable, unknown_char_policy="keep", unknown_char_warning=False)
-
-
-def of_both_stars(speed: Label) -> dict[str, tuple[Label, Label]]:
-    sun = Label("M☉", r"$M_\odot$")
+def of_both_stars(speed: Label) -> Labels:
     return {
         "k1": (Label("Semi-amplitude K₁", "Semi-amplitude $K_1$"), speed),
         "k2": (Label("Semi-amplitude K₂", "Semi-amplitude $K_2$"), speed),
-        "q": (Label("Mass ratio M₂/M₁", "Mass ratio $M_2/M_1$"), same("")),
+        "q": (Label("Mass ratio M₂/M₁", "Mass ratio $M_2/M_1$"), NO_UNIT),
         "gamma": (Label("Systemic velocity γ", r"Systemic velocity $\gamma$"), speed),
-        "secondary_offset": (same("Offset of star 2"), speed),
-        "m1_sin3i": (Label("M₁ sin³ i", r"$M_1 \sin^3 i$"), sun),
-        "m2_sin3i": (Label("M₂ sin³ i", r"$M_2 \sin^3 i$"), sun),
-        "a_sini_rsun": (Label("a sin i", r"$a \sin i$"), Label("R☉", r"$R_\odot$")),
+        "secondary_offset": (Label("Offset of star 2"), speed),
+        "m1_sin3i": (Label("M₁ sin³ i", r"$M_1 \sin^3 i$"), SOLAR_MASS),
+        "m2_sin3i": (Label("M₂ sin³ i", r"$M_2 \sin^3 i$"), SOLAR_MASS),
+        "a_sini_rsun": (Label("a sin i", r"$a \sin i$"), SOLAR_RADIUS),
     }
 
 
-def qualified(label: Label, unit: Label, words: str) -> tuple[Label, Label]:
-    return Label(label.text + words, label.latex + escaped(words)), unit
+def entries_of(row: Mapping[str, Any], labels: Labels) -> dict[str, Entry]:
+    """By column, for those that the `row` has."""
+    numbers = {column: interval_in(row, column) for column in labels}
+    return {column: Entry(*labels[column], number) for column, number in numbers.items() if number}
 
 
-def entries_of(row: dict[str, Any], labels: dict[str, tuple[Label, Label]]) -> Iterator[Entry]:
-    for column, (label, unit) in labels.items():
-        values = np.array([row.get(column + end) for end in ("", "_lo", "_hi")], dtype=float)
-        if np.isfinite(values).all():
-            yield Entry(label, unit, with_errors(*values.tolist()))
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def _qualified(words: str, conditions: tuple[Condition, ...]) -> str:
+    return ", ".join([words, *(condition.brief for condition in conditions)])
