@@ -35,7 +35,7 @@ KINDS = ("planets", "transits", "undetected", "double-lined", "eclipsing", "astr
 def odd_star(
     name: str, kind: str = "planets", planets: int = 1, instruments: int = 1, spread: float = 2, seed: int = 0
 ) -> StarFit:
-    """A star of one of the `KINDS`. Its numbers lie within `spread` powers of ten of 1, and their errors as far below."""
+    """A star of one of the `KINDS`. Its numbers lie within `spread` powers of ten of 1."""
     rng = np.random.default_rng(seed)
 
     def estimate(value: float | None = None) -> Estimate:

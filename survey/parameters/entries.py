@@ -5,6 +5,11 @@ from typing import Any, NamedTuple
 
 from survey.parameters.numbers import Number, interval_in
 
+_NOTES = {
+    "if eccentric": "This holds only if the orbit is eccentric, which is in doubt.",
+    "if there is one": "The slope of the trend, if there is one.",
+}
+
 
 class Label(NamedTuple):
     text: str
@@ -17,8 +22,9 @@ class Condition(NamedTuple):
 
     @classmethod
     def of(cls, brief: str) -> "Condition":
-        """From words that start with "if", as the catalogues have them."""
-        return cls(brief, f"This holds only {brief}." if brief.startswith("if ") else f"{capitalised(brief)}.")
+        """From the words of the catalogues, most of which start with "if"."""
+        usual = f"This holds only {brief}." if brief.startswith("if ") else f"{capitalised(brief)}."
+        return cls(brief, _NOTES.get(brief, usual))
 
 
 class Entry(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from survey.summaries.quantities import known
 
-_PLAIN_POWERS = range(-3, 7)  # a Julian date is still written out
+_PLAIN_POWERS = range(-4, 7)  # a Julian date is still written out
 
 
 class Number(NamedTuple):

@@ -13,7 +13,6 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from survey.publication.letters import escaped, line_count
 
 PAGE_HEIGHT = 535.0  # pt: the text of `article` on letter paper is 541 high at the least
-STRETCH = 1.3  # of the rows, to keep stacked errors apart
 _CAPTION_SIZE, _CAPTION_LINE, _CAPTION_SKIPS = 12.0, 14.5, 20.0  # pt, in the largest type of `article`
 _WAITING_FLOATS = 10  # LaTeX can hold 18
 
@@ -24,17 +23,18 @@ class Type(NamedTuple):
     size: int
     em: float
     line: float
+    stretch: float  # of the rows, to keep stacked errors apart
 
-    @property
-    def row(self) -> float:
-        return STRETCH * self.line
+    def height(self, lines: int = 1) -> float:
+        """Of a row."""
+        return (self.stretch + lines - 1) * self.line
 
     @property
     def latex(self) -> str:
         return rf"\fontsize{{{self.size}}}{{{self.line:g}}}\selectfont"
 
 
-SMALL, FOOTNOTE = Type(9, 9.25, 11), Type(8, 8.5, 9.5)  # \small and \footnotesize, in a document of 10 pt
+SMALL, FOOTNOTE = Type(9, 9.25, 11, 1.3), Type(8, 8.5, 9.5, 1.45)  # \small and \footnotesize, at 10 pt
 
 
 class Note(NamedTuple):
@@ -120,7 +120,8 @@ class Floats:
                 rf"\caption{{{escaped(self.continued if number else self.caption)}}}",
                 r"\centering\vspace{4pt}",
                 rf"\begin{{minipage}}{{\ifdim\linewidth>{self.widest:g}pt {self.widest:g}pt\else\linewidth\fi}}",
-                rf"\linespread{{1}}{self.type.latex}\raggedright\renewcommand{{\arraystretch}}{{{STRETCH}}}",
+                rf"\linespread{{1}}{self.type.latex}\raggedright",
+                rf"\renewcommand{{\arraystretch}}{{{self.type.stretch}}}",
                 *(tabular(page) if page.rows else []),
                 rf"\par\vspace{{4pt}}{FOOTNOTE.latex}",
                 *map(_note_line, in_order(page.notes)),
@@ -152,15 +153,16 @@ class Floats:
 
     def _blank(self, caption: str) -> Page:
         lines = line_count(f"Table 100: {caption}", self.narrowest / _CAPTION_SIZE)
-        return Page(height=lines * _CAPTION_LINE + _CAPTION_SKIPS + self.head_rows * self.type.row)
+        return Page(height=lines * _CAPTION_LINE + _CAPTION_SKIPS + self.head_rows * self.type.height())
 
     def _with(self, page: Page[R], rows: tuple[R, ...], remarks: Iterable[Note] = ()) -> Page[R]:
         """`rows` are of one group."""
         notes = dict.fromkeys([*remarks, *(note for row in rows for note in row.notes)])
         measure = self.narrowest / FOOTNOTE.em
-        height = FOOTNOTE.line * sum(
-            line_count(f"{note.mark} {note.text}", measure) for note in notes if note not in page.notes
-        )
+        new = [note for note in notes if note not in page.notes]
+        # Stacked errors make a line taller.
+        lines = sum(line_count(f"{note.mark} {note.text}", measure) + 0.5 * bool(note.latex) for note in new)
+        height = FOOTNOTE.line * lines
         if rows and not (page.rows and page.rows[-1].group == rows[0].group):
             height += rows[0].opening
         height += sum(row.height for row in rows)

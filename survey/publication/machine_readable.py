@@ -1,7 +1,6 @@
 """A survey's planets as a machine-readable table, in the format of the CDS and of the AAS journals."""
 
 import io
-import re
 import textwrap
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -69,12 +68,15 @@ class _Column(NamedTuple):
     label: str
     unit: str
     explanation: str
-    values: np.ndarray  # NaN or empty where missing
+    values: np.ndarray
+    missing: np.ndarray
     format: str
 
-    @property
-    def missing(self) -> np.ndarray:
-        return self.values == "" if self.values.dtype == object else np.isnan(self.values)
+    def telling_rows(self) -> list[np.intp]:
+        """One that has a word, or those of the least and the greatest number."""
+        if self.values.dtype == object:
+            return [self.missing.argmin()]
+        return [np.nanargmin(self.values), np.nanargmax(self.values)]
 
 
 def mrt_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
@@ -86,15 +88,15 @@ def mrt_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
     """
     rows = planet_rows(run, planets)
     columns = [column for column in _columns(rows) if not column.missing.all()]
-    # The header states each column's range, which the rows with its extremes have too.
-    numbers = [column.values for column in columns if column.values.dtype != object]
-    extremes = np.unique([pick(values) for values in numbers for pick in (np.nanargmin, np.nanargmax)])
-    header, _ = _written(columns, extremes)
+    # Astropy takes each column's range and width from the rows that it is given, so every part starts with these.
+    telling = np.unique([row for column in columns for row in column.telling_rows()])
+    header, _ = _written(columns, telling)
     flags = sorted({code for name in ("flags", "star_flags") for cell in set(rows[name]) for code in codes(cell)})
     header = header.replace("Table:", f"Table: Orbits fitted by rvemu {version('rvemu')}", 1)
     parts = [header.replace("table.dat", "planets.mrt", 1).replace("Notes:", "\n".join(_note_lines(flags)), 1)]
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        parts.append(_written(columns, np.arange(start, min(start + _ROWS_AT_ONCE, len(rows))))[1])
+        _, lines = _written(columns, np.r_[telling, start : min(start + _ROWS_AT_ONCE, len(rows))])
+        parts += [f"{line.rstrip()}\n" for line in lines[len(telling) :]]
     return "".join(parts)
 
 
@@ -108,8 +110,8 @@ def _columns(rows: "pd.DataFrame") -> Iterator[_Column]:
     for name, (label, unit, explanation) in _QUANTITIES.items():
         values = _floats(rows[name])
         if f"{name}_lo" not in rows:
-            places = np.floor(np.log10(np.abs(values[np.isfinite(values) & (values != 0)]))) - 2
-            yield _decimals(label, unit, explanation, values, int(max(places.min(initial=-2), -12)))
+            least = values[values > 0].min(initial=0.01)  # of a limit or a probability, which gets three digits
+            yield _decimals(label, unit, explanation, values, int(np.floor(np.log10(least))) - 2)
             continue
         low, high = _floats(rows[f"{name}_lo"]), _floats(rows[f"{name}_hi"])
         place = _finest_place(values, low, high)
@@ -165,19 +167,23 @@ def _finest_place(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> int:
 def _decimals(label: str, unit: str, explanation: str, values: np.ndarray, place: int) -> _Column:
     finite, decimals = values[np.isfinite(values)], max(-place, 1)
     size = max(len(f"{extreme:.{decimals}f}") for extreme in (finite.min(initial=0), finite.max(initial=0)))
-    return _Column(label, unit, explanation, values, f"{size}.{decimals}f" if size <= _WIDEST_FIXED else "22.14e")
+    if size > _WIDEST_FIXED:
+        return _Column(label, unit, explanation, values, np.isnan(values), "22.14e")
+    # Rounded first, so that the range in the header holds what is written.
+    return _Column(label, unit, explanation, values.round(decimals) + 0.0, np.isnan(values), f"{size}.{decimals}f")
 
 
 def _integers(label: str, explanation: str, values: np.ndarray) -> _Column:
-    return _Column(label, "", explanation, values, f"{len(str(values.max()))}d")
+    return _Column(label, "", explanation, values, np.zeros(len(values), bool), f"{len(str(values.max()))}d")
 
 
 def _words(label: str, explanation: str, cells: "pd.Series") -> _Column:
-    return _Column(label, "", explanation, cells.to_numpy(object), f"{max(map(len, cells))}s")
+    values = cells.to_numpy(object)
+    return _Column(label, "", explanation, values, values == "", f"{max(map(len, cells))}s")
 
 
-def _written(columns: list[_Column], rows: np.ndarray) -> tuple[str, str]:
-    """The header and the data of these `rows`."""
+def _written(columns: list[_Column], rows: np.ndarray) -> tuple[str, list[str]]:
+    """The header and the lines of these `rows`."""
     from astropy import table, units  # slow to import, and one star's table does without
 
     chosen = table.Table()
@@ -193,7 +199,7 @@ def _written(columns: list[_Column], rows: np.ndarray) -> tuple[str, str]:
     text = io.StringIO()
     chosen.write(text, format="ascii.mrt")
     header, rule, data = text.getvalue().partition(f"Notes:\n{_RULE}\n")
-    return header + rule, re.sub(r"(?m) +$", "", data)
+    return header + rule, data.splitlines()
 
 
 def _note_lines(flags: list[str]) -> Iterator[str]:

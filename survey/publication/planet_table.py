@@ -3,8 +3,10 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, COMPANION
@@ -26,9 +28,8 @@ if TYPE_CHECKING:
 
 _PAGE = 345.0  # pt: the text of `article`
 _MEASURE, _GAP = _PAGE / FOOTNOTE.em, 0.6  # em
-_WIDEST_NAME = 8.0  # em. A wider one has a line to itself
+_NARROWEST_NAME, _HEADING, _POINTER, _NUMBER_AND_MARKS = 2.0, 3.5, 5.0, 4.7  # em, of columns
 _MARKS_A_LINE = 5  # letters and commas
-_NOTHING = Cell(r"\ldots", 1.5)
 _KINDS = {
     COMPANION: "The companion is too heavy for a planet.",
     BINARY: "The orbit of a double-lined binary, with the semi-amplitude of star 1.",
@@ -52,13 +53,20 @@ _LEAST_MASS = _Column("msini_mjup", "Mass", r"$m \sin i$", JUPITER_MASS)
 _SIZE, _TILT = _Column("a0_mas", "Semi-major axis", "$a_0$", MAS), _Column("incl_deg", "Inclination", "$i$", DEGREE)
 
 
+class _Orbit(NamedTuple):
+    star: str
+    number: int
+    cells: list[Cell]
+    notes: list[Note]
+
+
 class _Row(NamedTuple):
-    group: str  # the star's name, as printed
+    group: str  # the star's name, in LaTeX
     notes: list[Note]
     height: float
     opening: float
     widths: list[float]
-    lines: list[str]  # all but the first cell
+    latex: str  # all but the first cell
 
 
 def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
@@ -84,7 +92,12 @@ def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
 
 def _table(table: "pd.DataFrame", wanted: Sequence[_Column], title: str, names: dict[str, str]) -> str:
     columns = [column for column in wanted if table[column.name].notna().any()]
-    room, marks = _MEASURE - _GAP * (len(columns) + 2), Marks()
+    room, marks = _MEASURE - _GAP * (len(columns) + 2) - _NUMBER_AND_MARKS, Marks()
+    header = list(table)
+    records = (dict(zip(header, values, strict=True)) for values in table.itertuples(index=False, name=None))
+    orbits = [_orbit(record, names[record["star"]], columns, room - _NARROWEST_NAME, marks) for record in records]
+    # Names get the room that most numbers leave. Any that then make a float too wide start the next.
+    usual = np.quantile([[cell.width for cell in orbit.cells] for orbit in orbits], 0.9, axis=0, method="higher")
     floats = Floats(
         "table*",
         narrowest=_PAGE,
@@ -95,40 +108,40 @@ def _table(table: "pd.DataFrame", wanted: Sequence[_Column], title: str, names: 
         head_rows=2,
         room=room,
     )
-    header = list(table)
-    records = (dict(zip(header, values, strict=True)) for values in table.itertuples(index=False, name=None))
-    rows = (_row(record, names[record["star"]], columns, room, marks) for record in records)
+    rows = (_row(orbit, room - max(usual.sum(), sum(cell.width for cell in orbit.cells))) for orbit in orbits)
     return floats.typeset([Note(_REMARK)], rows, partial(_tabular, columns=columns))
 
 
-def _row(row: dict[str, Any], name: str, columns: Sequence[_Column], room: float, marks: Marks) -> _Row:
+def _orbit(row: dict[str, Any], name: str, columns: Sequence[_Column], room: float, marks: Marks) -> _Orbit:
+    """Numbers that would not fit in the `room` go to the notes, the widest first."""
     remarks = [*map(flag_in_print, codes(row["star_flags"]) + codes(row["flags"])), _KINDS.get(row["kind"])]
-    numbers = []
-    for column in columns:
-        number, about = _number(row, column)
-        numbers.append(number)
-        remarks += about
-    notes = [marks.note(remark) for remark in remarks if remark]
-    cells = [number_cell(number, stacked=True) if number else _NOTHING for number in numbers]
-
-    alone = width(name) > _WIDEST_NAME
-    # Each is at least as wide as its heading.
-    beside = [max(2.0, 0 if alone else width(name)), 1.7, 3.0]
-    while sum(beside) + sum(max(cell.width, 3.5) for cell in cells) > room:
+    numbers, abouts = zip(*(_number(row, column) for column in columns), strict=True)
+    notes = [marks.note(remark) for remark in chain(remarks, *abouts) if remark]
+    cells = [number_cell(number, stacked=True) if number else Cell(r"\ldots", 0) for number in numbers]
+    cells = [cell._replace(width=max(cell.width, _HEADING)) for cell in cells]
+    while sum(cell.width for cell in cells) > room:
         widest = max(range(len(cells)), key=lambda place: cells[place].width)
-        column, number = columns[widest], numbers[widest]
-        assert number
-        latex = f"{column.words}: {cells[widest].latex} {column.unit.latex or column.unit.text}".rstrip()
-        notes.append(marks.note(f"{column.words}: {number.text} {column.unit.text}", f"{latex}."))
-        cells[widest] = Cell(f"note {notes[-1].mark}", 3.5)
+        words, unit = columns[widest].words, columns[widest].unit
+        latex = f"{words}: {cells[widest].latex} {unit.latex or unit.text}".rstrip()
+        notes.append(marks.note(f"{words}: {numbers[widest].text} {unit.text}", f"{latex}."))
+        cells[widest] = Cell(f"note {notes[-1].mark}", _POINTER)
+    return _Orbit(name, row["planet"], cells, notes)
 
-    listed = textwrap.wrap(" ".join(note.mark for note in in_order(notes)), _MARKS_A_LINE) or [""]
-    first, *more = (line.replace(" ", ",") for line in listed)
-    lines = [" & ".join([str(row["planet"]), *(cell.latex for cell in cells), first])]
-    lines += ["& " * (len(cells) + 1) + line for line in more]
-    opening = FOOTNOTE.row + (line_count(name, _MEASURE) - 1) * FOOTNOTE.line if alone else 0.0
-    widths = beside + [max(cell.width, 3.5) for cell in cells]
-    return _Row(name, notes, len(lines) * FOOTNOTE.row, opening, widths, lines)
+
+def _row(orbit: _Orbit, widest_name: float) -> _Row:
+    """A name that is wider than that has a line to itself."""
+    name = escaped(orbit.star)
+    if width(orbit.star) <= max(widest_name, _NARROWEST_NAME):
+        name, size, opening = f"{{{name}}}", width(orbit.star), 0.0  # a bare [ or * would belong to the \\ before it
+    else:
+        name, size = rf"\rlap{{\parbox[t]{{\linewidth}}{{\raggedright\strut {name}\strut}}}} \\", 0.0
+        opening = FOOTNOTE.height(line_count(orbit.star, _MEASURE))
+    listed = textwrap.wrap(" ".join(note.mark for note in in_order(orbit.notes)), _MARKS_A_LINE) or [""]
+    marks = r"\newline ".join(line.replace(" ", ",") for line in listed)
+    marks = rf"\parbox[t]{{3em}}{{{marks}\strut}}" if listed[1:] else marks
+    latex = " & ".join(["", str(orbit.number), *(cell.latex for cell in orbit.cells), marks])
+    widths = [max(size, _NARROWEST_NAME), *(cell.width for cell in orbit.cells)]
+    return _Row(name, orbit.notes, FOOTNOTE.height(len(listed)), opening, widths, latex)
 
 
 def _number(row: dict[str, Any], column: _Column) -> tuple[Number | None, list[str]]:
@@ -161,18 +174,13 @@ def _tabular(page: Page[_Row], columns: Sequence[_Column]) -> list[str]:
         " & ".join(["Star", "No.", *(column.symbol for column in columns), r"Notes \\"]),
         " & ".join(["", "", *units, r"\\"]),
         r"\hline",
-        *_body(page.rows, len(columns) + 3),
+        *_body(page.rows),
         r"\hline",
         r"\end{tabular*}",
     ]
 
 
-def _body(rows: Sequence[_Row], span: int) -> Iterator[str]:
+def _body(rows: Sequence[_Row]) -> Iterator[str]:
     for name, members in groupby(rows, lambda row: row.group):
-        first = f"{{{escaped(name)}}}"  # a bracket or a star would belong to the \\ before it
-        if width(name) > _WIDEST_NAME:
-            yield rf"\multicolumn{{{span}}}{{p{{\linewidth}}}}{{\raggedright {first}}} \\"
-            first = ""
-        for line in (line for row in members for line in row.lines):
-            yield rf"{first} & {line} \\"
-            first = ""
+        first, *rest = (row.latex for row in members)
+        yield from (rf"{line} \\" for line in (name + first, *rest))

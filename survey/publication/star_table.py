@@ -17,7 +17,8 @@ from survey.publication.mathematics import Cell, number_cell
 from survey.summaries import mode_condition, solution_condition
 
 _COLUMN = 221.0  # pt: one of two, in `article` on A4 paper
-_MEASURE, _GAP = _COLUMN / SMALL.em, 0.6  # em
+_MEASURE, _GAP = _COLUMN / SMALL.em, 0.7  # em
+_WIDEST_UNSTACKED = 10.0  # em. Wider values would make most labels wrap
 _WIDEST_VALUE = 14.0  # em. A wider one goes under its label
 _LONGEST_LABEL_WORD = min(LONGEST_WORD, _MEASURE - _WIDEST_VALUE - _GAP - 2)  # leaves room for the marks of notes
 _LONGEST_REMARK = 1200  # letters: half a page
@@ -77,27 +78,27 @@ def _rows(number: int, section: Section, measure: float, marks: Marks) -> Iterat
     name = shortened(printable(section.name))
     heading = rf"\textit{{{escaped(name)}}}{superscript(shared)}"
     # Italics are wider than the widths allow for.
-    opening = _height(line_count(name + "m" * len(shared), 0.9 * _MEASURE))
+    opening = SMALL.height(line_count(name + "m" * len(shared), 0.9 * _MEASURE))
     for entry in section.entries:
         notes = [marks.note(condition.note) for condition in entry.conditions]
-        notes += [marks.note(f"The verdict: {entry.verdict}.")] if entry.verdict else []
+        notes += [marks.note(f"Verdict on the orbit: {entry.verdict}.")] if entry.verdict else []
         text = shortened(printable(entry.name.text))
         label = entry.name.latex or escaped(text, _LONGEST_LABEL_WORD)
         unit = f" ({entry.unit.latex or escaped(entry.unit.text, _LONGEST_LABEL_WORD)})" * bool(entry.unit.text)
         words = (_as_read(label) if entry.name.latex else text) + _as_read(unit) + "o" * len(notes)
         label += unit + superscript(notes)
-        height = _height(line_count(words, measure, _LONGEST_LABEL_WORD))
+        height = SMALL.height(line_count(words, measure, _LONGEST_LABEL_WORD))
         if (value := _value(entry)).width <= _WIDEST_VALUE:
             latex = rf"\raggedright {label} & {value.latex} \\"
         else:
             latex = rf"\raggedright {label} & \\ \multicolumn{{2}}{{@{{}}r@{{}}}}{{{value.latex}}} \\"
-            height += SMALL.row
+            height += SMALL.height()
         yield _Row((number, heading), shared + notes, height, opening, latex)
 
 
 def _value(entry: Entry) -> Cell:
     cell = number_cell(entry.number)
-    return cell if cell.width <= _WIDEST_VALUE else number_cell(entry.number, stacked=True)
+    return cell if cell.width <= _WIDEST_UNSTACKED else number_cell(entry.number, stacked=True)
 
 
 def _as_read(latex: str) -> str:
@@ -105,16 +106,12 @@ def _as_read(latex: str) -> str:
     return re.sub(r"\\mathrm|[$^_{}]", "", re.sub(r"\\(?!mathrm)([a-z]+|,)", "Q", latex, flags=re.IGNORECASE))
 
 
-def _height(lines: int) -> float:
-    return SMALL.row + (lines - 1) * SMALL.line
-
-
 def _tabular(page: Page[_Row], taken: float) -> list[str]:
     """The values have `taken` so many em, and the labels wrap in the rest."""
-    labels = rf"p{{\dimexpr\linewidth-{taken:.1f}em\relax}}"
-    lines = [rf"\begin{{tabular*}}{{\linewidth}}{{@{{}}{labels}@{{\extracolsep{{\fill}}}}l@{{}}}}"]
+    labels = rf"p{{\dimexpr\linewidth-{taken + 0.05:.1f}em\relax}}"
+    lines = [rf"\begin{{tabular}}{{@{{}}{labels}@{{\hspace{{{_GAP}em}}}}l@{{}}}}"]
     lines += [r"\hline", r"Parameter & Value \\"]
     for (_, heading), rows in groupby(page.rows, lambda row: row.group):
         lines += [r"\hline", rf"\multicolumn{{2}}{{@{{}}p{{\linewidth}}@{{}}}}{{\raggedright {heading}}} \\"]
         lines += [row.latex for row in rows]
-    return [*lines, r"\hline", r"\end{tabular*}"]
+    return [*lines, r"\hline", r"\end{tabular}"]
