@@ -29,7 +29,9 @@ _TRANSITS = ("radius_rearth", "density_gcm3")
 _SKY = ("node_deg", "a0_mas", "mass_msun", "total_mass_msun", "astrometric_mass_function_msun", "photocentre_share")
 _MASSES = ("incl_deg", "mass_mjup", "mass_mearth")
 _VELOCITIES = ("k", "mass_function_msun", "msini_mjup", "msini_mearth")
-KINDS = ("planets", "transits", "undetected", "double-lined", "eclipsing", "astrometry", "joint")
+_NODE = "node_deg, omega_star_deg, tc: if this is the ascending node; else the angles are 180° more"
+_ASSUMED = ("masses: if the companion is dark", "all: if the companion adds little to the star's mass")
+KINDS = ("planets", "transits", "undetected", "double-lined", "eclipsing", "astrometry", "imaged", "joint")
 
 
 def odd_star(
@@ -48,11 +50,14 @@ def odd_star(
         found = {name: estimate(2458200.5 if name in ("tp", "tc", "t0") else None) for name in names}
         return {key: cell for name in found if name not in without for key, cell in found[name].cells(name).items()}
 
-    on_sky = kind in ("astrometry", "joint")
-    without = {"transits": _SKY, "joint": _TRANSITS, "astrometry": _TRANSITS + _VELOCITIES}.get(
-        kind, _TRANSITS + _SKY + _MASSES
-    )
-    unit = None if kind == "astrometry" else "m/s"
+    on_sky = kind in ("astrometry", "imaged", "joint")
+    without = {
+        "transits": _SKY,
+        "joint": _TRANSITS,
+        "astrometry": (*_TRANSITS, *_VELOCITIES, "total_mass_msun"),
+        "imaged": _TRANSITS + _VELOCITIES,
+    }.get(kind, _TRANSITS + _SKY + _MASSES)
+    unit = None if kind in ("astrometry", "imaged") else "m/s"
     summary = {"status": "ok", "n_obs": 30 * bool(unit), "n_planets": planets, "rv_unit": unit, "time_system": "JD"}
     summary |= cells(StarRow, ("trend",)) | {"n_positions": 70, "p_acceleration": 0.8} if on_sky else {}
     tables: dict[str, list[Any]] = {"planets": [], "instruments": []}
@@ -63,7 +68,8 @@ def odd_star(
         if kind == "undetected":
             row |= {limit: 3 * row[column] for column, limit in LIMITS.items() if column in row}
         if on_sky:
-            row |= {"p_node": 0.5, "conditional": f"{row['conditional']}; mass_mjup: if the companion is dark"}
+            row |= {"p_node": 0.5, "conditional": f"{row['conditional']}; {_NODE}; {_ASSUMED[kind == 'imaged']}"}
+            row |= Estimate(*(row[f"mass_mjup{end}"] / 1047.6 for end in ("", "_lo", "_hi"))).cells("mass_msun")
         tables["planets"].append(row)
     if kind in ("double-lined", "eclipsing"):
         row = cells(BinaryRow, ("r_sum",) * (kind == "double-lined"))

@@ -23,7 +23,7 @@ _LABELS = {
 def astrometry_section(fit: StarFit) -> Section:
     summary: dict[str, Any] = fit.summary
     found = entries_of(summary, _LABELS)
-    entries = [entry.given(*conditions_on(summary, [column])) for column, entry in found.items()]
+    entries = [entry.given(*conditions_on(summary, column)) for column, entry in found.items()]
     if "accel_ra" in found and known(summary.get("p_acceleration")) and summary["p_acceleration"] < CERTAIN:
         entries.append(Entry(Label("Probability of an acceleration"), NO_UNIT, probability(summary["p_acceleration"])))
     return Section(f"Astrometry ({counted(summary.get('n_positions') or 0, 'position')})", entries)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fit import StarFit
+from fit.result import Cells
 from fit.summary.rows import Estimate
 from survey.parameters.entries import DAY, NO_UNIT, Condition, Entry, Label, Section, capitalised, entries_of
 from survey.parameters.numbers import interval_in, probability, to_digits
@@ -28,7 +29,7 @@ def nuisance_sections(fit: StarFit, speed: Label) -> Iterator[Section]:
     }
     if fit.eclipsing:  # its process is of the light, and noise.csv has the units
         process = {}
-    cells = {}
+    cells: Cells = {}
     for name in fit.draws.keys() & process.keys():  # a run of release 0.1.0 has no noise.csv
         cells |= Estimate.of(fit.draws[name][fit.draws["mode"] == 0]).cells(name)
     yield Section("All instruments", [*_trend(fit, speed), *entries_of(cells, process).values()], conditions)

@@ -5,17 +5,9 @@ from typing import Any
 
 from fit import StarFit
 from fit.result import CERTAIN
-from fit.summary.kinds import BINARY, PLANET, orbit_heading, orbit_kinds
+from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds
 from fit.summary.rows import LIMITS
-from survey.parameters.conditions import (
-    ALL_PERIODS,
-    AS_GIVEN,
-    EITHER_NODE,
-    NOT_DETECTED,
-    conditions_on,
-    node_is_doubtful,
-    stated_conditions,
-)
+from survey.parameters.conditions import ALL_PERIODS, AS_GIVEN, conditions_on, conditions_on_all, conditions_on_limit
 from survey.parameters.entries import (
     DAY,
     DEGREE,
@@ -35,29 +27,22 @@ from survey.parameters.numbers import probability, upper_limit
 from survey.summaries import only_if_eccentric, shown_cells, verdict_in_words
 from survey.summaries.quantities import known
 
-MASSES = ("mass_msun", "mass_mjup", "mass_mearth")  # one quantity, so a condition on one is on all
 _EARTH_MASS = Label("M⊕", r"$M_\oplus$")
 _LEAST_MASS, _MASS = Label("Minimum mass", r"Minimum mass $m \sin i$"), Label("Mass", "Mass $m$")
 
 
 def orbit_sections(fit: StarFit, speed: Label) -> Iterator[Section]:
-    kinds = orbit_kinds(fit.tables)
+    kinds, elements = orbit_kinds(fit.tables), _elements(speed)
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for row, kind in zip(planets, kinds, strict=True):
-        elements = _elements(speed)
-        entries = entries_of(_in_fitting_units(shown_cells(row, kinds), kind), elements)
-        yield Section(
-            orbit_heading(kinds, row["planet"]),
-            [
-                *(entry.given(*_conditions(row, column)) for column, entry in entries.items()),
-                *(
-                    Entry(*elements[column], upper_limit(row[limit]), (NOT_DETECTED,))
-                    for column, limit in LIMITS.items()
-                    if known(row.get(limit))
-                ),
-                *_probabilities(row),
-            ],
-        )
+        measured = entries_of(shown_cells(row, kinds), elements)
+        entries = [entry.given(*_conditions(row, column)) for column, entry in measured.items()]
+        entries += [
+            Entry(*elements[column], upper_limit(row[limit])).given(*conditions_on_limit(row, limit))
+            for column, limit in LIMITS.items()
+            if known(row.get(limit))
+        ]
+        yield Section(orbit_heading(kinds, row["planet"]), [*entries, *_probabilities(row)], (*conditions_on_all(row),))
         if kind == BINARY:
             yield _both_stars(fit.tables["binaries"][0], speed)
 
@@ -88,32 +73,24 @@ def _elements(speed: Label) -> Labels:
     }
 
 
-def _in_fitting_units(row: dict[str, Any], kind: str) -> dict[str, Any]:
-    """A planet is not weighed in suns, nor a star in Earths."""
-    unfit = "mass_msun" if kind == PLANET else ("msini_mearth", "mass_mearth")
-    return {column: value for column, value in row.items() if not column.startswith(unfit)}
-
-
 def _conditions(row: dict[str, Any], column: str) -> Iterator[Condition]:
     if column in only_if_eccentric(row):
         yield Condition.of("if eccentric")
     if column == "radius_rearth" or (column == "incl_deg" and not known(row.get("node_deg"))):
         yield AS_GIVEN
-    if column == "node_deg" and node_is_doubtful(row):
-        yield EITHER_NODE
-    yield from conditions_on(row, MASSES if column in MASSES else [column])
+    yield from conditions_on(row, column)
 
 
 def _probabilities(row: dict[str, Any]) -> Iterator[Entry]:
     if known(row.get("p_eccentric")):
         name, verdict = Label("Probability that e is not 0", "Probability that $e > 0$"), row["eccentricity_verdict"]
         yield Entry(name, NO_UNIT, probability(row["p_eccentric"]), verdict=verdict_in_words(verdict))
-    if node_is_doubtful(row):
+    if known(row.get("p_node")) and row["p_node"] < CERTAIN:
         yield Entry(Label("Probability of this node"), NO_UNIT, probability(row["p_node"]))
     if row["mode_weight"] < CERTAIN:
         yield Entry(Label("Probability of this period"), NO_UNIT, probability(row["mode_weight"]))
 
 
 def _both_stars(row: dict[str, Any], speed: Label) -> Section:
-    conditions = (*[ALL_PERIODS] * (row["mode_weight"] < CERTAIN), *stated_conditions(row))
+    conditions = (*[ALL_PERIODS] * (row["mode_weight"] < CERTAIN), *conditions_on_all(row))
     return Section("Both stars", [*entries_of(row, of_both_stars(speed)).values()], conditions)

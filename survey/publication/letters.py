@@ -11,10 +11,11 @@ from pylatexenc.latexencode import unicode_to_latex
 LONGEST_WORD = 11.0  # em. A longer one may break, and a number of Gaia's is shorter
 _LONGEST_NAME = 200  # letters
 _GREEK = "αβγδεζηθικλμνξοπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-_OWN_LETTERS = _GREEK + "ßæÆøØœŒłŁ–—±"
-_ACCENTED = re.compile("[A-Za-z][\u0300-\u0302\u0303\u0304\u0306-\u0308\u030a\u030c\u0327]")  # in Computer Modern
+_OWN_LETTERS = _GREEK + "ßæÆøØœŒłŁ–—±°"
+_ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a\u030c\u0327]")  # in Computer Modern
+_LAST_ACCENTED = "ž"  # of those that pylatexenc knows without a gap
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
-_NOT_AS_TYPED = {"|": r"{\textbar}", "`": "{`}", '"': r"\texttt{\char34}"}
+_NOT_AS_TYPED = {"|": r"{\textbar}", "`": "{`}", "°": r"$^\circ$", '"': r"\texttt{\char34}"}
 # Upper bounds in em, for Computer Modern and Times.
 _WIDTHS = (
     dict.fromkeys("fijlrstI .,;:'!()[]-", 0.4)
@@ -81,7 +82,8 @@ def _pieces(word: str, longest: float) -> Iterator[str]:
 
 @cache
 def _printable_letter(letter: str) -> str:
-    if letter in _OWN_LETTERS + _RAISED + _LOWERED or _ACCENTED.fullmatch(unicodedata.normalize("NFD", letter)):
+    accented = letter <= _LAST_ACCENTED and _ACCENTED.fullmatch(unicodedata.normalize("NFD", letter))
+    if accented or letter in _OWN_LETTERS + _RAISED + _LOWERED:
         return letter
     if unicodedata.category(letter) in ("Cc", "Zl", "Zp", "Zs"):
         return " "

@@ -54,12 +54,13 @@ _QUANTITIES = {
     "a_au": ("a", "AU", "Semi-major axis"),
     "photocentre_share": ("Share", "", "Size of the photocentre's orbit over the star's"),
 }
-_SAME_QUANTITY = {"mass_msun": "Mass", "mass_mearth": "Mass", "msini_mearth": "Msini"}
+_SAME_QUANTITY = {"mass_msun": "Mass", "mass_mearth": "Mass", "msini_mearth": "Msini", "mass_limit_mearth": "Massmax"}
 _NOTES = (
     "Values are posterior medians in the leading period mode. The errors reach to the 16th and 84th percentiles. "
-    "A star's orbits are numbered by period. Kind is planet; companion, if over 13 Jupiter masses; or binary, for "
-    "the orbit of a double-lined binary, whose K is that of star 1.",
-    "At 95%, for a known planet that these data do not detect.",
+    "A star's orbits are numbered by period. Kind is planet; companion, if over 13 Jupiter masses; imaged, if its own "
+    "mass is not known; or binary, for the orbit of a double-lined binary, whose K is that of star 1.",
+    "At 95%, for a known planet that these data do not detect; or, with no limit on K, for an orbit that the "
+    "positions do not show.",
     "Reasons for care, separated by semicolons.",
 )
 
@@ -127,7 +128,8 @@ def _columns(rows: "pd.DataFrame") -> Iterator[_Column]:
 
 def _as_published(rows: "pd.DataFrame") -> "pd.DataFrame":
     """With one unit to a column, and conditions that name this table's labels."""
-    unstated, cells = rows["rv_unit"] == UNSTATED, {}
+    unstated = rows["rv_unit"] == UNSTATED
+    cells: dict[str, pd.Series] = {}
     for end in ("", "_lo", "_hi", "_limit"):
         cells |= {f"k{end}": rows[f"k{end}"].mask(unstated), f"k_unstated{end}": rows[f"k{end}"].where(unstated)}
     # Those of a single-lined orbit would mislead, where binaries.csv has both stars' masses.
@@ -144,8 +146,8 @@ def _relabelled(conditional: str) -> str:
     clauses = []
     for condition, names in stated_conditions({"conditional": conditional}).items():
         named = ", ".join(dict.fromkeys(labels.get(name, name) for name in names))
-        clauses.append(f"{named}: {condition.brief}" if named else condition.brief)
-    return in_ascii("; ".join(clauses))
+        clauses.append(f"{named or 'all'}: {condition.brief}")
+    return in_ascii("; ".join(clauses).replace("°", " deg"))
 
 
 def _floats(column: "pd.Series") -> np.ndarray:

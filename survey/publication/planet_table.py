@@ -12,10 +12,9 @@ from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, COMPANION
 from fit.summary.masses import EARTHS_A_JUPITER
 from fit.summary.rows import LIMITS
-from survey.parameters.conditions import NOT_DETECTED, conditions_on
-from survey.parameters.entries import DAY, DEGREE, JUPITER_MASS, MAS, METRES_A_SECOND, NO_UNIT, Label
+from survey.parameters.conditions import conditions_on, conditions_on_all, conditions_on_limit
+from survey.parameters.entries import DAY, DEGREE, JUPITER_MASS, MAS, METRES_A_SECOND, NO_UNIT, SOLAR_MASS, Label
 from survey.parameters.numbers import Number, interval_in, upper_limit
-from survey.parameters.orbits import MASSES
 from survey.publication.floats import FOOTNOTE, Floats, Marks, Note, Page, in_order
 from survey.publication.letters import distinct_names, escaped, line_count, printable, width
 from survey.publication.mathematics import Cell, number_cell
@@ -30,6 +29,11 @@ _PAGE = 345.0  # pt: the text of `article`
 _MEASURE, _GAP = _PAGE / FOOTNOTE.em, 0.6  # em
 _NARROWEST_NAME, _HEADING, _POINTER, _NUMBER_AND_MARKS = 2.0, 3.5, 5.0, 4.7  # em, of columns
 _MARKS_A_LINE = 5  # letters and commas
+_HYDROGEN_BURNS = 0.075  # suns
+# The column of each one's upper limit, and the limit's units in one of its own.
+_LIMITS = {name: (limit, 1.0) for name, limit in LIMITS.items()} | {
+    "mass_mjup": (LIMITS["mass_mearth"], EARTHS_A_JUPITER)
+}
 _KINDS = {
     COMPANION: "The companion is too heavy for a planet.",
     BINARY: "The orbit of a double-lined binary, with the semi-amplitude of star 1.",
@@ -51,6 +55,8 @@ _PERIOD, _E = _Column("period", "Period", "$P$", DAY), _Column("e", "Eccentricit
 _MASS = _Column("mass_mjup", "Mass", "$m$", JUPITER_MASS)
 _LEAST_MASS = _Column("msini_mjup", "Mass", r"$m \sin i$", JUPITER_MASS)
 _SIZE, _TILT = _Column("a0_mas", "Semi-major axis", "$a_0$", MAS), _Column("incl_deg", "Inclination", "$i$", DEGREE)
+_STELLAR_MASS, _AXIS = _Column("mass_msun", "Mass", "$m$", SOLAR_MASS), _Column("a_au", "Axis", "$a$", Label("au"))
+_TOTAL_MASS = _Column("total_mass_msun", "Total mass", r"$M_\star + m$", SOLAR_MASS)
 
 
 class _Orbit(NamedTuple):
@@ -72,7 +78,7 @@ class _Row(NamedTuple):
 def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
     """One row for each orbit, in as many `table*` environments as it takes pages. They need no package.
 
-    Flags, limits and conditions are in the notes. Orbits that have no velocities follow in a table of their own.
+    Flags, limits and conditions are in the notes. Orbits that have no velocities follow in tables of their own.
 
     Args:
         run: From `open_run` or `fit_survey`.
@@ -80,18 +86,28 @@ def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
     """
     rows = planet_rows(run, planets)
     names = distinct_names(rows["star"], printable)
-    measured, on_the_sky = rows[rows["k"].notna()], rows[rows["k"].isna()]
+    moving, imaged = rows["k"].notna(), rows["total_mass_msun"].notna()
+    measured, images, photocentres = rows[moving], rows[~moving & imaged], rows[~moving & ~imaged]
     speed = Label("input") if (measured["rv_unit"] == UNSTATED).all() else METRES_A_SECOND
-    mass = _MASS if measured["mass_mjup"].notna().all() else _LEAST_MASS
-    tables = (
-        (measured, (_PERIOD, _Column("k", "Semi-amplitude", "$K$", speed), _E, mass), "Orbits from radial velocities"),
-        (on_the_sky, (_PERIOD, _SIZE, _E, _TILT, _MASS), "Orbits from astrometry alone"),
-    )
-    return "".join(_table(part, columns, title, names) for part, columns, title in tables if len(part))
+    amplitude = _Column("k", "Semi-amplitude", "$K$", speed)
+    tables = {
+        "Orbits from radial velocities": (measured, (_PERIOD, amplitude, _E, _mass_column(measured))),
+        "Orbits from astrometry alone": (photocentres, (_PERIOD, _SIZE, _E, _TILT, _mass_column(photocentres))),
+        "Orbits from images alone": (images, (_PERIOD, _AXIS, _E, _TILT, _TOTAL_MASS)),
+    }
+    return "".join(_table(part, columns, title, names) for title, (part, columns) in tables.items() if len(part))
+
+
+def _mass_column(table: "pd.DataFrame") -> _Column:
+    if (table["msini_mjup"].notna() & table["mass_mjup"].isna()).any():
+        return _LEAST_MASS
+    return _STELLAR_MASS if (table["mass_msun"] > _HYDROGEN_BURNS).all() else _MASS
 
 
 def _table(table: "pd.DataFrame", wanted: Sequence[_Column], title: str, names: dict[str, str]) -> str:
-    columns = [column for column in wanted if table[column.name].notna().any()]
+    columns = [
+        column for column in wanted if table.filter([column.name, *_LIMITS.get(column.name, ())[:1]]).count().any()
+    ]
     room, marks = _MEASURE - _GAP * (len(columns) + 2) - _NUMBER_AND_MARKS, Marks()
     header = list(table)
     records = (dict(zip(header, values, strict=True)) for values in table.itertuples(index=False, name=None))
@@ -115,6 +131,7 @@ def _table(table: "pd.DataFrame", wanted: Sequence[_Column], title: str, names: 
 def _orbit(row: dict[str, Any], name: str, columns: Sequence[_Column], room: float, marks: Marks) -> _Orbit:
     """Numbers that would not fit in the `room` go to the notes, the widest first."""
     remarks = [*map(flag_in_print, codes(row["star_flags"]) + codes(row["flags"])), _KINDS.get(row["kind"])]
+    remarks += [condition.note for condition in conditions_on_all(row)]
     numbers, abouts = zip(*(_number(row, column) for column in columns), strict=True)
     notes = [marks.note(remark) for remark in chain(remarks, *abouts) if remark]
     cells = [number_cell(number, stacked=True) if number else Cell(r"\ldots", 0) for number in numbers]
@@ -146,18 +163,19 @@ def _row(orbit: _Orbit, widest_name: float) -> _Row:
 
 def _number(row: dict[str, Any], column: _Column) -> tuple[Number | None, list[str]]:
     """With the notes that it needs."""
-    name, remarks = column.name, []
-    if column in (_MASS, _LEAST_MASS) and row["kind"] == BINARY:  # both stars say more of the masses
+    name, remarks = column.name, _unit_remarks(row, column)
+    if column.words == _MASS.words and row["kind"] == BINARY:  # both stars say more of the masses
         return None, []
-    if known(row.get(LIMITS.get(name, ""))) or (column == _MASS and known(row["mass_limit_mearth"])):
-        limit = row[LIMITS[name]] if name in LIMITS else row["mass_limit_mearth"] / EARTHS_A_JUPITER
-        return upper_limit(limit), [NOT_DETECTED.note, *_unit_remarks(row, column)]
-    if column == _LEAST_MASS and known(row["mass_mjup"]):
-        name, remarks = "mass_mjup", ["The mass is the true one, from a known inclination."]
-    conditions = conditions_on(row, MASSES if name in MASSES else [name])
-    remarks += [f"{column.words}: {condition.brief}." for condition in conditions]
-    number = interval_in(row, name)
-    return number, remarks + _unit_remarks(row, column) if number else []
+    if column == _LEAST_MASS and known(row["mass_mjup"]) and not known(row["msini_limit_mjup"]):
+        name, remarks = "mass_mjup", ["The mass is the true one, and not a minimum."]
+    limit, per_unit = _LIMITS.get(name, ("", 1.0))
+    if known(row.get(limit)):
+        reason, *conditions = conditions_on_limit(row, limit)
+        number: Number | None = upper_limit(row[limit] / per_unit)
+        remarks.append(reason.note)
+    else:
+        number, conditions = interval_in(row, name), conditions_on(row, name)
+    return number, [*remarks, *(f"{column.words}: {each.brief}." for each in conditions)] if number else []
 
 
 def _unit_remarks(row: dict[str, Any], column: _Column) -> list[str]:

@@ -64,7 +64,7 @@ def _remarks(fit: StarFit) -> Iterator[str]:
     words = "Values are posterior medians, with the 16th and 84th percentiles."
     words += (solution_condition if fit.eclipsing else mode_condition)(fit)
     if not (fit.eclipsing or fit.summary["n_planets"]):
-        words += " No planet was detected."
+        words += f" No {'orbit' if fit.astrometric else 'planet'} was detected."
     elif (system := fit.summary.get("time_system")) and system != UNSTATED:
         words += f" Times are in {system}."
     yield words

@@ -22,7 +22,7 @@ def test_a_name_stays_text(name, latex, plain):
 
 def test_no_letter_needs_a_package():
     own = "ensuremath textsuperscript textsubscript textbackslash textbar texttt char textasciicircum textasciitilde"
-    own += " textendash textemdash pm hspace c r u v H i j l L o O ae AE oe OE ss varepsilon varphi"
+    own += " textendash textemdash pm circ hspace c r u v H i j l L o O ae AE oe OE ss varepsilon varphi"
     own += " alpha beta gamma delta zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon chi psi omega"
     own += " Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
     latex = escaped(" ".join(map(chr, range(0x2800))))

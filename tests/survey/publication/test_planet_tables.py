@@ -80,14 +80,17 @@ def test_it_keeps_units_limits_flags_and_conditions_apart(mixed):
     assert rows["unitless", 1]["Kin"] == pytest.approx(mixed.planets.k.iloc[-1], rel=0.02)
     assert rows["undetected", 1]["Kmax"] == 3.21
     assert rows["double-lined", 1]["Msini"] is np.ma.masked and rows["double-lined", 2]["Msini"] > 0
-    assert rows["astrometry", 1]["Cond"] == "omega, Tp: if eccentric; Mass: if the companion is dark"
+    assert rows["astrometry", 1]["Cond"] == (
+        "omega, Tp: if eccentric; Node, omega, Tc: if this is the ascending node; else the angles are 180 deg more; "
+        "Mass, fMast, a: if the companion is dark"
+    )
     assert [rows["planets", 2][label] for label in ("Flags", "SFlags")] == ["long_period", "not_converged"]
     assert rows["planets", 1]["Flags"] is np.ma.masked and "not_converged = The sampler's draws cannot" in text
 
 
 def test_the_latex_has_each_orbit_with_its_own_notes(mixed):
-    velocities, sky = latex_planet_table(mixed).split("Orbits from astrometry alone.")
-    names = [name for name in mixed.planets.star if name != "astrometry"]
+    velocities, sky, images = re.split(r"Orbits from \w+ alone\.", latex_planet_table(mixed))
+    names = [name for name in mixed.planets.star if name not in ("astrometry", "imaged")]
     rows = {}
     for name, (_, cells, notes) in zip(names, rows_with_notes(velocities), strict=True):
         rows.setdefault(name, []).append((cells, notes))
@@ -99,6 +102,7 @@ def test_the_latex_has_each_orbit_with_its_own_notes(mixed):
     assert rows["double-lined"][0][0][3] == r"\ldots"
     assert "not stated" in rows["unitless"][0][1]
     assert "$K$" not in sky and ["dark" in notes for *_, notes in rows_with_notes(sky)] == [True, True]
+    assert ["adds little" in notes for *_, notes in rows_with_notes(images)] == [True, True]
 
 
 def test_a_long_table_is_split_and_loses_no_orbit(odd, run_of):

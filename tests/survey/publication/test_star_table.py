@@ -29,7 +29,9 @@ def test_verdicts_and_conditions_are_in_notes_and_a_page_has_them_in_line(odd):
     assert not notes_on(table, "Time of conjunction")
     assert "not detected" in notes_on(table, "Semi-amplitude $K$") and r"& $< 3.21$ \\" in table
     assert {"Time of periastron, if eccentric [d]", "Semi-amplitude K, not detected: 95% limit [m/s]"} <= {*labels(fit)}
-    assert "0.60, strong evidence that it is circular" in [entry.value for entry in parameter_groups(fit)["Planet 1"]]
+    assert "0.60, strong evidence that it is circular" in [
+        entry.value for entry in next(iter(parameter_groups(fit).values()))
+    ]
 
 
 def test_an_orbit_that_is_surely_eccentric_has_no_condition(odd):
@@ -43,15 +45,22 @@ def test_an_orbit_that_is_surely_eccentric_has_no_condition(odd):
 def test_astrometry_says_what_it_assumes(odd):
     fit = odd.odd_star("star", "astrometry")
     table = latex_table(fit)
-    assert "180 degrees more" in notes_on(table, "Ascending node")
+    assert all(r"180$^\circ$ more" in notes_on(table, label) for label in ("Ascending node", "Argument of"))
     assert "if the companion is dark" in notes_on(table, "Mass $m$")
     assert not notes_on(table, "Inclination")
-    assert all(words in table for words in ("Parallax", "Proper motion", "Acceleration", "Total mass", "$a_0$"))
+    assert all(words in table for words in ("Parallax", "Proper motion", "Acceleration", "$a_0$"))
     assert "Semi-amplitude" not in table and "Instrument" not in table
     assert all("if the companion is dark" in label for label in labels(fit) if re.match(r"Mass[, ]+(if|\[)", label))
-    fit.tables["planets"][0]["p_node"] = 1.0
-    assert not notes_on(latex_table(fit), "Ascending node")
+    imaged = odd.odd_star("star", "imaged")
+    assert "adds little" in next(iter(parameter_groups(imaged))) and "adds little" in latex_table(imaged)
     assert "not measured" in notes_on(latex_table(odd.odd_star("star", "transits")), "Inclination")
+
+
+def test_a_limit_from_positions_does_not_deny_the_velocities(odd):
+    fit = odd.odd_star("star")
+    fit.tables["planets"][0] |= {"mass_limit_mearth": 900.0, "conditional": "mass_limit_mearth: if it is dark"}
+    notes = notes_on(latex_table(fit), "Mass $m$")
+    assert "positions do not show" in notes and "if it is dark" in notes and "not detected" not in notes
 
 
 def test_flags_are_under_the_first_float(odd):

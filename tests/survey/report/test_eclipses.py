@@ -82,7 +82,7 @@ def test_a_solution_in_words_has_what_was_measured_and_no_planets(eclipsing, tmp
     assert "planet" not in (page + words + latex + star._repr_html_()).lower()
     assert "<b>" not in page and "<i>" not in page and r"eb\_1" in latex
     assert all("2 separate solutions" in text for text in (page, words, latex))
-    assert "light white: 1230 ppm" in words and "Light white & $1230$ & ppm" in latex and "None" not in page + words
+    assert "light white: 1230 ppm" in words and "Light white (ppm) & $1230$" in latex and "None" not in page + words
     assert "an eclipsing binary, P = 2.5 d" in repr(star)
     assert re.search(r"\(R1 \+ R2\)/a +0\.1(599|600)", words) and re.search(r"R_2\)/a\$ & \$0\.1(599|600)", latex)
     assert ("K1" in words) == ("$K_1$" in latex) == ("velocity-fold" in figures) == (lines > 0)
