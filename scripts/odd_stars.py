@@ -78,7 +78,7 @@ def odd_star(
         row = cells(InstrumentRow, ("secondary_jitter",) * (kind != "double-lined"))
         tables["instruments"].append(row | {"instrument": f"{NAMES[number % len(NAMES)]} {number}", "n_obs": 30})
     draws = {"mode": np.zeros((1, 2), int), **({"r_sum": np.ones((1, 2))} if kind == "eclipsing" else {})}
-    return StarFit(name, summary, tables, draws)
+    return StarFit(name, summary, tables, draws, {"astrometry": {"epoch": 2457936.875}} if on_sky else {})
 
 
 def odd_stars() -> list[StarFit]:

@@ -84,6 +84,7 @@ def test_the_python_examples(tmp_path, monkeypatch):
         "survey",
         "storage",
         "reports",
+        "tables",
         "evidence",
         "python-model",
         "planning",

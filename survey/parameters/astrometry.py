@@ -5,7 +5,7 @@ from typing import Any
 from fit import StarFit
 from fit.result import CERTAIN
 from survey.parameters.conditions import conditions_on
-from survey.parameters.entries import MAS, NO_UNIT, Entry, Label, Section, entries_of
+from survey.parameters.entries import MAS, NO_UNIT, Condition, Entry, Label, Section, entries_of
 from survey.parameters.numbers import probability
 from survey.summaries.quantities import counted, known
 
@@ -23,6 +23,10 @@ _LABELS = {
 def astrometry_section(fit: StarFit) -> Section:
     summary: dict[str, Any] = fit.summary
     found = entries_of(summary, _LABELS)
+    if "accel_ra" in found:  # the proper motion then changes
+        epoch = fit.priors["astrometry"]["epoch"]
+        then = Condition(f"at {epoch:.3f}", f"At the time {epoch:.3f} d.")
+        found |= {column: found[column].given(then) for column in ("pmra", "pmdec")}
     entries = [entry.given(*conditions_on(summary, column)) for column, entry in found.items()]
     if "accel_ra" in found and known(summary.get("p_acceleration")) and summary["p_acceleration"] < CERTAIN:
         entries.append(Entry(Label("Probability of an acceleration"), NO_UNIT, probability(summary["p_acceleration"])))

@@ -5,7 +5,7 @@ from typing import Any
 
 from fit import StarFit
 from fit.result import CERTAIN
-from fit.summary.kinds import BINARY, orbit_heading, orbit_kinds
+from fit.summary.kinds import BINARY, IMAGED, orbit_heading, orbit_kinds
 from fit.summary.rows import LIMITS
 from survey.parameters.conditions import ALL_PERIODS, AS_GIVEN, conditions_on, conditions_on_all, conditions_on_limit
 from survey.parameters.entries import (
@@ -32,7 +32,7 @@ _LEAST_MASS, _MASS = Label("Minimum mass", r"Minimum mass $m \sin i$"), Label("M
 
 
 def orbit_sections(fit: StarFit, speed: Label) -> Iterator[Section]:
-    kinds, elements = orbit_kinds(fit.tables), _elements(speed)
+    kinds, elements = orbit_kinds(fit.tables), _elements(speed, fit.summary.get("astrometry") == IMAGED)
     planets: list[dict[str, Any]] = fit.tables.get("planets", [])
     for row, kind in zip(planets, kinds, strict=True):
         measured = entries_of(shown_cells(row, kinds), elements)
@@ -47,11 +47,12 @@ def orbit_sections(fit: StarFit, speed: Label) -> Iterator[Section]:
             yield _both_stars(fit.tables["binaries"][0], speed)
 
 
-def _elements(speed: Label) -> Labels:
+def _elements(speed: Label, imaged: bool) -> Labels:
+    axis = "Angular semi-major axis" if imaged else "Photocentre's semi-major axis"
     return {
         "period": (Label("Period P", "Period $P$"), DAY),
         "k": (Label("Semi-amplitude K", "Semi-amplitude $K$"), speed),
-        "a0_mas": (Label("Angular semi-major axis a₀", "Angular semi-major axis $a_0$"), MAS),
+        "a0_mas": (Label(f"{axis} a₀", f"{axis} $a_0$"), MAS),
         "e": (Label("Eccentricity e", "Eccentricity $e$"), NO_UNIT),
         "omega_star_deg": (Label("Star's argument of periastron ω", r"Argument of periastron $\omega_\star$"), DEGREE),
         "incl_deg": (Label("Inclination i", "Inclination $i$"), DEGREE),

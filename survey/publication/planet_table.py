@@ -92,7 +92,7 @@ def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
     amplitude = _Column("k", "Semi-amplitude", "$K$", speed)
     tables = {
         "Orbits from radial velocities": (measured, (_PERIOD, amplitude, _E, _mass_column(measured))),
-        "Orbits from astrometry alone": (photocentres, (_PERIOD, _SIZE, _E, _TILT, _mass_column(photocentres))),
+        "Photocentres from astrometry alone": (photocentres, (_PERIOD, _SIZE, _E, _TILT, _mass_column(photocentres))),
         "Orbits from images alone": (images, (_PERIOD, _AXIS, _E, _TILT, _TOTAL_MASS)),
     }
     return "".join(_table(part, columns, title, names) for title, (part, columns) in tables.items() if len(part))
@@ -105,15 +105,13 @@ def _mass_column(table: "pd.DataFrame") -> _Column:
 
 
 def _table(table: "pd.DataFrame", wanted: Sequence[_Column], title: str, names: dict[str, str]) -> str:
-    columns = [
-        column for column in wanted if table.filter([column.name, *_LIMITS.get(column.name, ())[:1]]).count().any()
-    ]
+    columns = [column for column in wanted if _has_any(table, column)]
     room, marks = _MEASURE - _GAP * (len(columns) + 2) - _NUMBER_AND_MARKS, Marks()
     header = list(table)
     records = (dict(zip(header, values, strict=True)) for values in table.itertuples(index=False, name=None))
     orbits = [_orbit(record, names[record["star"]], columns, room - _NARROWEST_NAME, marks) for record in records]
     # Names get the room that most numbers leave. Any that then make a float too wide start the next.
-    usual = np.quantile([[cell.width for cell in orbit.cells] for orbit in orbits], 0.9, axis=0, method="higher")
+    usual = np.quantile([[cell.width for cell in orbit.cells] for orbit in orbits], 0.98, axis=0, method="higher")
     floats = Floats(
         "table*",
         narrowest=_PAGE,
@@ -126,6 +124,11 @@ def _table(table: "pd.DataFrame", wanted: Sequence[_Column], title: str, names: 
     )
     rows = (_row(orbit, room - max(usual.sum(), sum(cell.width for cell in orbit.cells))) for orbit in orbits)
     return floats.typeset([Note(_REMARK)], rows, partial(_tabular, columns=columns))
+
+
+def _has_any(table: "pd.DataFrame", column: _Column) -> bool:
+    limit, _ = _LIMITS.get(column.name, (column.name, 1.0))
+    return bool(table[column.name].count() or table[limit].count())
 
 
 def _orbit(row: dict[str, Any], name: str, columns: Sequence[_Column], room: float, marks: Marks) -> _Orbit:

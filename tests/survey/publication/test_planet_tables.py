@@ -89,7 +89,7 @@ def test_it_keeps_units_limits_flags_and_conditions_apart(mixed):
 
 
 def test_the_latex_has_each_orbit_with_its_own_notes(mixed):
-    velocities, sky, images = re.split(r"Orbits from \w+ alone\.", latex_planet_table(mixed))
+    velocities, sky, images = re.split(r"from \w+ alone\.", latex_planet_table(mixed))
     names = [name for name in mixed.planets.star if name not in ("astrometry", "imaged")]
     rows = {}
     for name, (_, cells, notes) in zip(names, rows_with_notes(velocities), strict=True):

@@ -47,7 +47,7 @@ def test_astrometry_says_what_it_assumes(odd):
     table = latex_table(fit)
     assert all(r"180$^\circ$ more" in notes_on(table, label) for label in ("Ascending node", "Argument of"))
     assert "if the companion is dark" in notes_on(table, "Mass $m$")
-    assert not notes_on(table, "Inclination")
+    assert not notes_on(table, "Inclination") and "2457936.875" in notes_on(table, "Proper motion")
     assert all(words in table for words in ("Parallax", "Proper motion", "Acceleration", "$a_0$"))
     assert "Semi-amplitude" not in table and "Instrument" not in table
     assert all("if the companion is dark" in label for label in labels(fit) if re.match(r"Mass[, ]+(if|\[)", label))
