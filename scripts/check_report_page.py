@@ -56,10 +56,8 @@ def time_large_survey(page: Page, run: Run, count: int, folder: Path) -> None:
     report, loaded = ReportFolder(folder), list[int]()
     write_assets(report)
     overview = Overview([document["name"] for document in documents], documents)
-    address = write_survey_page(report, DataFolder(report), overview, Extras("large")).as_uri()
-    print(
-        f"{count:,} stars and {len(overview.orbits):,} orbits: the survey's page and tables are {megabytes(folder):.1f} MB"
-    )
+    address = write_survey_page(report, DataFolder(report), overview, Extras(Path("large"))).as_uri()
+    print(f"{count:,} stars and {len(overview.orbits):,} orbits: their page and tables are {megabytes(folder):.1f} MB")
     page.on("request", lambda request: loaded.append(Path(url2pathname(urlsplit(request.url).path)).stat().st_size))
     page.set_viewport_size({"width": 1280, "height": 900})
     steps: dict[str, Callable[[], object]] = {

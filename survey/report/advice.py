@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from fit import Settings, StarFit
 from fit.settings import PLANET_LIMIT
 from fit.summary.flags import Flag
-from survey.report.commands import Commands
+from survey.report.commands import Command, Commands
 
 
 class Case(NamedTuple):
@@ -17,7 +17,7 @@ class Case(NamedTuple):
     commands: Commands
     flag: Flag
 
-    def refit(self, *options: object) -> str:
+    def refit(self, *options: object) -> Command:
         return self.commands.refit(*options)
 
     @property
@@ -36,64 +36,61 @@ class Case(NamedTuple):
         others = (row for name in ("candidates", "planets", "binaries") for row in tables.get(name, []))
         return next((row["period"] for row in (*flagged, *others)), 1.0)
 
-    def inspect(self) -> str:
+    def inspect(self) -> Command:
         return self.commands.inspect()
 
-    def exact(self) -> str:
+    def exact(self) -> Command:
         return self.refit("--model", "exact")
 
-    def reseed(self) -> str:
+    def reseed(self) -> Command:
         return self.refit("--seed", self.settings.seed + 1)
 
-    def plan(self) -> str:
+    def plan(self) -> Command:
         """Only velocities can be planned. For other data, the figures show what is missing."""
         if not self.velocities_alone:
             return self.figures()
         assert self.fit.observations is not None
-        undated = ("--time-zero", "JD") * (self.fit.observations.time_zero is None)
-        return self.commands.about("plan", "--nights", 90, *undated)
+        return self.commands.plan(self.fit.observations.time_zero is not None)
 
-    def figures(self) -> str:
-        return self.commands.about("report")
+    def figures(self) -> Command:
+        return self.commands.figures()
 
-    def with_orbits(self, count: int, *options: object) -> str:
+    def with_orbits(self, count: int, *options: object) -> Command:
         return self.refit("--planets", min(max(count, len(self.settings.planet)), PLANET_LIMIT), *options)
 
-    def evidence(self) -> str:
+    def evidence(self) -> Command:
         if not self.velocities_alone or self.fit.tables.get("binaries"):
             return self.reseed()
-        return self.commands.refit("--planets", f"{max(self.orbits - 1, 0)}-{self.orbits}", command="evidence")
+        return self.commands.evidence(f"{max(self.orbits - 1, 0)}-{self.orbits}")
 
-    def not_a_planet(self) -> str:
+    def not_a_planet(self) -> Command:
         if self.fit.astrometric:
             return self.figures()
         return self.refit("--not-planet", f"{0.97 * self.period:.3f}-{1.03 * self.period:.3f}")
 
-    def sample_again(self) -> str:
+    def sample_again(self) -> Command:
         if self.fit.summary.get("sampler") == "smc" and self.orbits:
             return self.refit("--min-period", f"{self.period / 3:.4g}", "--max-period", f"{3 * self.period:.4g}")
         if self.settings.sampler != "hmc":
             return self.refit("--sampler", "hmc")
-        return self.refit("--draws", min(4 * self.settings.draws, 100_000), "--seed", self.settings.seed + 1)
+        return self.refit("--draws", min(16 * self.settings.draws, 100_000), "--seed", self.settings.seed + 1)
 
-    def widen(self) -> str:
+    def widen(self) -> Command:
         if self.orbits and self.period < 2 * self.settings.shortest_period:
             return self.refit("--min-period", f"{max(self.settings.shortest_period / 4, 0.01):.3g}")
         if self.settings.max_period and self.period > self.settings.max_period / 2:
             return self.refit("--max-period", f"{min(10 * self.settings.max_period, 1e8):.4g}")
         return self.refit("--config", "priors.toml")
 
-    def with_facts(self) -> str:
+    def with_facts(self) -> Command:
         return self.refit("--stars", "known.csv")
 
 
 class Advice(NamedTuple):
     limit: str
     action: str
-    command: Callable[[Case], str]
+    command: Callable[[Case], Command]
 
-
-_MORE_DATA = "More data will settle it. For velocities, this ranks the coming nights by what they would tell."
 
 ADVICE = {
     Flag.SPOT_CHECK_FAILED: Advice(
@@ -145,7 +142,7 @@ ADVICE = {
     ),
     Flag.COMPETING_PERIOD: Advice(
         "The leading period must hold 90% of the probability; for eclipses, no other may hold 5%.",
-        f"Quote the other periods with this one. {_MORE_DATA}",
+        "Quote the other periods with this one, or take more data to tell them apart.",
         Case.plan,
     ),
     Flag.PARALLAX_PERIOD: Advice(
@@ -182,12 +179,12 @@ ADVICE = {
     ),
     Flag.INTERACTING: Advice(
         "Two planets within 4% of 2:1, 3:2 or 4:3 together exceed 1/2,000 of a solar mass.",
-        "Start an N-body fit from these elements. This prints the cleaned velocities for one.",
-        lambda case: f"{case.inspect()} --csv",
+        "Start an N-body fit from these elements. The command prints the cleaned velocities for one.",
+        lambda case: case.commands.inspect("--csv"),
     ),
     Flag.UNSEEN_PERIASTRON: Advice(
         "e is over 0.4, and in most draws no epoch lies in 100° of true anomaly around periastron.",
-        f"Treat K and e as lower limits. {_MORE_DATA}",
+        "Do not quote K and e as measured until a periastron has been observed.",
         Case.plan,
     ),
     Flag.CORRELATED_NOISE: Advice(
@@ -218,7 +215,7 @@ ADVICE = {
     ),
     Flag.PHASE_COVERAGE: Advice(
         "40% of the orbit has no data; or e is over 0.5, and the bounds on K differ by over 60%.",
-        _MORE_DATA,
+        "Take more data in the part of the orbit that has none.",
         Case.plan,
     ),
     Flag.EXCESS_SCATTER: Advice(
@@ -243,7 +240,7 @@ ADVICE = {
     ),
     Flag.LONG_PERIOD: Advice(
         "The 84th percentile of the period exceeds the span of the data.",
-        f"Quote the period and the mass as lower limits. {_MORE_DATA}",
+        "Say that the orbit is incomplete when you quote it, and go on observing.",
         Case.plan,
     ),
     Flag.POSSIBLE_PLANET: Advice(
@@ -269,7 +266,7 @@ class Flagged(NamedTuple):
     meaning: str
     limit: str
     action: str
-    command: str
+    command: Command
 
 
 def flags_of(fit: StarFit, settings: Settings, commands: Commands) -> list[Flagged]:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from fit.summary.kinds import ECLIPSING, found_kinds, orbit_heading
 from fit.summary.rows import LIMITS
-from survey.summaries import velocity_unit, with_errors
+from survey.parameters.numbers import interval_in, to_digits, upper_limit
+from survey.summaries import velocity_unit
 from survey.summaries.quantities import known
 
 Cells = dict[str, Any]
@@ -34,14 +35,14 @@ class Row(NamedTuple):
 STAR_COLUMNS = (
     Column("star", "Star"),
     Column("status", "Status"),
-    Column("review_score", "Score", ".3g", True),
-    Column("n_obs", "Epochs", ".9g", True),
-    Column("n_fluxes", "Fluxes", ".9g"),
-    Column("n_positions", "Positions", ".9g"),
     Column("orbits", "Orbits", ".9g", True),
     Column("period", "P (d)", ".6g"),
     Column("k", "K", ".3g"),
     Column("unit", "Unit of K"),
+    Column("review_score", "Score", ".3g", True),
+    Column("n_obs", "Epochs", ".9g", True),
+    Column("n_fluxes", "Fluxes", ".9g"),
+    Column("n_positions", "Positions", ".9g"),
     Column("noise", "Noise"),
     Column("astrometry", "Astrometry"),
     Column("rhat", "R-hat", ".3f", True),
@@ -126,6 +127,5 @@ def _codes(row: Cells) -> list[str]:
 def _estimate(row: Cells, key: str) -> str:
     """A known planet that is not detected has a limit in its place."""
     if known(row.get(LIMITS.get(key, ""))):
-        return f"< {row[LIMITS[key]]:.3g}"
-    values = [row.get(key + end) for end in ("", "_lo", "_hi")]
-    return with_errors(*values) if all(map(known, values)) else f"{row[key]:.6g}"  # type: ignore[arg-type]
+        return upper_limit(row[LIMITS[key]]).text
+    return (interval_in(row, key) or to_digits(row[key], 6)).text.replace(" -", " −")

@@ -3,10 +3,22 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from survey.store.report_folder import file_name
 
-FILE = "FILE"  # for the reader to replace: a run does not record where its input was
+# A run does not record where its input was.
+_FILE = "Put the star's file in place of FILE, with any options that it was read with:"
+
+
+class Command(NamedTuple):
+    purpose: str
+    line: str
+
+    @classmethod
+    def of(cls, purpose: str, *words: object) -> "Command":
+        """`words` follow the program's name."""
+        return cls(purpose, " ".join(["rvemu", *(quoted(str(word)) for word in words)]))
 
 
 def quoted(word: str) -> str:
@@ -17,6 +29,15 @@ def quoted(word: str) -> str:
     return "$'{}'".format("".join(chr(code) if bytes([code]).isalnum() else f"\\x{code:02x}" for code in codes))
 
 
+def survey_commands(folder: Path) -> dict[str, Command]:
+    injecting = "This injects planets into each star's velocities. A report written afterwards shows the result:"
+    saving = "This saves the survey's figures as PNG and PDF files:"
+    return {
+        "completeness": Command.of(injecting, "completeness", folder),
+        "figures": Command.of(saving, "report", folder, "--pdf", "--pages", 0),
+    }
+
+
 @dataclass(frozen=True)
 class Commands:
     """For the star of this `name` in the run in `folder`."""
@@ -24,26 +45,36 @@ class Commands:
     folder: Path
     name: str
 
-    def about(self, command: str, *options: object) -> str:
-        """One that takes the run's folder and --star."""
-        return _line(command, self.folder, *self._named("--star"), *options)
+    def figures(self) -> Command:
+        purpose = "This saves the star's figures, with corner plots and traces, as PNG and PDF files:"
+        return Command.of(purpose, "report", self.folder, *self._named("--star"), "--pdf")
 
-    def refit(self, *options: object, command: str = "fit") -> str:
-        """With the stored data and settings, but for these `options`, into a folder of its own."""
-        purpose = str(options[0]).removeprefix("--") if options and command == "fit" else command
-        out = f"refits/{file_name(self.name)}-{purpose}"
-        return _line(command, self.folder, *self._named("--name"), *options, "--out", out)
+    def plan(self, dated: bool) -> Command:
+        """Unless its times are `dated`, the reader must say from when they count."""
+        purpose = "This ranks the coming nights by what a new velocity would tell"
+        purpose += ":" if dated else ". Put the Julian date from which the star's times count in place of JD:"
+        options = "--nights", 90, *("--time-zero", "JD") * (not dated)
+        return Command.of(purpose, "plan", self.folder, *self._named("--star"), *options)
 
-    def reread(self, *options: object) -> str:
-        """A fit from the star's own file."""
-        return _line("fit", FILE, *options, "--out", f"refits/{file_name(self.name)}")
+    def refit(self, *options: object) -> Command:
+        purpose = "This fits the star's stored data again, into a new folder, and changes only what it names:"
+        out = f"{self._out}-{str(options[0]).removeprefix('--')}"
+        return Command.of(purpose, "fit", self.folder, *self._named("--name"), *options, "--out", out)
 
-    def inspect(self) -> str:
-        return _line("inspect", FILE)
+    def evidence(self, counts: str) -> Command:
+        purpose = "This compares numbers of planets by nested sampling, on the star's stored data:"
+        options = "--planets", counts, "--out", f"{self._out}-evidence"
+        return Command.of(purpose, "evidence", self.folder, *self._named("--name"), *options)
+
+    def reread(self, *options: object) -> Command:
+        return Command.of(_FILE, "fit", "FILE", *options, "--out", self._out)
+
+    def inspect(self, *options: object) -> Command:
+        return Command.of(_FILE, "inspect", "FILE", *options)
+
+    @property
+    def _out(self) -> str:
+        return f"refits/{file_name(self.name)}"
 
     def _named(self, option: str) -> list[str]:
         return [f"{option}={self.name}"] if self.name.startswith("-") else [option, self.name]
-
-
-def _line(*words: object) -> str:
-    return " ".join(["rvemu", *(quoted(str(word)) for word in words)])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fit import StarFit
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, orbit_kinds
-from survey.report.commands import Commands
+from survey.report.commands import Command, Commands
 from survey.summaries.quantities import known
 
 TABLE = "masses.csv"
@@ -15,7 +15,7 @@ TABLE = "masses.csv"
 
 class MassAdvice(NamedTuple):
     words: str
-    command: str = ""
+    command: Command | None = None
     table: str = ""  # the lines of `TABLE`
 
 
@@ -26,7 +26,7 @@ def mass_advice(fit: StarFit, commands: Commands) -> MassAdvice | None:
     if fit.eclipsing and "k2" not in fit.draws:
         return MassAdvice("Masses and radii need both stars' velocities. Put them in the star's folder, and fit again.")
     if (rows or fit.eclipsing) and fit.summary.get("n_obs") and fit.summary["rv_unit"] == UNSTATED:
-        words = "Masses need the unit of the velocities, which the file does not state. Give it as m/s or km/s:"
+        words = "Masses need the velocities' unit, which the file does not state. Put m/s or km/s for UNIT."
         return MassAdvice(words, commands.reread("--rv-unit", "UNIT"))
     if fit.summary.get("astrometry") == "imaged" and not fit.summary["n_obs"]:
         return MassAdvice("Images weigh the two bodies together. The companion's own mass needs the star's velocities.")

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fit import Settings, StarFit
-from fit.result import CERTAIN
 from fit.search.record import DETECTION_ODDS
 
 _SHOWN = 0.01  # of the probability
@@ -14,7 +13,7 @@ _SHOWN = 0.01  # of the probability
 class Model(NamedTuple):
     row: dict[str, Any]  # of counts.csv
     noise: str
-    reported: str  # empty unless the draws are of this model
+    share: float  # of the draws: zero unless it is reported
 
 
 class ModelsTried(NamedTuple):
@@ -34,10 +33,9 @@ def models_tried(fit: StarFit, settings: Settings) -> ModelsTried | None:
     leading, others = list[Model](), list[Model]()
     for number, row in enumerate(rows):
         share = shares.get(number, 0.0)
-        reported = "reported" + f" ({share:.0%} of the draws)" * (share < CERTAIN) if share else ""
         first = not number or rows[number - 1]["planets"] != row["planets"]
-        shown = reported or first or row["probability"] >= _SHOWN
-        (leading if shown else others).append(Model(row, _noise(fit.summary | row), reported))
+        shown = share or first or row["probability"] >= _SHOWN
+        (leading if shown else others).append(Model(row, _noise(fit.summary | row), share))
     counts = sorted({row["planets"] for row in rows})[1:]
     at_least = {count: sum(row["probability"] for row in rows if row["planets"] >= count) for count in counts}
     return ModelsTried(_rule(fit, settings), at_least, leading, others)

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from survey.report.packing import printable
+from survey.report.site import star_link
 
 
 def figure_text(value: Any, spec: str = ".4g") -> str:
@@ -25,6 +26,7 @@ def _templates() -> jinja2.Environment:
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
     templates.filters["figure"] = figure_text
+    templates.globals["link"] = star_link
     return templates
 
 

@@ -10,7 +10,6 @@ from survey.kernel_cache import caching_kernels
 from survey.publication import latex_table, write_survey_tables
 from survey.reading.spelling import require_matches
 from survey.report import FIGURE_STARS
-from survey.report.commands import quoted
 from survey.report.completeness import ShownCompleteness
 from survey.report.packing import pack
 from survey.report.pages import whole_page
@@ -92,8 +91,7 @@ def _of_survey(report: ReportFolder, run: Run, overview: Overview, progress: Pro
     write_star_frame(report, data, run, {name: page for name, page in galleries.items() if page in recorded})
     files = [*_catalogues(run, overview), *(File(*item) for item in write_survey_tables(report, run).items())]
     files += [File(GALLERY, "Figures for papers")] * (GALLERY in report)
-    commands = {name: f"rvemu {name} {quoted(str(folder))}" for name in ("report", "completeness")}
-    extras = Extras(folder.name, len(run.pending), files, completeness.words(), completeness.lines(), commands)
+    extras = Extras(folder, len(run.pending), files, completeness.words(), completeness.lines())
     return write_survey_page(report, data, overview, extras)
 
 

@@ -1,5 +1,6 @@
 """One star's page: its text, and the charts that the browser draws into it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,17 +8,16 @@ from typing import Any, NamedTuple
 
 from fit import Settings, StarFit
 from fit.summary.kinds import found_kinds, kinds_in_words, orbit_heading, orbit_kinds
-from survey.parameters import parameter_groups
-from survey.parameters.entries import Groups
+from survey.parameters import parameter_sections
+from survey.parameters.entries import Section
 from survey.publication import latex_table
 from survey.report.advice import flags_of
 from survey.report.catalogue import orbit_table
-from survey.report.charts.selection import StarCharts, star_charts
+from survey.report.charts.selection import ODDITIES, StarCharts, star_charts
 from survey.report.commands import Commands
 from survey.report.masses import mass_advice
 from survey.report.models_tried import models_tried
 from survey.report.pages import render
-from survey.report.site import star_link
 from survey.summaries import (
     VELOCITIES_ALONE,
     data_in_words,
@@ -30,7 +30,7 @@ from survey.summaries import (
 )
 from survey.summaries.quantities import counted, known
 
-_NUISANCES = ("Instrument ", "All instruments", "Noise")
+_NUISANCES = ("Noise", "All instruments", "Instrument ")  # how the names of their sections start
 _NOISES = {
     "white": "Each instrument's jitter is added to its errors, and no epoch shares it with another.",
     "nightly": "The exposures of one night share part of their jitter.",
@@ -38,6 +38,8 @@ _NOISES = {
     "rotation": "Besides the jitter and short-lived noise, there is a signal that turns with the star, and evolves.",
     "gp": "Besides the jitter, there is the quasi-periodic Gaussian process of the settings.",
 }
+
+logger = logging.getLogger(__name__)
 
 
 class Link(NamedTuple):
@@ -60,15 +62,23 @@ class Block(NamedTuple):
     """Parameters, and the `place` of the charts that go beside them."""
 
     place: str
-    groups: Groups
+    sections: list[Section]
     note: str = ""
 
 
 def star_page(fit: StarFit, around: Surroundings) -> dict[str, Any]:
     """Its `html`, and the `charts` that this refers to by number."""
+    try:
+        return _star_page(fit, around)
+    except ODDITIES as error:
+        logger.warning("could not write the page of %s: %r", fit.name, error)
+        return {"html": render("unwritten.html", name=fit.name, around=around, fault=repr(error)), "charts": []}
+
+
+def _star_page(fit: StarFit, around: Surroundings) -> dict[str, Any]:
     commands, measured = Commands(around.folder, fit.name), [row for row in around.completeness if known(row["period"])]
-    charts, groups = star_charts(fit, measured), parameter_groups(fit) if fit.draws else {}
-    nuisances = {heading: entries for heading, entries in groups.items() if heading.startswith(_NUISANCES)}
+    charts, sections = star_charts(fit, measured), parameter_sections(fit) if fit.draws else []
+    nuisances = [section for start in _NUISANCES for section in sections if section.name.startswith(start)]
     html = render(
         "star.html",
         name=fit.name,
@@ -80,7 +90,7 @@ def star_page(fit: StarFit, around: Surroundings) -> dict[str, Any]:
         opening=" ".join(_opening(fit)),
         flags=flags_of(fit, around.settings, commands),
         overview=orbit_table(fit.name, fit.summary, fit.tables),
-        blocks=_blocks(fit, {heading: groups[heading] for heading in groups if heading not in nuisances}, charts),
+        blocks=_blocks(fit, [section for section in sections if not section.name.startswith(_NUISANCES)], charts),
         condition=(solution_condition if fit.eclipsing else mode_condition)(fit),
         masses=mass_advice(fit, commands) if fit.draws else None,
         nuisances=nuisances,
@@ -90,25 +100,24 @@ def star_page(fit: StarFit, around: Surroundings) -> dict[str, Any]:
         no_completeness=next((row["message"] for row in around.completeness if not measured), None),
         latex=latex_table(fit) if fit.draws else "",
         commands=commands,
-        link=star_link,
         has_data=fit.observations is not None,
     )
     return {"html": html, "charts": charts.charts}
 
 
-def _blocks(fit: StarFit, groups: Groups, charts: StarCharts) -> list[Block]:
-    """Each orbit's, and then the astrometry's. Any other group of parameters joins the block before it."""
+def _blocks(fit: StarFit, sections: list[Section], charts: StarCharts) -> list[Block]:
+    """Each orbit's, and then the astrometry's. Any other of the `sections` joins the block before it."""
     kinds, blocks = orbit_kinds(fit.tables), list[Block]()
     orbits = {orbit_heading(kinds, n): (n, row) for n, row in enumerate(fit.tables.get("planets", []), 1)}
-    for heading, entries in groups.items():
-        if orbit := orbits.get(heading.partition(",")[0]):
-            blocks.append(Block(f"orbit {orbit[0]}", {}, other_node(orbit[1])))
-        elif heading.startswith("Astrometry"):
-            blocks.append(Block("sky", {}))
+    for section in sections:
+        if orbit := orbits.get(section.name):
+            blocks.append(Block(f"orbit {orbit[0]}", [], other_node(orbit[1])))
+        elif section.name.startswith("Astrometry"):
+            blocks.append(Block("sky", []))
         elif not blocks:
-            blocks.append(Block("orbit 1", {}))
-        blocks[-1].groups[heading] = entries
-    return blocks + [Block("sky", {})] * bool(charts.at("sky") and all(block.place != "sky" for block in blocks))
+            blocks.append(Block("orbit 1", []))
+        blocks[-1].sections.append(section)
+    return blocks + [Block("sky", [])] * bool(charts.at("sky") and all(block.place != "sky" for block in blocks))
 
 
 def _opening(fit: StarFit) -> Iterator[str]:

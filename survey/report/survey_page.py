@@ -1,8 +1,8 @@
 """A survey's page, and the files from which it loads the rows that are looked at."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from fit.summary.kinds import found_kinds, kinds_in_words
 from survey.report.advice import ADVICE
 from survey.report.catalogue import ORBIT_COLUMNS, STAR_COLUMNS, Column, Row, orbit_rows, shown_columns, star_row
 from survey.report.charts.spec import Axis, Guides, Layer
+from survey.report.commands import survey_commands
 from survey.report.packing import pack
 from survey.report.pages import whole_page
-from survey.report.site import DataFolder, star_link
+from survey.report.site import DataFolder
 from survey.store.report_folder import PAGE, ReportFolder
 from survey.store.shards import Document
 from survey.summaries import sought_kind
@@ -79,12 +80,11 @@ class File(NamedTuple):
 class Extras:
     """What a survey's page shows besides its rows."""
 
-    title: str
+    folder: Path  # the run's
     pending: int = 0
     files: Sequence[File] = ()
     completeness: Sequence[str] = ()
     completeness_lines: Sequence[Layer] = ()
-    commands: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_survey_page(report: ReportFolder, data: DataFolder, overview: Overview, extras: Extras) -> Path:
@@ -99,7 +99,8 @@ def write_survey_page(report: ReportFolder, data: DataFolder, overview: Overview
     sought = sought_kind(*(sum(row.values.get(key, 0) for row in overview.stars) for key in ("n_obs", "n_fluxes")))
     page = whole_page(
         "survey.html",
-        title=extras.title,
+        title=extras.folder.name,
+        commands=survey_commands(extras.folder),
         extras=extras,
         overview=overview,
         found=kinds_in_words(overview.kinds.elements(), sought),
@@ -108,7 +109,6 @@ def write_survey_page(report: ReportFolder, data: DataFolder, overview: Overview
         flags=[(flag, flags[flag.code], ADVICE[flag]) for flag in Flag if flags[flag.code]],
         plots=plots,
         tables=tables,
-        link=star_link,
         packed=pack({"data": data.name, "rows_a_file": ROWS_A_FILE, "tables": tables, "plots": plots}),
     )
     return report.write(PAGE, page)

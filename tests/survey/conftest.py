@@ -260,6 +260,7 @@ def make_astrometric(kind="orbit", name="sky", seed=0):
     if star.orbits:
         masses = {key: truth[key] * rng.normal(1, 0.05, 99) for key in ("mass_msun", "mass_mjup")}
         fixed = {"planet": 1, "mode_weight": 1.0, "p_node": 0.5, "p_eccentric": 0.75, "rv_unit": None}
+        fixed |= {"eccentricity_verdict": "ambiguous"}
         planets = [
             cells(PlanetRow, draws | masses) | fixed | {"conditional": None if imaged else "mass: if it is dark"}
         ]
@@ -269,7 +270,7 @@ def make_astrometric(kind="orbit", name="sky", seed=0):
     summary = {"status": "ok", "astrometry": kind, "n_obs": 0, "n_planets": len(planets), "rv_unit": None}
     summary |= {"sampler": "hmc", "model": "emulator", "ess": 500.0, "rhat": 1.001, "max_delta_lnl": 0.0}
     summary |= cells(StarRow, draws) | {"n_positions": data.astrometry.epochs, "n_position_outliers": len(wild)}
-    priors = {"astrometry": {"kind": data.astrometry.kind}}
+    priors = {"astrometry": {"kind": data.astrometry.kind, "epoch": 2_457_936.875}}
     return StarFit(name, summary, {"planets": planets, "position_outliers": wild}, draws, priors, {}, data)
 
 

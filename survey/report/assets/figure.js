@@ -21,7 +21,7 @@ class Figure {
       watchPointer(panel, tooltip);
       panel.canvas.addEventListener("dblclick", () => this.unzoom());
     }
-    this.observer = new ResizeObserver(() => this.width && this.width !== element.clientWidth && this.draw());
+    this.observer = new ResizeObserver(() => this.width !== undefined && this.width !== element.clientWidth && this.draw());
     this.observer.observe(element);
   }
 
@@ -60,6 +60,7 @@ class Figure {
 
   draw() {
     this.width = this.element.clientWidth;
+    if (this.width < 100) return; // not laid out
     const x = this.zoomed ?? this.home ?? this.limitsOfX();
     const all = this.panels.map((panel) => panel.datasets(x));
     const shown = all.map((datasets) => datasets.filter((dataset) => this.isShown(dataset)));

@@ -40,10 +40,9 @@ function pointDatasets(layer) {
     if (Number.isNaN(value + x[row])) return;
     groups[rows.group?.[row] ?? 0].push({ x: x[row], y: value, row, faint: faint.has(row), discounted: discounted.has(row) });
   });
-  const radius = layer.size ?? Math.min(Math.max(40 / Math.sqrt(y.length), 1), 3.2);
   return rows.groups.flatMap(({ label, colour, marker, hollow, hidden }, n) => {
     const [tint, opacity] = [PALETTE[colour], y.length > 2000 ? "99" : "e0"];
-    const style = { pointStyle: MARKERS[marker], pointRadius: radius * (marker ? 1.2 : 1), borderWidth: hollow ? 1.2 : 0 };
+    const style = { pointStyle: MARKERS[marker], borderWidth: hollow ? 1.2 : 0 };
     const key = { colour: tint, sign: (hollow ? "○□◇△" : "●■◆▲")[marker], hidden };
     const look = (alpha) => ({ ...style, borderColor: tint + alpha, backgroundColor: hollow ? "#ffffffb0" : tint + alpha });
     const [pale, plain] = [true, false].map((wanted) => groups[n].filter((point) => point.faint === wanted));

@@ -33,13 +33,17 @@ async function copyBeside(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
+// A table that is too wide says so at its top, with buttons, since its scroll bar may be far below.
 function watchTables() {
-  const observer = new ResizeObserver(() => {
-    for (const box of document.querySelectorAll(".scrolls")) {
-      box.classList.toggle("overflowing", box.scrollWidth > box.clientWidth + 1);
-    }
-  });
-  for (const element of document.querySelectorAll(".scrolls, .scrolls table")) observer.observe(element);
+  for (const box of document.querySelectorAll(".scrolls")) {
+    const button = (arrow, ariaLabel, side) => make("button", { ariaLabel, onclick: () => box.scrollBy(side * 0.5 * box.clientWidth, 0) }, arrow);
+    const hint = make("div", { className: "sideways" }, "Scroll for more columns", button("←", "Left", -1), button("→", "Right", 1));
+    const update = () => (hint.hidden = box.scrollWidth <= box.clientWidth + 1);
+    const observer = new ResizeObserver(update);
+    for (const element of [box, box.firstElementChild]) observer.observe(element);
+    box.before(hint);
+    update();
+  }
 }
 
 // A page that fills in after it loads is too short when the browser tries to scroll to where its reader was.

@@ -59,16 +59,19 @@ class Panel {
     const [width, height] = [this.box.clientWidth, this.box.clientHeight];
     this.margin = margin;
     this.chart ??= new Chart(this.canvas, { type: "scatter", options: this.options(), plugins: [PAINTING] });
+    this.chart.resize(width, height);
     if (this.spec.equal) limits = this.equalised(limits);
     const [across, up] = ["x", "y"].map((name) => shareOf(this.axes[name], limits[name]));
     const within = (share) => share >= 0 && share <= 1;
+    const crowd = datasets.reduce((total, { points, data }) => total + (points ? data.filter(({ x }) => within(across(x))).length : 0), 0);
     const shown = datasets.map((dataset, n) => {
       const order = datasets.length - n; // later layers lie on top
       if (!dataset.points) return { ...dataset, order, clip: 0 };
       const inView = dataset.data.filter(({ x }) => within(across(x)));
       const beyond = this.zoomed || this.spec.equal ? [] : inView.filter(({ y }) => !within(up(y)) && Number.isFinite(up(y)));
       const data = uncrowded(inView.filter(({ y }) => within(up(y))), across, up, width, height);
-      return { ...dataset, order, data, beyond };
+      const radius = dataset.points.size ?? Math.min(Math.max(2.2 * Math.sqrt(width / crowd), 1), 3.2);
+      return { ...dataset, order, data, beyond, pointRadius: radius * (dataset.pointStyle === "circle" ? 1 : 1.2) };
     });
     this.update(shown, limits);
     return shown.reduce((total, { beyond }) => total + (beyond?.length ?? 0), 0);
@@ -93,7 +96,7 @@ class Panel {
     if (name === "y") return ticksOf(this.axes.y, limits, Math.max(this.box.clientHeight / 48, 3));
     const room = this.box.clientWidth - this.margin;
     const longest = Math.max(...ticksOf(this.axes.x, limits, 8).map(({ text }) => text.length));
-    return ticksOf(this.axes.x, limits, Math.max(room / Math.max(8 * longest + 30, 60), 2));
+    return ticksOf(this.axes.x, limits, Math.max(room / Math.max(8 * longest + 30, 70, room / 12), 2));
   }
 
   scale(name) {
@@ -118,6 +121,6 @@ class Panel {
     const onPanStart = ({ event }) => event.pointerType !== "touch";
     const pan = { enabled: true, mode: "xy", modifierKey: "shift", onPanStart, onPanComplete: done };
     const plugins = { legend: false, tooltip: false, zoom: { zoom, pan } };
-    return { animation: false, maintainAspectRatio: false, events: [], plugins, scales: { x: this.scale("x"), y: this.scale("y") } };
+    return { animation: false, responsive: false, maintainAspectRatio: false, events: [], plugins, scales: { x: this.scale("x"), y: this.scale("y") } };
   }
 }

@@ -13,13 +13,14 @@ class Scatter {
     this.element.style.minHeight = "22.5rem";
     this.element.after(this.note);
     this.seen = catalogue.count <= LOADED_AT_ONCE;
-    new IntersectionObserver((entries) => {
+    this.observer = new IntersectionObserver((entries) => {
       this.seen = catalogue.count <= LOADED_AT_ONCE || entries.at(-1).isIntersecting;
       this.refresh().catch((error) => showFault(error, figure));
-    }).observe(figure);
+    });
   }
 
   show(places) {
+    this.observer.observe(this.element); // not before, or it would be in view where the table is about to be
     if (places.length !== this.places?.length || places.some((place, n) => place !== this.places[n])) this.places = places;
     return this.refresh();
   }

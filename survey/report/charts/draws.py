@@ -90,7 +90,7 @@ def _quantities(fit: StarFit, draws: Draws) -> Iterator[Quantity]:
             own = Numbers.of(values[leading], 300, log).step
             numbers = Numbers(values, own, log) if own else Numbers.of(values, 300, log)
             yield Quantity(
-                Axis(name + words, unit.replace(_SPEED, velocity_unit(fit.summary["rv_unit"])), log), numbers
+                Axis(name + words, unit.replace(_SPEED, velocity_unit(fit.summary.get("rv_unit"))), log), numbers
             )
 
 

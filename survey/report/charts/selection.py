@@ -15,6 +15,9 @@ from survey.report.charts.light import LightCharts
 from survey.report.charts.sky import sky_charts
 from survey.report.charts.spec import Chart, DrawsChart
 
+# What one odd star may raise, which must not cost a survey its report.
+ODDITIES = (InputError, ValueError, ArithmeticError, LookupError, TypeError)
+
 logger = logging.getLogger(__name__)
 
 
@@ -42,7 +45,7 @@ class StarCharts:
         try:
             with np.errstate(all="ignore"):
                 chart = make(*arguments)
-        except (InputError, ValueError, ArithmeticError, LookupError) as error:  # one odd star must not cost a report
+        except ODDITIES as error:
             if str(error) not in self.faults:
                 logger.warning("could not draw all of %s: %s", self.name, error)
             self.faults[str(error)] = None
@@ -91,12 +94,13 @@ def _of_fluxes(page: StarCharts, fit: StarFit) -> None:
 
 
 def _of_positions(page: StarCharts, fit: StarFit) -> None:
-    sky = sky_charts(fit)
-    for planet in seen_orbits(fit):
+    sky, seen = sky_charts(fit), seen_orbits(fit)
+    for planet in seen:
         page.add(f"orbit {planet + 1}", sky.orbit, planet)
-    gaia = sky.data.kind == "gaia"
+    # Beside the first orbit goes whichever shows its data best.
+    gaia, first = sky.data.kind == "gaia", f"orbit {seen[0] + 1}" if seen else "sky"
     if fit.astrometric or not gaia:
-        page.add("sky", sky.path)
-    page.add("data", sky.against_time)
+        page.add("sky" if gaia else first, sky.path)
+    page.add((first if gaia else "sky") if fit.astrometric else "data", sky.against_time)
     if fit.astrometric and gaia:
         page.add("periods", periods.sky_periodogram, fit)

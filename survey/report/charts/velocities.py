@@ -45,11 +45,15 @@ class Measurements:
     def __init__(self, data: Observations, component: np.ndarray, scatter: np.ndarray, is_outlier: np.ndarray) -> None:
         self.rows, self.unit = velocity_rows(data, component, is_outlier), velocity_unit(data.unit)
         self._data, self._scatter, self._is_outlier = data, scatter, is_outlier
+        self._stars = [component == star for star in np.unique(component)]
         self._bars = spec.measured(data.error, data.error), spec.measured(scatter, data.error)
 
     def points(self, values: np.ndarray, fold: Fold | None = None, amplitude: float = 0.0) -> Points:
         """Those that say little of a curve of this `amplitude` are faint."""
-        faint = np.flatnonzero(~is_telling(self._scatter, self._is_outlier, amplitude))
+        telling = np.zeros(len(values), bool)
+        for own in self._stars:  # a binary's fainter star is not noise
+            telling[own] = is_telling(self._scatter[own], self._is_outlier[own], amplitude)
+        faint = np.flatnonzero(~telling)
         return Points(self.rows, spec.measured(values, self._data.error), fold, *self._bars, faint=faint)
 
     def residuals(self, values: np.ndarray, fold: Fold | None = None) -> Panel:
@@ -173,17 +177,18 @@ class VelocityCharts:
             for star in (model.stars if kinds[planet] == BINARY else (1,))
         ]
         layers.append(self._seen.points(alone, fold, row["k"]))
-        if len(time) >= _FEWEST_TO_BIN and row["k"] < 3 * np.median(model.scatter) and kinds[planet] != BINARY:
-            layers.append(self._binned(((time - fold.epoch) / period + 0.5) % 1, alone))
+        kept = is_telling(model.scatter, model.is_outlier)
+        if kept.sum() >= _FEWEST_TO_BIN and row["k"] < 3 * np.median(model.scatter[kept]) and kinds[planet] != BINARY:
+            layers.append(_binned(((time[kept] - fold.epoch) / period + 0.5) % 1, alone[kept], model.scatter[kept]))
         caption = "At the median period, with the rest of the model subtracted."
         title = f"Velocities folded on {orbit_name(kinds, planet + 1)}"
         x = Axis("Phase from conjunction", limits=(-0.5, 0.5))
         return Chart(title, caption, x, [Panel(Axis("Velocity", self._seen.unit), layers, 15)])
 
-    def _binned(self, turns: np.ndarray, values: np.ndarray) -> Points:
-        weights = np.where(self.model.is_outlier, 0, self.model.scatter**-2.0)
-        cell = (turns * _PHASE_BINS).astype(int)
-        total = np.bincount(cell, weights)
-        x, y = (np.bincount(cell, weights * each)[total > 0] / total[total > 0] for each in (turns - 0.5, values))
-        rows = Rows([Group("weighted means", spec.INK, hollow=True)])
-        return Points(rows, Numbers.of(y), Numbers.of(x), Numbers.of(total[total > 0] ** -0.5), size=4.5)
+
+def _binned(turns: np.ndarray, values: np.ndarray, scatter: np.ndarray) -> Points:
+    cell, weights = (turns * _PHASE_BINS).astype(int), scatter**-2.0
+    total = np.bincount(cell, weights)
+    x, y = (np.bincount(cell, weights * each)[total > 0] / total[total > 0] for each in (turns - 0.5, values))
+    rows = Rows([Group("weighted means", spec.INK, hollow=True)])
+    return Points(rows, Numbers.of(y), Numbers.of(x), Numbers.of(total[total > 0] ** -0.5), size=4.5)

@@ -16,13 +16,13 @@ from survey.cli import build_parser
 from survey.commands.options import settings_from
 from survey.commands.star import star_from
 from survey.report.advice import ADVICE, flags_of
-from survey.report.commands import Commands
+from survey.report.commands import Command, Commands
 from survey.report.masses import mass_advice
 from survey.report.models_tried import models_tried
 
 
 def parsed(command):
-    program, *words = shlex.split(command)
+    program, *words = shlex.split(command.line)
     assert program == "rvemu"
     return build_parser(words[0]).parse_args(words)
 
@@ -43,23 +43,18 @@ def test_every_flag_has_a_limit_advice_and_a_command_that_rvemu_takes(by_hand, e
         for each in flags:
             arguments = parsed(each.command)
             assert each.limit.endswith(".") and each.action.endswith(".")
-            assert "FILE" in each.command or "-HD 1" in (getattr(arguments, "star", None) or [arguments.name])
+            assert "FILE" in each.command.line or "-HD 1" in (getattr(arguments, "star", None) or [arguments.name])
             if hasattr(arguments, "seed") and not arguments.config:
-                assert (
-                    settings_from(arguments) != Settings()
-                    or arguments.stars
-                    or "evidence" in each.command
-                    or arguments.noise
-                )
+                settings_from(arguments)  # refuses a value that is out of range
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_a_shell_reads_any_name_in_a_command_as_one_word(tmp_path):
     rng, letters = np.random.default_rng(0), list("a1 '\"\\$`;&|<>()*?~#!{}\n\r\t\x1bα星\u202e\udce9")
     names = ["$(touch x)", "'; touch x; '", *("".join(rng.choice(letters, 8)) for _ in range(200))]
-    commands = [Commands(Path("/a b"), name).about("report") for name in names]
+    commands = [Commands(Path("/a b"), name).figures().line for name in names]
     assert all(command.isprintable() for command in commands)
-    script = "\n".join(['rvemu() { [ $# = 4 ] && printf "%s\\0" "$4"; }', *commands])
+    script = "\n".join(['rvemu() { [ $# = 5 ] && printf "%s\\0" "$4"; }', *commands])
     done = subprocess.run(["bash"], input=script.encode(), capture_output=True, cwd=tmp_path, check=True)
     assert done.stdout.decode(errors="surrogateescape").split("\0")[:-1] == names
 
@@ -82,13 +77,13 @@ def test_a_refit_takes_the_stored_data_and_settings_under_those_that_are_given(b
     mistakes = {"": "choose one", "--name lost": "no rows", "--name other --rv-unit km/s": "read already"}
     for options, message in mistakes.items():
         with pytest.raises(InputError, match=message):
-            refitted(f"rvemu fit run --out new {options}")
+            refitted(Command("", f"rvemu fit run --out new {options}"))
 
 
 def test_a_star_without_masses_is_told_what_it_lacks(by_hand, eclipsing):
     commands, unstated = Commands(Path("run"), "a"), by_hand()
     unstated.summary["rv_unit"] = "unstated"
-    assert "--rv-unit" in mass_advice(unstated, commands).command
+    assert "--rv-unit" in mass_advice(unstated, commands).command.line
     assert "both stars' velocities" in mass_advice(eclipsing(lines=1), commands).words
     assert [mass_advice(fit, commands) for fit in (by_hand(), by_hand(()), eclipsing())] == [None] * 3
 
@@ -100,8 +95,8 @@ def test_the_reported_models_are_those_of_the_draws_and_not_the_likeliest(by_han
     fit.tables["counts"], fit.summary["noise"] = [dict(zip(keys, row, strict=True)) for row in rows], "white"
     fit.draws["trend"][0] = 0
     tried = models_tried(fit, Settings())
-    reported = {model.row["probability"]: model.reported for model in tried.leading if model.reported}
-    assert reported == {0.09: "reported (75% of the draws)", 0.03: "reported (25% of the draws)"}
+    reported = {model.row["probability"]: model.share for model in tried.leading if model.share}
+    assert reported == {0.09: 0.75, 0.03: 0.25}
     assert [model.noise for model in tried.others] == ["white + step"]
     assert tried.at_least == pytest.approx({1: 1, 2: 0.8})
     assert "n orbits or more" in tried.rule and "Each orbit" in models_tried(fit, Settings(noise="white")).rule

@@ -328,7 +328,7 @@ class TestSurvey:
         documents = [{"name": f"s{n}", "summary": fit.summary | {"n_obs": n}, "tables": {}} for n in range(6000)]
         write_assets(folder)
         overview = Overview([each["name"] for each in documents], documents)
-        write_survey_page(folder, DataFolder(folder), overview, Extras("large"))
+        write_survey_page(folder, DataFolder(folder), overview, Extras(Path("large")))
         loaded = []
         page.on("request", record := lambda request: "/data/" in request.url and loaded.append(Path(request.url).stem))
         page.set_viewport_size({"width": 1280, "height": 600})
@@ -351,7 +351,7 @@ def test_nothing_is_cut_off_at_any_width(page, report, star):
         page.wait_for_function(f"document.documentElement.scrollWidth <= {width}")
         page.wait_for_function(
             """[...document.querySelectorAll(".scrolls")].every((box) =>
-                box.scrollWidth <= box.clientWidth + 1 || getComputedStyle(box, "::before").content.includes("Scroll"))"""
+                box.scrollWidth <= box.clientWidth + 1 || box.previousSibling.matches(".sideways:not([hidden])"))"""
         )
         if star is None:
             box = page.locator(".reason", has_text="to here").bounding_box()

@@ -9,10 +9,11 @@ from importlib import resources
 import pytest
 
 import fit
-from fit import InputError, StarFit
+from fit import InputError, Settings, StarFit
 from fit.summary.flags import Flag, add_flag
 from survey import RunError, write_report
 from survey.cli import execute
+from survey.report.star_page import Surroundings, star_page
 from survey.running.jobs import Recipe
 from survey.store.lock import locked
 from survey.store.report_folder import LEDGER, PAGE, star_folder
@@ -78,6 +79,17 @@ def test_one_stars_page_waits_for_no_library_that_it_does_not_use(survey_of):
     script += "print(sorted({'astropy', 'dask', 'matplotlib', 'pandas'} & set(sys.modules)))"
     done = subprocess.run([sys.executable, "-c", script, survey_of(["a"])], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("[]\n", "")
+
+
+def test_an_odd_star_costs_only_its_own_plots_or_page(by_hand, stored, tmp_path, caplog):
+    foreign, damaged = by_hand(name="foreign"), by_hand(name="damaged")
+    foreign.draws["a_users_own"] = foreign.draws["trend"]
+    del damaged.summary["n_planets"]
+    page = star_page(foreign, Surroundings(tmp_path, Settings()))
+    assert "a_users_own" in page["html"] and "Period P" in page["html"]
+    assert page["charts"][0].caption == "The data as they were read."
+    assert write_report(stored(tmp_path / "run", [damaged, by_hand()])).is_file()
+    assert "could not write the page of damaged" in caplog.text
 
 
 def test_the_bundled_libraries_are_as_recorded_and_have_their_licences():
