@@ -45,7 +45,7 @@ def corner(fit: StarFit, planet: int = 1) -> Figure:
 
 def orbit_corner(fit: StarFit, groups: list[Group], planet: int, title: str) -> Figure:
     """Of some `groups` of draws, with the elements that this `planet` of the `fit` has. It is counted from 1."""
-    if planet - 1 in seen_orbits(fit):
+    if planet - 1 in seen_orbits(fit) or "k" not in fit.draws:
         return sky_corner(groups, planet - 1, title)
     return pair_plot(groups, planet - 1, fit.summary["rv_unit"], title)
 

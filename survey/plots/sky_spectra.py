@@ -4,7 +4,7 @@ import numpy as np
 
 from fit import RelativeAstrometry, StarFit
 from fit.astrometry import paths
-from fit.astrometry.projections import Projections
+from fit.astrometry.projections import YEAR, Projections
 from survey.plots.curves import flat_draws
 from survey.plots.sky_draws import listed_transits, positions_of, seen_orbits, transit_scatter
 from survey.plots.style import GREY, INK, ORANGE, SHAPES, VERMILION, Figure, new_figure, plain_log_ticks
@@ -12,7 +12,6 @@ from survey.plots.style import GREY, INK, ORANGE, SHAPES, VERMILION, Figure, new
 _SHORTEST = 5.0  # days, unless the fit has a shorter period
 _OVERSAMPLING = 6
 _MOST_FREQUENCIES = 20_000
-_YEAR = 365.25
 
 
 def sky_periods(fit: StarFit) -> Figure:
@@ -23,7 +22,8 @@ def sky_periods(fit: StarFit) -> Figure:
     """
     data, draws, figure = positions_of(fit), flat_draws(fit), new_figure(4.2)
     if isinstance(data, RelativeAstrometry):
-        years, eccentric = draws["period"][:, 0] / _YEAR, draws["e"][:, 0] > 0
+        planet = seen_orbits(fit)[0]
+        years, eccentric = draws["period"][:, planet] / YEAR, draws["e"][:, planet] > 0
         axes = figure.add_subplot(xscale="log", xlabel="Period (years)", ylabel="Share of draws")
         edges = np.geomspace(0.999 * years.min(), 1.001 * years.max(), 50)
         for (name, (colour, line)), rows in zip(SHAPES.items(), (eccentric, ~eccentric), strict=True):
@@ -54,7 +54,7 @@ def _draw_powers(figure: Figure, fit: StarFit) -> None:
     panels = figure.subplots(len(series), sharex=True, squeeze=False)[:, 0]
     for axes, (label, values) in zip(panels, series.items(), strict=True):
         axes.plot(1 / frequency, circular_power(transits, values, weight, frequency), color=INK, linewidth=0.6)
-        axes.axvline(_YEAR, color=GREY, linestyle=":", linewidth=1, label="a year, where parallax competes")
+        axes.axvline(YEAR, color=GREY, linestyle=":", linewidth=1, label="a year, where parallax competes")
         axes.set(xscale="log", xlim=(shortest, longest), ylabel=f"Power of {label}\n(share of variance)")
         axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
     top, where = panels[0], panels[0].get_xaxis_transform()

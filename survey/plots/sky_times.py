@@ -10,7 +10,7 @@ from fit.astrometry import paths
 from fit.astrometry.projections import Projections
 from survey.error_ellipses import polar_errors
 from survey.plots.orbits import add_legend, time_axis
-from survey.plots.sky_draws import listed_transits, positions_of, shapes, transit_scatter
+from survey.plots.sky_draws import listed_transits, positions_of, seen_orbits, shapes, transit_scatter
 from survey.plots.style import BLUE, INK, SHAPES, Figure, literal, new_figure
 
 _BAND_DRAWS = 400
@@ -69,7 +69,7 @@ def _draw_bands(
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Returns the images' angles, on the turns that the orbit has made since the first; and the legend's keys."""
     keys, first, angles = dict[str, Any](), np.searchsorted(time, images.time[0]), images.angle
-    for shape in sorted(shapes(fit, 0), key=lambda shape: shape.share):
+    for shape in sorted(shapes(fit, seen_orbits(fit)[0]), key=lambda shape: shape.share):
         curves = _polar(paths.sky_offsets(fit, time, draws=shape.some(_BAND_DRAWS)))
         curves[1] -= 360 * np.round((curves[1, :, first, None] - images.angle[0]) / 360)
         colour, line = SHAPES[shape.name]

@@ -16,6 +16,7 @@ _OF_THE_STAR = (
     ("accel_dec", "accel. north", "mas/yr²"),
     ("astrometric_jitter", "jitter", "mas"),
 )
+_SUBJECTS = {"all": "These values hold", "mass_limit_mearth": "That limit holds"}
 _STELLAR = 0.075  # suns, above which hydrogen burns
 
 
@@ -42,6 +43,13 @@ def other_node(planet: dict[str, Any]) -> str:
     if planet.get("k") is None:
         return f"{other} fits as well: only velocities tell them apart."
     return f"{other} has {1 - planet['p_node']:.0%} of the probability."
+
+
+def assumptions(planet: dict[str, Any]) -> Iterator[str]:
+    """A sentence for each condition in a row of planets.csv, but for those on its angles, which are said elsewhere."""
+    for columns, _, condition in (part.partition(": ") for part in (planet.get("conditional") or "").split("; ")):
+        if condition and "omega_star_deg" not in columns:
+            yield f"{_SUBJECTS.get(columns, f'The {columns} hold')} only {condition}."
 
 
 def idle_masses(planet: dict[str, Any]) -> tuple[str, ...]:

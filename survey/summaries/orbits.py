@@ -78,7 +78,7 @@ def verdict_in_words(verdict: str) -> str:
 
 def orbits_in_words(fit: StarFit) -> str:
     summary: dict[str, Any] = fit.summary
-    unit = "" if summary["rv_unit"] in (None, UNSTATED) else summary["rv_unit"]
+    unit = "" if summary.get("rv_unit") in (None, UNSTATED) else summary["rv_unit"]
     kinds = orbit_kinds(fit.tables)
     found, data = kinds_in_words(kinds) if kinds else "", counted(summary["n_obs"], "epoch")
     if fit.astrometric:
@@ -156,9 +156,6 @@ def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
         yield f"  Not detected in these data: at 95%, {', '.join(limits)}."
     elif known(row.get("mass_limit_mearth")):
         yield f"  Not seen in the positions: at 95%, mass < {row['mass_limit_mearth'] / EARTHS_A_JUPITER:.3g} M_Jup."
-    if sentence := astrometry.other_node(row):
-        yield f"  {sentence}"
-    if known(row.get("a0_mas")) and row.get("conditional"):
-        yield f"  Conditional: {row['conditional']}."
+    yield from (f"  {sentence}" for sentence in (astrometry.other_node(row), *astrometry.assumptions(row)) if sentence)
     if known(row.get("mode_weight")) and row["mode_weight"] < CERTAIN:
         yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."

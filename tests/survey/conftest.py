@@ -258,15 +258,16 @@ def make_astrometric(kind="orbit", name="sky", seed=0):
 
     planets = []
     if star.orbits:
-        masses = {key: truth[key] * rng.normal(1, 0.05, 99) for key in ("mass_msun", "mass_mjup")}
+        weighed = ["total_mass_msun"] if imaged else ["mass_msun", "mass_mjup"]
+        masses = {key: truth[key] * rng.normal(1, 0.05, 99) for key in weighed}
         fixed = {"planet": 1, "mode_weight": 1.0, "p_node": 0.5, "p_eccentric": 0.75, "rv_unit": None}
         planets = [
-            cells(PlanetRow, draws | masses) | fixed | {"conditional": None if imaged else "mass: if it is dark"}
+            cells(PlanetRow, draws | masses) | fixed | {"conditional": None if imaged else "masses: if it is dark"}
         ]
         draws["omega"][::2] += np.pi
         draws["node_deg"][::2] = (draws["node_deg"][::2] + 180) % 360
     wild = [{"time": time, "p_outlier": 1.0} for time in star.sky.outlier_times]
-    summary = {"status": "ok", "astrometry": kind, "n_obs": 0, "n_planets": len(planets), "rv_unit": None}
+    summary = {"status": "ok", "astrometry": kind, "n_obs": 0, "n_planets": len(planets)}
     summary |= {"sampler": "hmc", "model": "emulator", "ess": 500.0, "rhat": 1.001, "max_delta_lnl": 0.0}
     summary |= cells(StarRow, draws) | {"n_positions": data.astrometry.epochs, "n_position_outliers": len(wild)}
     priors = {"astrometry": {"kind": data.astrometry.kind}}
