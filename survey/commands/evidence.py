@@ -51,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
     counts = asked or (DEFAULT_COUNTS if settings.planets is None else [settings.planets])
     if star.observations and star.observations.astrometry:
         raise InputError(
-            f"{star.name} has astrometry, and nested sampling takes velocities alone. Give only their files; "
-            "or use `rvemu fit`, whose counts.csv has the evidences of a single star, an acceleration and an orbit"
+            f"{star.name} has astrometry, and nested sampling takes files of velocities alone. "
+            "Use `rvemu fit`, whose counts.csv has the evidences of a single star, an acceleration and an orbit"
         )
     job = velocities_alone(fit_job(star, facts), "the evidence for planets")
     assert job.observations is not None

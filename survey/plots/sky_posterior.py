@@ -75,11 +75,11 @@ def _star_values(draws: Draws) -> dict[str, np.ndarray]:
 
 
 def _scaled(values: np.ndarray, symbol: str, unit: str) -> tuple[str, np.ndarray]:
-    """A label, and the `values` to draw under it: in the logarithm if they span a factor of ten."""
+    """A label, and the `values` to draw under it: in the logarithm if they span a factor of five."""
     if not np.isfinite(values).all():
         return f"{symbol} ({unit})", values
     low, high = np.percentile(values, [1, 99])
-    if high > 10 * low > 0:
+    if high > 5 * low > 0:
         return f"log₁₀ {symbol} ({unit})", np.log10(values)
     origin, label = shifted(values, symbol, unit) if high - low < 1e-3 * high else (0.0, f"{symbol} ({unit})")
     return label, values - origin

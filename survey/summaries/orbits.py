@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fit import StarFit
+from fit.astrometry.projections import YEAR
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, kinds_in_words, orbit_heading, orbit_kinds
@@ -15,6 +16,7 @@ from survey.summaries.quantities import counted, known, quantity_lines, trust_li
 
 VELOCITIES_ALONE = "The light curve has no solution, so this fit is of the velocities alone."
 
+_DECADE = 10 * YEAR  # an orbit on the sky that is longer is given in years too
 # A column of planets.csv, its label, and its unit; None stands for the unit of the velocities.
 _ELEMENTS = (
     ("period", "period", "d"),
@@ -141,6 +143,8 @@ def _binary_lines(fit: StarFit, unit: str) -> Iterator[str]:
 
 
 def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
+    if known(row.get("a0_mas")) and row["period"] > _DECADE:
+        yield from quantity_lines({key: row[key] / YEAR for key in row if key.startswith("period")}, "period", "period", "yr")
     for column, label, own_unit in _ELEMENTS:
         condition = ", if eccentric" if column in only_if_eccentric(row) else ""
         yield from quantity_lines(row, column, label, (unit if own_unit is None else own_unit) + condition)
