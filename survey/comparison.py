@@ -56,11 +56,13 @@ class SamplerComparison:
         name: The star's name.
         fits: The results, by (sampler, model).
         has_light_curve: Whether the star has one, which the fits leave out.
+        gave_way: The (sampler, model) pairs that could not fit its astrometry, though another sampler could.
     """
 
     name: str
     fits: dict[tuple[str, str], StarFit]
     has_light_curve: bool = False
+    gave_way: tuple[tuple[str, str], ...] = ()
 
     @property
     def samplers(self) -> list[str]:
@@ -111,6 +113,8 @@ class SamplerComparison:
                 f"This star's posterior is too diffuse for the four samplers, so it is fitted by {unnamed[0]} "
                 "whichever is asked for. That route is shown once for each model."
             )
+        for sampler, model in self.gave_way:
+            yield f"With the {model} model, {sampler} gave way to draws from the prior, and is not shown."
         for (sampler, model), result in self.fits.items():
             if result.summary.get("flags"):
                 yield f"Flagged, {sampler} with the {model} model: {result.summary['message']}."
@@ -175,7 +179,7 @@ def compare_samplers(
 ) -> SamplerComparison:
     """Fit one star with each sampler and each model, in this process.
 
-    Each fit runs twice, so that its time leaves out compilation. A light curve is left out.
+    Each fit runs twice, so that its time leaves out compilation. A light curve is left out, and astrometry is kept.
 
     Args:
         source: The star's data, as for `fit_one`.
@@ -202,7 +206,8 @@ def compare_job(
         with caching_kernels():
             return fit.fit_star(job.observations, chosen, name=job.name, facts=job.facts, emulator=emulator)
 
-    fits, routed = {}, set()
+    fits: dict[tuple[str, str], StarFit] = {}
+    routed, gave_way = set(), []
     plan = list(itertools.product(SAMPLERS, MODELS))
     for done, (sampler, model) in enumerate(plan):
         if progress:
@@ -212,10 +217,13 @@ def compare_job(
         result = run(sampler, model)
         if result.summary["sampler"] == sampler:
             result = run(sampler, model)
+        elif sampler != SAMPLERS[0]:
+            gave_way.append((sampler, model))
+            continue
         else:  # the route is chosen before the sampler, so the others would repeat this fit
             routed.add(model)
         mark_input(result, job.doubts, job.cells)
         fits[str(result.summary["sampler"]), model] = result
     if progress:
         progress("comparing", len(plan), len(plan))
-    return SamplerComparison(job.name, fits, has_light_curve)
+    return SamplerComparison(job.name, fits, has_light_curve, tuple(gave_way))
