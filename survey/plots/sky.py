@@ -130,7 +130,7 @@ def _draw_orbits(axes: Axes, fit: StarFit, planet: int, keys: dict[str, Any]) ->
 def _draw_lines(axes: Axes, curves: np.ndarray, colour: str, line: Any) -> Line2D:
     """Returns a key that is not as pale as they are."""
     segments = list(curves.transpose(1, 2, 0))
-    axes.add_collection(LineCollection(segments, colors=colour, linestyles=line, linewidths=0.6, alpha=0.3))
+    axes.add_collection(LineCollection(segments, colors=colour, linestyles=line, linewidths=0.7, alpha=0.4))
     return Line2D([], [], color=colour, linestyle=line)
 
 

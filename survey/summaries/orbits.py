@@ -144,7 +144,9 @@ def _binary_lines(fit: StarFit, unit: str) -> Iterator[str]:
 
 def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
     if known(row.get("a0_mas")) and row["period"] > _DECADE:
-        yield from quantity_lines({key: row[key] / YEAR for key in row if key.startswith("period")}, "period", "period", "yr")
+        yield from quantity_lines(
+            {key: row[key] / YEAR for key in row if key.startswith("period")}, "period", "period", "yr"
+        )
     for column, label, own_unit in _ELEMENTS:
         condition = ", if eccentric" if column in only_if_eccentric(row) else ""
         yield from quantity_lines(row, column, label, (unit if own_unit is None else own_unit) + condition)

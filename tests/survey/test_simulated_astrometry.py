@@ -9,6 +9,7 @@ from fit.astrometry.paths import sky_orbit
 from fit.astrometry.projections import STAR_TERMS, Projections
 from survey import GaiaStars, ImagedCompanions, Population, simulate
 from survey.cli import execute
+from survey.reading import read_facts, read_survey
 from survey.simulation import scanning, sky_orbits
 
 
@@ -108,16 +109,17 @@ def test_the_command_writes_positions_facts_and_truth(tmp_path, capsys):
     assert execute([*command, "--out", str(tmp_path)]) == 0
     assert f"--stars {tmp_path / 'facts.csv'}" in capsys.readouterr().out
     population = Population(gaia=GaiaStars(0.4, velocity_share=0.5), imaged=ImagedCompanions(0.4, velocity_share=0.5))
-    truth, facts = (pd.read_csv(tmp_path / name, index_col="star") for name in ("truth.csv", "facts.csv"))
-    headings = set()
+    truth, facts = pd.read_csv(tmp_path / "truth.csv", index_col="star"), read_facts(tmp_path / "facts.csv")
+    headings, stars = set(), read_survey(tmp_path / "stars")
     for star in (star for star in simulate(14, population) if star.sky):
-        table, made = pd.read_csv(tmp_path / "stars" / star.name / "astrometry.csv"), star.observations.astrometry
-        headings.add(table.columns[1])
-        assert (len(table), truth.n_positions[star.name]) == (len(made), made.epochs)
+        headings.add(pd.read_csv(tmp_path / "stars" / star.name / "astrometry.csv").columns[1])
+        read, made = stars.get(star.name), star.observations
+        assert (len(read.observations), read.warnings, facts[star.name]) == (len(made), [], star.facts)
+        for name, column in read.observations.astrometry.counted_from(0.0).columns().items():
+            np.testing.assert_allclose(column, getattr(made.astrometry, name), atol=1e-5, rtol=0)
         assert truth.parallax[star.name] == pytest.approx(star.sky.parallax)
-        assert facts.loc[star.name, ["mass", "total_mass"]].max() == pytest.approx(
-            star.facts.mass or star.facts.total_mass
-        )
+        for orbit in star.orbits:
+            assert truth.tp[star.name] + read.observations.time_zero == pytest.approx(orbit.tp, abs=1e-6)
     assert headings == {"ccd_id", "ra (mas)", "sep (mas)"}
     assert execute(["simulate", "--stars", "1", "--out", str(tmp_path), "--overwrite"]) == 0
     assert not list((tmp_path / "stars").iterdir())

@@ -46,7 +46,12 @@ def test_an_orbit_on_the_sky_is_described_with_both_nodes_and_what_its_mass_assu
     fit = astrometric("orbit and acceleration")
     text, (row,) = star_in_words(fit), fit.tables["planets"]
     assert f"and an acceleration in {fit.summary['n_positions']} Gaia transits" in text
-    for words in (f"other node, at {row['node_deg'] + 180:.1f}", "only velocities", "masses hold only if it", "accel. east"):
+    for words in (
+        f"other node, at {row['node_deg'] + 180:.1f}",
+        "only velocities",
+        "masses hold only if it",
+        "accel. east",
+    ):
         assert words in text
     assert not any(words in text for words in ("--rv-unit", "--stars", "Noise", "M_Jup"))
     row |= {"k": 5.0, "p_node": 0.9}

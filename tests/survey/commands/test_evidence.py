@@ -105,3 +105,12 @@ def test_a_newer_format_is_refused(out, capsys):
 def test_a_fits_limit_on_planets_is_not_ignored(out, capsys):
     assert evidence("--max-planets", "2") == 2
     assert "--planets 0-3" in capsys.readouterr().err and not out.exists()
+
+
+def test_astrometry_is_refused_and_not_left_out(out, capsys):
+    (out.parent / "star.csv").write_text(
+        "mjd,ra (mas),dec (mas),ra_err (mas),dec_err (mas)\n50000,5,6,1,1\n50100,6,7,1,1\n"
+    )
+    assert evidence() == 2
+    assert "has astrometry" in capsys.readouterr().err
+    assert not out.exists()

@@ -97,7 +97,8 @@ def test_rows_are_not_held_in_memory():
 
 def test_the_demo_survey():
     survey = read_survey(Path(__file__).parents[3] / "data" / "survey")
-    stars = list(survey)
+    assert survey.get("Simulated_Gaia").observations.astrometry.epochs == 115
+    stars = [star for star in survey if star.name != "Simulated_Gaia"]
     found = {star.name: len(star.observations) for star in stars}
     assert (found.pop("Simulated_EB"), len(survey.get("Simulated_EB").observations.photometry)) == (32, 1829)
     assert found == {"51_Peg": 256, "HD_106252": 110, "HD_164922": 400, "K2-24": 32, "Kepler-16": 140}

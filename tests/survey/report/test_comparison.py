@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import fit
 from fit.settings import SAMPLERS
-from survey import compare_samplers
+from survey import compare_samplers, plots
 from survey.cli import execute
 from survey.report.emulator_page import write_emulator_page
 
@@ -78,3 +79,19 @@ def test_a_sparse_star_is_really_fitted_once_for_each_model_and_says_why(star):
     assert [result.summary["model"] for result in comparison.fits.values()] == ["emulator", "exact"]
     assert "whichever is asked for" in str(comparison)
     assert "DISAGREE" not in str(comparison)
+
+
+def test_positions_alone_are_compared_and_a_sampler_that_gives_way_is_named(star, astrometric, monkeypatch):
+    made = astrometric()
+
+    def fake_fit(observations, settings, **_):
+        own = {"sampler": settings.sampler if settings.sampler != "vi" else "smc", "model": settings.model}
+        return replace(made, summary=made.summary | own)
+
+    monkeypatch.setattr(fit, "fit_star", fake_fit)
+    comparison = compare_samplers(star)
+    assert comparison.samplers == ["hmc", "flow-vi", "flowmc"]
+    assert list(comparison.table["a0_mas_1"]) == pytest.approx([1] * 6, abs=1e-3)
+    text = str(comparison)
+    assert "vi gave way" in text and "parallax (mas)" in text and "K (" not in text
+    assert len(plots.sampler_fits(comparison).axes) == 6
