@@ -3,12 +3,11 @@
 import numpy as np
 
 from fit import RelativeAstrometry, StarFit
+from fit.astrometry.projections import YEAR
 from survey.plots.curves import flat_draws
 from survey.plots.sky_draws import positions_of, seen_orbits
 from survey.plots.sky_power import gaia_powers
 from survey.plots.style import GREY, INK, ORANGE, SHAPES, VERMILION, Figure, new_figure, plain_log_ticks
-
-_YEAR = 365.25
 
 
 def sky_periods(fit: StarFit) -> Figure:
@@ -19,7 +18,7 @@ def sky_periods(fit: StarFit) -> Figure:
     """
     data, draws, figure = positions_of(fit), flat_draws(fit), new_figure(4.2)
     if isinstance(data, RelativeAstrometry):
-        years, eccentric = draws["period"][:, 0] / _YEAR, draws["e"][:, 0] > 0
+        years, eccentric = draws["period"][:, 0] / YEAR, draws["e"][:, 0] > 0
         axes = figure.add_subplot(xscale="log", xlabel="Period (years)", ylabel="Share of draws")
         edges = np.geomspace(0.999 * years.min(), 1.001 * years.max(), 50)
         for (name, (colour, line)), rows in zip(SHAPES.items(), (eccentric, ~eccentric), strict=True):
@@ -44,7 +43,7 @@ def _draw_powers(figure: Figure, fit: StarFit) -> None:
     panels = figure.subplots(len(powers), sharex=True, squeeze=False)[:, 0]
     for axes, (label, power) in zip(panels, powers.items(), strict=True):
         axes.plot(period, power, color=INK, linewidth=0.6)
-        axes.axvline(_YEAR, color=GREY, linestyle=":", linewidth=1, label="a year, where parallax competes")
+        axes.axvline(YEAR, color=GREY, linestyle=":", linewidth=1, label="a year, where parallax competes")
         axes.set(xscale="log", xlim=period[[-1, 0]], ylabel=f"Power of {label}\n(share of variance)")
         axes.set_ylim(0, 1.15 * axes.get_ylim()[1])
     top, where = panels[0], panels[0].get_xaxis_transform()
