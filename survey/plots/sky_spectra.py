@@ -18,7 +18,8 @@ def sky_periods(fit: StarFit) -> Figure:
     """
     data, draws, figure = positions_of(fit), flat_draws(fit), new_figure(4.2)
     if isinstance(data, RelativeAstrometry):
-        years, eccentric = draws["period"][:, 0] / YEAR, draws["e"][:, 0] > 0
+        planet = seen_orbits(fit)[0]
+        years, eccentric = draws["period"][:, planet] / YEAR, draws["e"][:, planet] > 0
         axes = figure.add_subplot(xscale="log", xlabel="Period (years)", ylabel="Share of draws")
         edges = np.geomspace(0.999 * years.min(), 1.001 * years.max(), 50)
         for (name, (colour, line)), rows in zip(SHAPES.items(), (eccentric, ~eccentric), strict=True):

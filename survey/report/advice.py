@@ -111,7 +111,8 @@ ADVICE = {
     Flag.NOT_CONVERGED: Advice(
         "R-hat must be at most 1.01, the effective sample size at least 400, and under 3% of paths may diverge. "
         "No chain may be stuck, and weighted draws must have tails that are light enough.",
-        "Sample again. If that fails too, ask for fewer planets, narrow the periods or try --sampler flowmc.",
+        "Sample again, with longer chains. Sequential Monte Carlo needs a narrower range of periods instead, on which "
+        "its result is then conditional. If that fails too, try a simpler model or --sampler flowmc.",
         Case.sample_again,
     ),
     Flag.SUSPECT_INPUT: Advice(

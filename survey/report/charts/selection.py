@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fit import InputError, StarFit
+from fit import InputError, RelativeAstrometry, StarFit
 from survey.plots.sky_draws import seen_orbits
 from survey.report.charts import periods, velocities
 from survey.report.charts.draws import draws_chart
+from survey.report.charts.gaia import GaiaCharts, transits_as_read
+from survey.report.charts.imaged import ImagedCharts
 from survey.report.charts.light import LightCharts
-from survey.report.charts.sky import sky_charts
 from survey.report.charts.spec import Chart, DrawsChart
 
 # What one odd star may raise, which must not cost a survey its report.
@@ -61,8 +62,10 @@ def star_charts(fit: StarFit, completeness: Sequence[dict[str, Any]] = ()) -> St
     page = StarCharts(fit.name)
     if not (data := fit.observations):
         return page
-    if data.astrometry:
-        _of_positions(page, fit)
+    if isinstance(data.astrometry, RelativeAstrometry):
+        _of_images(page, fit, data.astrometry)
+    elif data.astrometry:
+        _of_transits(page, fit)
     if len(data) and not fit.eclipsing:
         _of_velocities(page, fit, completeness)
     if data.photometry:
@@ -93,14 +96,25 @@ def _of_fluxes(page: StarCharts, fit: StarFit) -> None:
     page.add("data", light.against_time)
 
 
-def _of_positions(page: StarCharts, fit: StarFit) -> None:
-    sky, seen = sky_charts(fit), seen_orbits(fit)
+def _of_images(page: StarCharts, fit: StarFit, images: RelativeAstrometry) -> None:
+    charts = ImagedCharts(fit, images)
+    page.add(_add_orbits(page, fit, charts.orbit), charts.arc)
+    page.add("sky", charts.against_time)
+
+
+def _of_transits(page: StarCharts, fit: StarFit) -> None:
+    if not fit.astrometric:
+        page.add("data", transits_as_read, fit)
+        return
+    charts = GaiaCharts(fit)
+    page.add(_add_orbits(page, fit, charts.orbit), charts.against_time)
+    page.add("sky", charts.path)
+    page.add("periods", periods.sky_periodogram, fit)
+
+
+def _add_orbits(page: StarCharts, fit: StarFit, orbit: Callable[[int], Chart]) -> str:
+    """Returns the place of the first, where its data go too."""
+    seen = seen_orbits(fit)
     for planet in seen:
-        page.add(f"orbit {planet + 1}", sky.orbit, planet)
-    # Beside the first orbit goes whichever shows its data best.
-    gaia, first = sky.data.kind == "gaia", f"orbit {seen[0] + 1}" if seen else "sky"
-    if fit.astrometric or not gaia:
-        page.add("sky" if gaia else first, sky.path)
-    page.add((first if gaia else "sky") if fit.astrometric else "data", sky.against_time)
-    if fit.astrometric and gaia:
-        page.add("periods", periods.sky_periodogram, fit)
+        page.add(f"orbit {planet + 1}", orbit, planet)
+    return f"orbit {seen[0] + 1}" if seen else "sky"

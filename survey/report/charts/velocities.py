@@ -63,8 +63,8 @@ class Measurements:
 def orbit_of(name: str, reference: float, *elements: np.ndarray) -> Orbit:
     """From draws of the period, the time of conjunction, e, ω and K."""
     period, conjunction, e, omega, k = elements
-    fine = (Numbers.of(values, 1e5) for values in (1 / period, (reference - conjunction) / period % 1))
-    return Orbit(name, *fine, Numbers(e, 1e-4), Numbers(omega, 1e-4), Numbers.of(k, 1e4))
+    frequency, turns = (Numbers.of(values, 1e5) for values in (1 / period, (reference - conjunction) / period % 1))
+    return Orbit(name, frequency, turns, Numbers(e, 1e-4), Numbers(omega, 1e-4), Numbers.of(k, 1e4))
 
 
 def as_read(fit: StarFit) -> Chart:
@@ -111,7 +111,8 @@ class VelocityCharts:
     def against_time(self) -> Chart:
         model, seen = self.model, self._seen
         amplitude = np.median(model.draws["k"][:, : model.planets].sum(axis=1))
-        layers = [*self._rivals(), *self._leading(), *self._step(), seen.points(model.velocity, amplitude=amplitude)]
+        layers: list[spec.Layer] = [*self._rivals(), *self._leading(), *self._step()]
+        layers.append(seen.points(model.velocity, amplitude=amplitude))
         noise = list(self._noise())
         panels = [Panel(Axis("Velocity", seen.unit), layers), *noise, seen.residuals(model.residual)]
         caption = "Offsets, steps and activity terms are subtracted. Pale bars add the jitter to the stated errors."
