@@ -64,12 +64,7 @@ def fit_star(
     elif parts:
         raise InputError("a star with a light curve or astrometry cannot have parts of your own")
     elif observations.astrometry is not None:
-        from fit.astrometry.alone import fit_positions
-
-        observations.require_fittable()
-        if len(observations):
-            raise InputError("astrometry cannot be fitted with velocities")
-        fit = fit_positions(name, observations, settings, facts, emulator, partial(star_rng, settings.seed, name))
+        fit = _fit_astrometry(name, observations, settings, facts, emulator)
     else:
         from fit.eclipse.fallback import fit_light_curve  # most stars need not wait for it to load
 
@@ -94,6 +89,19 @@ def _fit_velocities(
         if settings.model != "emulator":
             inference, rng = _infer(replace(family, likelihood=family.likelihood.exact(), double=True), name)
     return note_fault(summarise(name, inference, facts, rng), fault, settings)
+
+
+def _fit_astrometry(
+    name: str, observations: Observations, settings: Settings, facts: StarFacts, emulator: "emulate.Emulator | None"
+) -> StarFit:
+    from fit.astrometry.alone import fit_positions  # most stars need not wait for these to load
+    from fit.astrometry.joint.pipeline import fit_jointly, useful_velocities
+
+    observations, rng = useful_velocities(observations), partial(star_rng, settings.seed, name)
+    if not len(observations):
+        return fit_positions(name, observations, settings, facts, emulator, rng)
+    models = partial(star_models, facts=facts, emulator=emulator, parts=())
+    return with_room_for_signals(lambda own: fit_jointly(name, observations, own, facts, models, rng), settings)
 
 
 def star_models(

@@ -15,7 +15,7 @@ from fit.result import StarFit
 from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.spec.prior_groups import PlanetPriors
-from fit.summary.exact_check import LikelihoodCheck, forward_model, note_fault
+from fit.summary.exact_check import checked_fit, forward_model
 
 
 def fit_positions(
@@ -32,26 +32,22 @@ def fit_positions(
     """
     assert observations.astrometry is not None
     known = _described(settings, facts)
-    star = SkyStar.of(observations.astrometry, settings, facts, known or PlanetPriors())
+    asked = SkyStar.of(observations.astrometry, settings, facts, known or PlanetPriors())
     fewest = int(known is not None) if settings.planets is None else settings.planets
     most = max(min(settings.max_planets, 1), fewest) if settings.planets is None else fewest
-    if fewest > 1 or (star.priors.imaged and not most):
+    if fewest > 1 or (asked.priors.imaged and not most):
         raise InputError(f"positions with no velocities give one orbit, and {fewest} are asked for")
 
-    def fitted(star: SkyStar) -> StarFit:
-        random = rng()
+    forward, fault = forward_model(settings, asked.priors.orbit.e.high, emulator)
+
+    def fitted(exact: bool) -> StarFit:
+        star, random = replace(asked, forward=EXACT if exact else forward), rng()
         if star.priors.imaged:
             return summarise(name, observations, *draw_imaged(star, random), None, random)
         choice = choose_for_gaia(star, fewest, most, random)
         return summarise(name, observations, star, choice.draws(random), choice, random)
 
-    forward, fault = forward_model(settings, star.priors.orbit.e.high, emulator)
-    fit = fitted(replace(star, forward=forward))
-    if not (check := LikelihoodCheck.of(fit.draws["delta_lnl"].ravel())).passed:
-        fault = check.describe("the emulator")
-        if settings.model != "emulator":
-            fit = fitted(replace(star, forward=EXACT))
-    return note_fault(fit, fault, settings)
+    return checked_fit(fitted, fault, settings)
 
 
 def _described(settings: Settings, facts: StarFacts) -> PlanetPriors | None:

@@ -25,7 +25,7 @@ _BOTH_ODDS = 0.1  # of an acceleration beside an orbit, which takes a third body
 _NEARLY = 2.0  # in log odds: a rough evidence so near the threshold is measured again
 _HINT_OF_ACCELERATION = 8.0  # in χ²
 _FURTHER_SIGNAL = 12.0  # in ln L, beyond the logarithm of the number of cycles searched
-_IMAGED_ESS = 4000  # holds the error of P(eccentric) under 0.01
+_IMAGED_ESS = 8000  # holds the error of P(eccentric) near 0.005
 _FEWEST_FOR_SCAN = 10  # rows
 _REJECTED = 0.005  # the chance of so high a χ², below which the errors of images are not believed
 
@@ -130,14 +130,17 @@ def _acceleration_left(found: Solution) -> float:
     return float(np.sum((positions.projector[:, : len(residual)] @ residual) ** 2))
 
 
-def draw_imaged(star: SkyStar, rng: np.random.Generator) -> tuple[SkyStar, SkyDraws]:
-    """The orbit of the imaged companion of `star`, from `rng`; and the star, with a jitter if its errors need one."""
-    draws = _draw_imaged(star, rng)
+def draw_imaged(star: SkyStar, rng: np.random.Generator, aim: float = _IMAGED_ESS) -> tuple[SkyStar, SkyDraws]:
+    """The orbit of the imaged companion of `star`, from `rng`; and the star, with a jitter if its errors need one.
+
+    Draws from the prior are worth about `aim` independent ones.
+    """
+    draws = _draw_imaged(star, aim, rng)
     if star.settings.priors.astrometric_jitter is None and errors_are_rejected(
         star, np.asarray(draws.checked()[0].residual)
     ):
         star = with_jitter(star)
-        draws = _draw_imaged(star, rng)
+        draws = _draw_imaged(star, aim, rng)
     return star, draws
 
 
@@ -156,7 +159,7 @@ def with_jitter(star: SkyStar) -> SkyStar:
     return replace(star, priors=replace(star.priors, jitter=jitter))
 
 
-def _draw_imaged(star: SkyStar, rng: np.random.Generator) -> SkyDraws:
+def _draw_imaged(star: SkyStar, aim: float, rng: np.random.Generator) -> SkyDraws:
     scatter = first_scatter(star.rows, star.priors, False, False)
     found = with_orbit(star, False, scatter, -np.inf, rng) if len(star.rows.time) >= _FEWEST_FOR_SCAN else None
     if found and not found.diffuse:
@@ -165,7 +168,7 @@ def _draw_imaged(star: SkyStar, rng: np.random.Generator) -> SkyDraws:
     model = star.model(scatter, False, scales_about(star.priors.spread / 1.5, 2.5))
     cycles = found and found.peaks.orbits.frequency[0, 0] * star.baseline > 1
     proposal = found.proposal() if found and cycles else SkyProposal(star, model, None, np.zeros(0))
-    tempered = from_the_prior(proposal, _IMAGED_ESS, rng)
+    tempered = from_the_prior(proposal, aim, rng)
     if found is None and not tempered.doubt:
         return tempered
     if found is None or tempered.doubt:

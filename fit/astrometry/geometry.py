@@ -28,6 +28,11 @@ def total_mass(axis: Array, frequency: Array) -> Array:
     return axis**3 * (_YEAR * frequency) ** 2
 
 
+def axis_at(mass: Array, frequency: Array) -> Array:
+    """The inverse of `total_mass`, for that `mass` and `frequency`."""
+    return (mass / (_YEAR * frequency) ** 2) ** (1 / 3)
+
+
 def period_at(axis: float, mass: float) -> float:
     """In days, for this `axis` in au and total `mass` in suns."""
     return _YEAR * math.sqrt(axis**3 / mass)

@@ -106,6 +106,12 @@ class ThirdLaw(Size):
         return weight if self.axis is None else weight.times(self.axis.weigh(axis))
 
 
+def lighter_than_both(share: Array) -> Weight:
+    """The wall that keeps a companion's `share` (lane,) of the total mass below one."""
+    beyond = namespace(share).maximum(share - 1, 0) / _WALL
+    return Weight(-0.5 * beyond**2, beyond[None])
+
+
 def size_of(priors: SkyPriors) -> Size:
     """Under these `priors`."""
     if priors.imaged and priors.mass:

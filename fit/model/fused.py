@@ -19,6 +19,7 @@ from fit.model.offsets import STANDARDISED, MeanErrors
 from fit.model.parameters import Orbits, Parameters
 from fit.model.part import Part, static
 from fit.model.signals.linear import Linear
+from fit.model.term import Term
 from fit.model.velocities import Velocities
 from fit.runtime.arrays import Array
 
@@ -34,12 +35,13 @@ class FusedLikelihood(Part):
     regressors: Array  # (coefficient, epoch)
     noise: Noise  # in double precision and with epochs first, unless it is white
     mean_errors: MeanErrors
+    others: tuple[Term, ...]
     linear: tuple[str, ...] = static()  # the blocks that multiply the regressors
     noise_precision: str = static()  # of correlated noise, whose variances are differences of far larger ones
 
     @classmethod
     def of(cls, likelihood: Likelihood, dtype: DTypeLike, noise_dtype: DTypeLike = float) -> "FusedLikelihood | None":
-        """None unless `likelihood` is one star's planets, linear signals and padded noise alone.
+        """None unless `likelihood` is one star's planets, linear signals and padded noise, and self-contained terms.
 
         `dtype` is the precision of the work at each epoch, and `noise_dtype` that of correlated noise.
         """
@@ -61,6 +63,7 @@ class FusedLikelihood(Part):
             regressors=np.hstack([signal.basis(data) for signal in linear]).T.astype(dtype),
             noise=noise,
             mean_errors=data.mean_errors,
+            others=likelihood.others,
             linear=tuple(signal.name for signal in linear),
             noise_precision=np.dtype(noise_dtype if noise.correlated else dtype).name,
         )
@@ -71,7 +74,8 @@ class FusedLikelihood(Part):
         of_noise = {
             name: parameters[name] for name in parameters.blocks.keys() - {"orbits", STANDARDISED, *self.linear}
         }
-        return _log_density(self, _Inputs(parameters.orbits, parameters[STANDARDISED], Parameters(of_noise), linear))
+        own = _log_density(self, _Inputs(parameters.orbits, parameters[STANDARDISED], Parameters(of_noise), linear))
+        return sum((term.evaluate(parameters).log_density for term in self.others), own)
 
 
 class _Inputs(NamedTuple):
@@ -140,11 +144,8 @@ def _noise(series: FusedLikelihood, residual: jax.Array, own: Parameters) -> tup
         factor, exponent = noise.density(residual, variance)
         value = total(jnp.multiply(noise.present, jnp.log(factor) + (0.0 if exponent is None else exponent)))
         by_residual, by_variance = (stored(noise.present * x) for x in noise.slopes(residual, variance))
-        return (
-            value,
-            by_residual,
-            own.set(jitter=2 * own["jitter"] * stored(total(series.member[:, None] * by_variance))),
-        )
+        by_jitter = 2 * own["jitter"] * stored(total(series.member[:, None] * by_variance))
+        return value, by_residual, jax.tree.map(jnp.zeros_like, own).set(jitter=by_jitter)
 
     def log_likelihood(residual: jax.Array, own: Parameters) -> jax.Array:
         variance = series.variance[:, None] + series.member.T.astype(float) @ own["jitter"] ** 2

@@ -30,7 +30,12 @@ class Likelihood(Part):
     def plain(self) -> bool:
         """Whether it is known to be arithmetic alone: see `Kernel`."""
         term = self.velocities
-        return term.noise.padded and not self.others and all(isinstance(each, Linear) for each in term.signals[1:])
+        return term.noise.padded and self.self_contained and all(isinstance(each, Linear) for each in term.signals[1:])
+
+    @property
+    def self_contained(self) -> bool:
+        """Whether all `others` are."""
+        return all(term.self_contained for term in self.others)
 
     def exact(self) -> Self:
         return type(self)(self.velocities.exact(), tuple(term.exact() for term in self.others))
@@ -67,5 +72,5 @@ class Likelihood(Part):
 
     def _evaluate(self, parameters: Parameters) -> Evaluation:
         own = self.velocities.evaluate(parameters)
-        total = sum((term.log_likelihood(own.parameters) for term in self.others), own.log_likelihood)
-        return own._replace(log_likelihood=total)
+        parts = [own, *(term.evaluate(own.parameters) for term in self.others)]
+        return Evaluation(own.parameters, *map(sum, zip(*(part[1:] for part in parts), strict=True)))

@@ -33,6 +33,7 @@ class Posterior:
         self.coordinates = Coordinates.around(self.layout, guide)
         epochs = len(family.velocities.data.time)
         cost = epochs / 32 * (0.5 + 0.5 * self.key.planets) + family.velocities.noise.cost(epochs)
+        cost += sum(term.cost(self.key.planets) for term in family.likelihood.others)
         fused = FusedLikelihood.of(self.likelihood, family.precision, family.noise_precision)
         arguments = fused or self.likelihood, self.coordinates
         self.target = Target(_log_density, arguments, self.coordinates.free, cost, plain=self.likelihood.plain)

@@ -86,11 +86,16 @@ def _sparse_search(family: ModelFamily, rng: np.random.Generator) -> SearchResul
 def sample_posterior(search: SearchResult, rng: np.random.Generator) -> Inference:
     """Draws from `rng` of the model that `search` chooses, by the route that suits it."""
     if _is_sparse(search.family):
-        return _sample_from_the_prior(search, "sparse", rng)
+        return sample_from_the_prior(search, "sparse", rng)
     search = settle_count(search, rng)
     if _is_diffuse(search):
-        return _sample_from_the_prior(search, "diffuse", rng)
-    leading = _sample_modes(search, search.best(search.chosen()), "search", rng)
+        return sample_from_the_prior(search, "diffuse", rng)
+    return sample_from_modes(search, search.chosen(), rng)
+
+
+def sample_from_modes(search: SearchResult, planets: int, rng: np.random.Generator) -> Inference:
+    """Draws from `rng` of the models of `search` with so many `planets`, by the chosen sampler."""
+    leading = _sample_modes(search, search.best(planets), "search", rng)
     search, other = leading.search, leading.key._replace(trend=not leading.key.trend)
     if other in search.modes and search.share_of_count(other) > _NEGLIGIBLE_TREND:
         return _averaged(leading, _sample_modes(search, search.modes[other], "search", rng), rng)
@@ -136,8 +141,11 @@ def _averaged(leading: Inference, rival: Inference, rng: np.random.Generator) ->
     )
 
 
-def _sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Generator) -> Inference:
-    """A peak can be too narrow for the prior's draws to hit, so the optimiser's modes are a second opinion."""
+def sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Generator) -> Inference:
+    """One planet of `search`, drawn by `rng`, under the name of this `route`.
+
+    A peak can be too narrow for the prior's draws to hit, so the optimiser's modes are a second opinion.
+    """
     family, empty = search.family, search.best(0)
     modes = search.best(1) if search.has_modes(1) else None
     leader = modes or empty

@@ -1,6 +1,7 @@
 """Whether the emulator changed a result."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -69,3 +70,15 @@ def note_fault(fit: StarFit, fault: str | None, settings: Settings) -> StarFit:
         add_flag(fit, Flag.EMULATOR_INACCURATE, fault)
     fit.summary["model_note"] = fault
     return fit
+
+
+def checked_fit(fitted: Callable[[bool], StarFit], fault: str | None, settings: Settings) -> StarFit:
+    """`fitted` as asked; or, where its draws fail the check and `settings` allow, told to be exact.
+
+    `fault` is what is already known to be wrong with the emulator.
+    """
+    fit = fitted(False)
+    if not (check := LikelihoodCheck.of(fit.draws["delta_lnl"].ravel())).passed:
+        fault = check.describe("single precision" if fit.summary["model"] == EXACT.name else "the emulator")
+        fit = fit if settings.model == "emulator" else fitted(True)
+    return note_fault(fit, fault, settings)

@@ -1,6 +1,8 @@
 """Companion masses and orbit sizes, from the full mass function."""
 
 import math
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +23,15 @@ def mass_function(period: np.ndarray, k: np.ndarray, e: np.ndarray) -> np.ndarra
     return period * DAY * k**3 * (1 - e**2) ** 1.5 / (2 * math.pi * GM_SUN)
 
 
-def minimum_mass(function: np.ndarray, star_mass: np.ndarray) -> np.ndarray:
-    """The root m of m³ / (M + m)² = f, for the mass `function` f and the `star_mass` M, all in solar masses."""
-    ratio = np.maximum(function / star_mass, 1e-300)
-    q = np.cbrt(ratio) + ratio
+def minimum_mass(function: Any, star_mass: Any, xp: ModuleType = np) -> Any:
+    """The root m of m³ / (M + m)² = f, for the mass `function` f and the `star_mass` M, all in solar masses.
+
+    They are arrays of `xp`: NumPy, or JAX's.
+    """
+    ratio = xp.maximum(function / star_mass, 1e-300)
+    q = xp.cbrt(ratio) + ratio
     for _ in range(8):  # Newton's method in ln q, where the equation is almost linear
-        q = q * np.exp((np.log(ratio) - 3 * np.log(q) + 2 * np.log1p(q)) * (1 + q) / (3 + q))
+        q = q * xp.exp((xp.log(ratio) - 3 * xp.log(q) + 2 * xp.log1p(q)) * (1 + q) / (3 + q))
     return q * star_mass
 
 

@@ -1,5 +1,7 @@
 """One star's draws, tables and flags, put together."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fit.model.velocities import PointFit
@@ -11,7 +13,7 @@ from fit.summary.binary import binary_row, exchange_rows
 from fit.summary.candidates import candidate_rows
 from fit.summary.draws import Draws
 from fit.summary.exact_check import LikelihoodCheck
-from fit.summary.flags import add_flag
+from fit.summary.flags import Finding, add_flag
 from fit.summary.kinds import orbit_kinds, renamed
 from fit.summary.limits import k_limits
 from fit.summary.not_planets import judge
@@ -28,8 +30,17 @@ def kept_draws(inference: Inference) -> np.ndarray:
     return np.arange(chains)[:, None] * length + steps
 
 
-def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.Generator) -> StarFit:
-    """The result of `inference` for the star of this `name`, of which `facts` are known. `rng` serves its checks."""
+def summarise(
+    name: str,
+    inference: Inference,
+    facts: StarFacts,
+    rng: np.random.Generator,
+    answered: Callable[[Finding, Draws], bool] = lambda finding, draws: False,
+) -> StarFit:
+    """The result of `inference` for the star of this `name`, of which `facts` are known. `rng` serves its checks.
+
+    A doubt about the velocities' draws raises no flag if other data have `answered` it.
+    """
     family, observations = inference.search.family, inference.search.family.observations
     sloped = np.asarray(inference.draws.parameters["trend"]) != 0
     orbits = Draws.of(family, inference.draws, facts, float(sloped.any()) / (1 if sloped.all() else 2))
@@ -66,7 +77,8 @@ def summarise(name: str, inference: Inference, facts: StarFacts, rng: np.random.
         row["kind"] = kind
     for row in fit.tables["candidates"]:
         row["reason"] = renamed(aside.renumbered(str(row["reason"])), kinds)
-    for flag, reason, planet in aside.findings([*vet(inference, orbits, typical, rng), *verdict.doubts]):
+    doubts = [finding for finding in vet(inference, orbits, typical, rng) if not answered(finding, orbits)]
+    for flag, reason, planet in aside.findings([*doubts, *verdict.doubts]):
         add_flag(fit, flag, renamed(reason, kinds), planet)
     return fit
 

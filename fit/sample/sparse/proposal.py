@@ -88,22 +88,24 @@ class Proposal:
         return np.sum(1 / variance[: self.instruments], axis=0) ** -0.5
 
     def log_weight(self, states: np.ndarray) -> np.ndarray:
-        _, cell, completed = self._evaluate(states, geometry=False)
-        return self._log_weight(states, cell, completed)
+        rows, cell, completed = self._evaluate(states, geometry=False)
+        return self._log_weight(states, cell, completed) + self._of_other_terms(rows, completed)
 
     def weight(self, states: np.ndarray) -> Weight:
-        (frequency, _, e, *_), cell, completed = self._evaluate(states, geometry=True)
+        rows, cell, completed = self._evaluate(states, geometry=True)
+        frequency, _, e = rows[:3]
         per_frequency = self._cell_width[cell] / self._mass[cell]
         per_e = (draw_eccentricities(self.planet, states[1] + 1e-3) - e) / 1e-3
         units = np.stack([per_frequency, per_e, np.ones_like(e)])
         longest = np.minimum(0.2 / self.family.baseline, 0.3 * frequency) / per_frequency
         reach = np.stack([np.minimum(longest, 0.2), 0 * e + 0.2, 0 * e + 0.25])
         slope, curvature = completed[3:6] * units, completed[6:15].reshape(3, 3, -1) * units * units[:, None]
-        return Weight(self._log_weight(states, cell, completed), slope, curvature, reach)
+        log_weight = self._log_weight(states, cell, completed) + self._of_other_terms(rows, completed)
+        return Weight(log_weight, slope, curvature, reach)
 
     def parameters(self, states: np.ndarray) -> Parameters:
-        rows, _, (k_cos, k_sin, _) = self._evaluate(states, geometry=False)
-        return unstack(rows[6:], self._all_sizes).set(orbits=Orbits(*np.vstack([rows[:3], k_cos, k_sin])[:, None]))
+        rows, _, completed = self._evaluate(states, geometry=False)
+        return self._parameters(rows, completed)
 
     def screen(self, count: int, rng: np.random.Generator) -> Screened:
         cube = np.clip(rng.random((self.cube, count // screen.FAMILY)), EDGE, 1 - EDGE)
@@ -181,6 +183,16 @@ class Proposal:
         used = pad(used, self.normal, 1.0)
         base = 0.5 * (used @ states[self.cube :] ** 2 + (used.sum() - 2) * math.log(2 * math.pi))
         total = value + amplitude + base + np.log(self._prior[cell] / self._mass[cell])
+        return np.where(np.isfinite(total), total, -1e100)
+
+    def _parameters(self, rows: np.ndarray, completed: np.ndarray) -> Parameters:
+        return unstack(rows[6:], self._all_sizes).set(orbits=Orbits(*np.vstack([rows[:3], completed[:2]])[:, None]))
+
+    def _of_other_terms(self, rows: np.ndarray, completed: np.ndarray) -> np.ndarray | float:
+        if not self.likelihood.others:
+            return 0.0
+        with np.errstate(all="ignore"):
+            total = sum(term.evaluate(self._parameters(rows, completed)).log_density for term in self.likelihood.others)
         return np.where(np.isfinite(total), total, -1e100)
 
     def _frequencies(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

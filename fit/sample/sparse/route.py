@@ -32,7 +32,7 @@ class Attempt(NamedTuple):
 def applies(family: ModelFamily) -> bool:
     """Whether the conditional can be near for the first planet of `family`. It takes the nights to be independent."""
     planet, independent = family.priors.planets(1)[0], family.nuisance.noise in ("white", "nightly")
-    return planet.isotropic and independent and not (planet.period.fixed or family.likelihood.others)
+    return planet.isotropic and independent and not planet.period.fixed and family.likelihood.self_contained
 
 
 def propose(family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit, rng: np.random.Generator) -> Proposal:

@@ -1,0 +1,177 @@
+"""Velocities with an imaged companion, which is always in the model, as its first orbit."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fit.astrometry.choice import draw_imaged, errors_are_rejected, with_jitter
+from fit.astrometry.joint.family import Joint, JointFamily
+from fit.astrometry.joint.following import Following
+from fit.astrometry.joint.starts import found_by_velocities, oriented
+from fit.astrometry.joint.terms import Companion
+from fit.astrometry.model import CONSTANTS, DEVIATES
+from fit.astrometry.positions import JITTER, Scatter
+from fit.astrometry.posterior import SkyStar, complete_on_host, scales_about
+from fit.astrometry.sampling import SkyDraws, from_the_prior
+from fit.astrometry.sizes import AxisPrior
+from fit.astrometry.tempering import SkyProposal
+from fit.errors import InputError
+from fit.model.key import ModelKey
+from fit.model.parameters import Parameters, join
+from fit.model.posterior import Posterior
+from fit.model.scalars import ZERO
+from fit.model.signals.keplerian import Keplerians
+from fit.model.star_priors import planet_priors
+from fit.model.velocities import PointFit
+from fit.sample.base import MIN_ESS
+from fit.sample.checked import check_parameters
+from fit.sample.routes import Inference, sample_from_modes
+from fit.search.greedy import try_starts, without_planets
+from fit.search.record import DETECTION_ODDS, SearchResult
+from fit.spec.prior_groups import PlanetPriors
+
+_FASTEST = 30_000.0  # m/s: a short arc shows too little of K for the velocities' range to bound it
+_MEASURED = 0.25  # in ln P: velocities that fix the period so well lead the fit
+_AIM = 1500
+_ONE_MODE = 0.9
+
+logger = logging.getLogger(__name__)
+
+
+def infer_with_images(velocities: Inference, star: SkyStar, rng: np.random.Generator) -> Joint:
+    """From what `velocities` found alone, and the images of `star`. `rng` makes every choice."""
+    star, alone = draw_imaged(star, rng, MIN_ESS)
+    logger.info("fitting the velocities and the images together")
+
+    def best(star: SkyStar) -> Joint:
+        joints = [_Imaged(velocities, star, alone, slot, rng).infer() for slot in _matches(velocities, alone)]
+        return max(joints, key=_score)
+
+    joint = best(star)
+    residual = np.asarray(joint.family.term.residual(joint.inference.draws.parameters))
+    trusted = star.priors.jitter.fixed and star.settings.priors.astrometric_jitter is None
+    return best(with_jitter(star)) if trusted and errors_are_rejected(star, residual) else joint
+
+
+def _score(joint: Joint) -> float:
+    key = joint.inference.key
+    return joint.inference.search.evidence(key).log_z - key.planets * math.log(DETECTION_ODDS)
+
+
+def _matches(velocities: Inference, alone: SkyDraws) -> Iterator[int | None]:
+    """The slots of the velocities' orbits that may be the companion's; and None, if it may be none of them."""
+    family, planets = velocities.search.family, velocities.key.planets
+    low, high = np.quantile(1 / alone.parameters.orbits.frequency, [0.001, 0.999])
+    periods, matched = 1 / np.asarray(velocities.draws.parameters.orbits.frequency)[:planets], False
+    for slot, (shortest, middle, longest) in enumerate(np.quantile(periods, [0.01, 0.5, 0.99], axis=1).T):
+        # An orbit that the velocities do not span may have any longer period, whatever they make of it alone.
+        if shortest < 2 * high and (longest > low / 2 or longest > family.baseline):
+            yield slot
+            matched |= middle > low or velocities.sampler == "smc"
+    if not matched:
+        yield None
+
+
+class _Imaged:
+    """The joint fit in which the companion takes this `slot` among the velocities' orbits, or is a further one."""
+
+    def __init__(
+        self, velocities: Inference, star: SkyStar, alone: SkyDraws, slot: int | None, rng: np.random.Generator
+    ) -> None:
+        self._velocities, self._slot, self._rng = velocities, slot, rng
+        family, planets = velocities.search.family, velocities.key.planets
+        priors, described = family.priors, slot is not None and slot < len(family.priors.known)
+        self._others = [n for n in range(planets) if n != slot]
+        k = priors.blind.k if family.settings.priors.k else replace(priors.blind.k, high=max(priors.widest, _FASTEST))
+        orbit = planet_priors(PlanetPriors(), family.settings, star.priors.orbit.period, k)
+        if described and slot is not None:
+            own = priors.known[slot]
+            orbit = replace(own, k=k if own.k == priors.blind.k else own.k)
+            orbit = replace(orbit, period=star.priors.orbit.period) if own.period == priors.blind.period else orbit
+        axis = star.priors.axis if orbit.period == star.priors.orbit.period else None
+        self._star = replace(star, priors=replace(star.priors, orbit=orbit, axis=axis))
+        self._scatter = Scatter(float(np.median(alone.parameters[JITTER])), np.ones(len(star.rows.time)))
+
+        # The companion takes the place of the trend and the curvature.
+        known = tuple(planet for n, planet in enumerate(priors.known) if n != slot)
+        asked = family.settings.trend == "yes" or family.settings.priors.trend is not None
+        self._rest = replace(
+            family,
+            settings=replace(family.settings, trend="yes" if asked else "no", planets=None),
+            priors=replace(priors, known=known, curvature=priors.curvature and ZERO),
+            nuisance=replace(family.nuisance, curved=False),
+        )
+        positions = replace(self._star, reference_time=priors.reference_time).positions(self._scatter, False)
+        term = Companion(
+            positions, Keplerians(family.forward), AxisPrior.of(self._star.priors), star.priors.mass_of == "star_mass"
+        )
+        whole = replace(self._rest, priors=replace(self._rest.priors, known=(orbit, *known)))
+        self._family, self._key = JointFamily.of_both(whole, self._star, term), ModelKey(1 + len(self._others), asked)
+
+    def infer(self) -> Joint:
+        """Whichever data say more of the orbit lead. If that fails, the others do."""
+        attempts, starts = list[Inference](), list[Parameters]()
+        if self._slot is not None:
+            found = found_by_velocities(self._velocities)
+            starts.append(oriented(self._family, found.set(orbits=found.orbits.select([self._slot, *self._others]))))
+        if self._velocities_lead():
+            attempts += self._by_modes(starts)
+        if self._images_can_lead() and (not attempts or attempts[0].doubt):
+            attempts.append(self._by_images())
+            starts.append(attempts[-1].draws.parameters.take(slice(24)))
+        if all(attempt.doubt for attempt in attempts) and starts and (len(attempts) > 1 or not self._velocities_lead()):
+            attempts += self._by_modes(starts)
+        if not attempts:
+            raise InputError("no orbit fits the velocities and the images together: check the mass and the parallax")
+        # A run that never reached the peak may still look converged.
+        highest = max(each.search.evidence(self._key).log_z for each in attempts)
+        reached = [each for each in attempts if each.search.evidence(self._key).log_z > highest - 3]
+        best = max(reached, key=lambda each: (not each.doubt, each.ess))
+        return Joint(self._family, replace(best, search=replace(best.search, family=self._family.without_positions())))
+
+    def _velocities_lead(self) -> bool:
+        if self._slot is None:
+            return False
+        spread = np.ptp(
+            np.log(np.quantile(self._velocities.draws.parameters.orbits.frequency[self._slot], [0.025, 0.975]))
+        )
+        return bool(spread < 4 * _MEASURED) or not self._star.priors.orbit.isotropic
+
+    def _images_can_lead(self) -> bool:
+        return self._star.priors.orbit.isotropic
+
+    def _guide(self) -> PointFit:
+        search, planets = self._velocities.search, self._velocities.key.planets
+        return search.best(planets if search.has_modes(planets) else 0).best
+
+    def _by_modes(self, starts: list[Parameters]) -> list[Inference]:
+        search = try_starts(SearchResult(self._family), join(starts), self._guide(), self._key.trend, self._rng)
+        return [sample_from_modes(search, self._key.planets, self._rng)] if search.modes else []
+
+    def _by_images(self) -> Inference:
+        star, draws = self._star, self._velocities.draws.parameters
+        draws = draws.set(orbits=draws.orbits.select(np.array(self._others, int)))
+        cycles = np.asarray(draws.orbits.frequency) * self._rest.baseline
+        middle = int(np.abs(cycles - np.median(cycles, axis=1, keepdims=True)).sum(axis=0).argmin())
+        together = (np.abs(cycles - cycles[:, [middle]]) < 0.5).all(axis=0)
+        error = self._rest.observations.error
+        variance = error**2 + np.median(draws["jitter"], axis=1)[self._rest.observations.instrument_index] ** 2
+        guide = self._guide()._replace(parameters=draws.take([middle]), variance=variance)
+        rest = Posterior(self._rest, self._key.trend, guide)
+        lead = self._rest.priors.reference_time - star.reference_time
+        size = Following.of(star.priors, star.priors.orbit.k, rest, draws.take(together), guide, lead)
+        model = star.model(self._scatter, False, scales_about(star.priors.spread / 1.5, 2.5), size)
+        tempered = from_the_prior(SkyProposal(star, model, None, np.zeros(0)), _AIM, self._rng)
+
+        orbit = complete_on_host(model, tempered.parameters).orbit
+        assert orbit is not None
+        parameters = size.joined(orbit, tempered.parameters, tempered.parameters[DEVIATES][CONSTANTS:])[0]
+        checked = check_parameters(replace(self._family.likelihood, velocities=size.velocities), parameters)
+        search = without_planets(self._rest, self._rng).updated(measured={self._key: tempered.evidence})
+        faults = () if together.mean() > _ONE_MODE else ("the other periods that the planets may have were left out",)
+        return Inference(
+            search, self._key, checked, 1, "sparse", "smc", tempered.ess, None, faults, tempered.diagnostics
+        )
