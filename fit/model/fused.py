@@ -68,7 +68,7 @@ class FusedLikelihood(Part):
             noise_precision=np.dtype(noise_dtype if noise.correlated else dtype).name,
         )
 
-    def log_density(self, parameters: Parameters) -> jax.Array:
+    def log_density(self, parameters: Parameters) -> Array:
         """As `Likelihood.log_density`. Differentiable in `parameters` only."""
         linear = jnp.concatenate([parameters[name] for name in self.linear])
         of_noise = {

@@ -72,5 +72,6 @@ class Likelihood(Part):
 
     def _evaluate(self, parameters: Parameters) -> Evaluation:
         own = self.velocities.evaluate(parameters)
-        parts = [own, *(term.evaluate(own.parameters) for term in self.others)]
-        return Evaluation(own.parameters, *map(sum, zip(*(part[1:] for part in parts), strict=True)))
+        for part in (term.evaluate(own.parameters) for term in self.others):
+            own = Evaluation(own.parameters, own[1] + part.log_likelihood, own[2] + part.log_offset_density)
+        return own

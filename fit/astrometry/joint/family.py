@@ -47,8 +47,8 @@ class JointFamily(ModelFamily):
         cls, velocities: ModelFamily, star: SkyStar, term: SkyTerm, luminous: int | None = None
     ) -> "JointFamily":
         """The models of `velocities`, with this `term` for the positions of `star`. One slot may be `luminous`."""
-        shared = _fields(velocities) | {"likelihood": replace(velocities.likelihood, others=(term,))}
-        return cls(**shared, star=star, luminous=luminous)
+        both = replace(velocities, likelihood=replace(velocities.likelihood, others=(term,)))
+        return cls(**_fields(both), star=star, luminous=luminous)
 
     @property
     def term(self) -> SkyTerm:
@@ -57,7 +57,7 @@ class JointFamily(ModelFamily):
         return term
 
     def without_positions(self) -> ModelFamily:
-        return ModelFamily(**_fields(self) | {"likelihood": replace(self.likelihood, others=())})
+        return replace(ModelFamily(**_fields(self)), likelihood=replace(self.likelihood, others=()))
 
     def shares(self, planets: int) -> list[Prior]:
         """Of each of so many `planets`' pull, that Gaia's photocentre follows. One that transits is left out."""

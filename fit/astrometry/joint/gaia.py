@@ -86,13 +86,13 @@ def _hypotheses(
 ) -> Iterator[tuple[Parameters, int | None]]:
     """Starts with as many planets as the velocities have, and with one more; each with any slot that may shine."""
     planets, base, fresh = own.planets, own.take([0]), True
-    sets = [(own, own)]
+    sets: list[tuple[Parameters, ...]] = [(own, own)]
     if hinted:
         orbits, dimmed = _orbits_on_the_sky(family, choice)
         frequency = float(orbits.frequency[0, 0])
         if planets:
             slot = int(np.abs(np.log(base.orbits.frequency[:, 0] / frequency)).argmin())
-            fresh = abs(base.orbits.frequency[slot, 0] - frequency) * choice.star.baseline > 0.5
+            fresh = abs(float(base.orbits.frequency[slot, 0]) - frequency) * choice.star.baseline > 0.5
             slots = range(planets) if fresh else [slot]
             allowed = [n for n in slots if 0 < family.priors.planets(planets)[n].period.cdf(1 / frequency) < 1]
             sets = [
