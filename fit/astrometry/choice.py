@@ -97,8 +97,7 @@ def choose_for_gaia(star: SkyStar, fewest: int, most: int, rng: np.random.Genera
     logger.info("seeking an orbit on the sky")
     further = None
     for trend in trends:
-        base = solutions[ModelKey(0, trend)].posterior.scatter
-        found = solutions[ModelKey(1, trend)] = with_orbit(star, trend, base, rival, rng)
+        found = solutions[ModelKey(1, trend)] = with_orbit(star, trend, rival, rng)
         if found.evidence.log_z < rival - _NEARLY and (trend or len(trends) == 1 or _leads(solutions)):
             break
         period = _further_period(found)
@@ -160,8 +159,8 @@ def with_jitter(star: SkyStar) -> SkyStar:
 
 
 def _draw_imaged(star: SkyStar, aim: float, rng: np.random.Generator) -> SkyDraws:
-    scatter = first_scatter(star.rows, star.priors, False, False)
-    found = with_orbit(star, False, scatter, -np.inf, rng) if len(star.rows.time) >= _FEWEST_FOR_SCAN else None
+    scatter = first_scatter(star.rows, star.priors, False)
+    found = with_orbit(star, False, -np.inf, rng) if len(star.rows.time) >= _FEWEST_FOR_SCAN else None
     if found and not found.diffuse:
         return draw(found, rng)
     scatter = found.posterior.scatter if found else scatter

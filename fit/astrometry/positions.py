@@ -19,6 +19,7 @@ from fit.runtime.padding import pad, padded_epochs
 from fit.stats.scatter import MAD_TO_SD
 
 JITTER = "astrometric_jitter"
+_WILD = 2.5  # standard deviations
 
 
 class Scatter(NamedTuple):
@@ -123,15 +124,17 @@ class Positions(Part):
         return Scatter(float(np.median(jitter)), inlier[: int(self.noise.present.sum())])
 
 
-def first_scatter(rows: Projections, priors: SkyPriors, accelerated: bool, robust: bool) -> Scatter:
-    """Of `rows` about a star with no orbit, `accelerated` or not, under `priors`. If `robust`, it spots wild points."""
+def first_scatter(rows: Projections, priors: SkyPriors, accelerated: bool) -> Scatter:
+    """Of `rows` about a star with no orbit, `accelerated` or not, under `priors`.
+
+    Wild points lose weight but not all of it, since they may be an orbit's periastron.
+    """
     scatter = Scatter(float(priors.jitter.quantile(0.5)), np.ones(len(rows.time)))
     for _ in range(0 if priors.imaged else 4):
-        positions = Positions.of(rows, priors, scatter, accelerated, robust, 0.0)
-        residual, typical = np.asarray(positions.position), float(np.median(rows.variance))
-        spread = MAD_TO_SD * np.median(np.abs(residual[: len(rows.time)]))
-        jitter = np.clip(max(spread**2 - typical, typical / 9) ** 0.5, priors.jitter.low, priors.jitter.high)
-        scatter = positions.scatter(residual, np.array([jitter]))
+        residual = np.abs(Positions.of(rows, priors, scatter, accelerated, False, 0.0).position[: len(rows.time), 0])
+        typical = float(np.median(rows.variance))
+        excess = max((MAD_TO_SD * float(np.median(residual))) ** 2 - typical, typical / 9)
+        scatter = Scatter(excess**0.5, 1 / np.maximum(residual**2 / (rows.variance + excess) / _WILD**2, 1))
     return scatter
 
 

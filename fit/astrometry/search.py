@@ -64,17 +64,18 @@ class Solution:
 
 def without_orbit(star: SkyStar, accelerated: bool, rng: np.random.Generator) -> Solution:
     """For Gaia's `star`, `accelerated` or not, weighed with draws from `rng`."""
-    scatter = first_scatter(star.rows, star.priors, accelerated, star.robust)
+    scatter = first_scatter(star.rows, star.priors, accelerated)
     blocks = {JITTER: np.array([[scatter.jitter]]), "parallax": np.zeros((1, 1))}
     start = Parameters({"orbits": Orbits(*np.zeros((5, 0, 1))), **blocks})
     return solve(star, accelerated, start, scatter, rng)
 
 
-def with_orbit(star: SkyStar, accelerated: bool, scatter: Scatter, rival: float, rng: np.random.Generator) -> Solution:
-    """For `star`, `accelerated` or not, which has this `scatter` with no orbit. `rng` makes every choice.
+def with_orbit(star: SkyStar, accelerated: bool, rival: float, rng: np.random.Generator) -> Solution:
+    """For `star`, `accelerated` or not. `rng` makes every choice.
 
     It takes less care if it is far behind the log evidence of a `rival`.
     """
+    scatter = first_scatter(star.rows, star.priors, accelerated)
     scan, planet = SkyScan(star, scatter, accelerated), star.priors.orbit
     grid, gain = periodogram(star, scan)
     peaks = grid[separate_best(grid, gain + log_target(scan, grid), star.baseline, _SEEDS)]
