@@ -83,6 +83,6 @@ def as_one_routine(function: Callable) -> Callable:
     return whole
 
 
-def total(terms: jax.Array) -> jax.Array:
+def total(terms: Any) -> jax.Array:
     """The sum of `terms` over the last axis, the only one along which XLA vectorises a sum, in double precision."""
     return terms.sum(axis=-1).astype(float)

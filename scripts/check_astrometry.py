@@ -159,9 +159,8 @@ def judge(table: pd.DataFrame) -> bool:
         "flags:", table["flags"].fillna("").str.split(";").explode().value_counts().drop("", errors="ignore").to_dict()
     )
     for label, own in ("all", table), *table.groupby(["astrometry", "route"]):
-        print(
-            f"CPU seconds of {label} ({len(own)}): median {own['seconds'].median():.2f}, 90% {own['seconds'].quantile(0.9):.2f}"
-        )
+        median, slow = own["seconds"].quantile([0.5, 0.9])
+        print(f"CPU seconds of {label} ({len(own)}): median {median:.2f}, 90% {slow:.2f}")
     false = table["n_planets"] > table["true"].str.contains("orbit|imaged")
     print(f"{false.sum()} of {len(table)} stars have an orbit too many")
     passed = false.mean() <= 0.01

@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
+from emulate import ForwardModel
+from emulate.compiling import stored
 from fit.model.parameters import Orbits
 from fit.model.signals.keplerian import Keplerians
 from fit.runtime.arrays import Array, namespace
@@ -14,13 +17,40 @@ _YEAR = 2 * math.pi * math.sqrt(AU**3 / GM_SUN) / DAY  # the period at 1 au from
 
 
 def in_plane(keplerians: Keplerians, orbit: Orbits, time: Array) -> tuple[Array, Array]:
-    """K (r/a) times the cosine and the sine of f + ω, each (epoch, lane), for one `orbit` at `time` (epoch, 1).
+    """K (r/a) times the cosine and the sine of f + ω, each (lane, epoch), for one `orbit` at `time` (epoch,).
 
     `keplerians` solves Kepler's equation.
     """
-    cos_f, sin_f = keplerians.true_anomaly(orbit, time)
-    radius = (1 - orbit.e**2) / (1 + orbit.e * cos_f)
-    return radius * (cos_f * orbit.k_cos - sin_f * orbit.k_sin), radius * (cos_f * orbit.k_sin + sin_f * orbit.k_cos)
+    frequency, anomaly, e, k_cos, k_sin = stored(tuple(values.T for values in orbit))
+    if namespace(*orbit, time) is np:
+        one, unit = np.ones_like(orbit.e), ((1, 0), (0, -1))
+        cos_f, sin_f = (
+            keplerians.velocity(orbit._replace(k_cos=c * one, k_sin=s * one), time[:, None]).T for c, s in unit
+        )
+        x, y = _from_focus(cos_f - e, sin_f, e)
+    else:
+        x, y = _differentiable_place(keplerians.forward, time * frequency + anomaly, e)
+    return stored((x * k_cos - y * k_sin, x * k_sin + y * k_cos))
+
+
+def _from_focus(cos_f: Array, sin_f: Array, e: Array) -> tuple[Array, Array]:
+    radius = (1 - e**2) / (1 + e * cos_f)
+    return radius * cos_f, radius * sin_f
+
+
+@jax.custom_jvp
+def _differentiable_place(forward: ForwardModel, phase: Array, e: Array) -> tuple[Array, Array]:
+    return _from_focus(*forward.shape_for_reuse(phase, forward.prepare(e)), e)
+
+
+@_differentiable_place.defjvp
+def _place_jvp(primals: tuple, tangents: tuple) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+    """The slopes follow from the place itself, and not from the model's insides."""
+    (forward, phase, e), (_, d_phase, d_e) = primals, tangents
+    cos_f, sin_f = forward.shape_for_reuse(phase, forward.prepare(e))
+    (x, y), flattening = _from_focus(cos_f, sin_f, e), 1 / (1 - e**2)
+    along, across = d_phase * (2 * math.pi / jax.numpy.sqrt(1 - e**2)), sin_f * flattening
+    return (x, y), (-sin_f * along - (1 + y * across) * d_e, (e + cos_f) * along + x * across * d_e)
 
 
 def total_mass(axis: Array, frequency: Array) -> Array:

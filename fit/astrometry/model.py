@@ -15,6 +15,7 @@ from emulate.compiling import stored
 from fit.astrometry.geometry import Epicycles, in_plane
 from fit.astrometry.positions import JITTER, Positions
 from fit.astrometry.sizes import Size
+from fit.astrometry.sums import over_rows
 from fit.model.parameters import TURN, Orbits, Parameters
 from fit.model.part import Part
 from fit.model.signals.keplerian import Keplerians
@@ -33,7 +34,7 @@ class Completed(NamedTuple):
     log_likelihood: Array
     star: Array  # (term, lane)
     residual: Array  # (row, lane)
-    tension: Array  # (row, lane): see `sizes.Weight`
+    tension: Array  # (row, lane): besides the residuals. See `sizes.Weight`
     orbit: Epicycles | None = None
 
 
@@ -57,8 +58,8 @@ class SkyModel(Part):
     @classmethod
     def of(cls, positions: Positions, forward: ForwardModel, size: Size, scales: Prior) -> "SkyModel":
         """For `positions` on the `forward` model, given the orbit's `size` and a log-normal prior on `scales`."""
-        north, east, weights = (np.asarray(each)[:, 0] for each in (positions.north, positions.east, positions.weights))
-        rows = np.vstack([positions.projector, weights * positions.position[:, 0]])
+        north, east, weights = map(np.asarray, (positions.north, positions.east, positions.weights))
+        rows = np.vstack([positions.projector, weights * positions.position])
         products = weights * np.array([north**2, north * east, east**2])
         overlaps = np.vstack([rows * north, rows * east])
         return cls(positions, Keplerians(forward), size, np.array(scales.arguments), overlaps, products)
@@ -72,13 +73,13 @@ class SkyModel(Part):
         if not parameters.planets:
             star, residual, log_density = data.star(0 * deviates, deviates, jitter)
             log_likelihood = data.log_likelihood(residual, jitter)
-            return Completed(log_likelihood + log_density, log_likelihood, star, residual, residual[:0])
+            return Completed(log_likelihood + log_density, log_likelihood, star, residual.T, star[:0])
 
         xp, scale, inflation = namespace(deviates), parameters.orbits.k[0], data.inflation(jitter)
         of_star, own, further = xp.split(deviates, [data.terms, data.terms + CONSTANTS])
-        x, y = stored(in_plane(self.keplerians, parameters.orbits, data.time))
-        overlaps = [part for curve in (x, y) for part in xp.split(stored(self.overlaps @ curve), 2)]
-        sums = stored([self.products @ each for each in (x * x, x * y, y * y)])
+        x, y = in_plane(self.keplerians, parameters.orbits, data.time)
+        overlaps = [part for curve in (x, y) for part in xp.split(over_rows(self.overlaps, curve), 2)]
+        sums = [over_rows(self.products, each) for each in (x * x, x * y, y * y)]
 
         def entry(i: int, j: int) -> Array:
             mimicked = (overlaps[i][:-1] * overlaps[j][:-1]).sum(axis=0)
@@ -90,7 +91,8 @@ class SkyModel(Part):
         drawn = stored(factor.solved([mean + deviate for mean, deviate in zip(best, own, strict=True)]))
         width = (1 + sum(entries[i, i] for i in range(CONSTANTS))) ** -0.5
         unit, log_isotropy = Epicycles.of_constants(*drawn).levelled(width)
-        a, b, f, g = constants = stored(unit.constants())
+        constants = stored(unit.constants())
+        a, b, f, g = (constant[:, None] for constant in constants)
 
         overlap = dot(constants, [each[:-1] for each in overlaps])
         star, rest, log_density = data.star(overlap, of_star, jitter)
@@ -102,5 +104,5 @@ class SkyModel(Part):
         log_scale = xp.log(square**2 * sd * math.sqrt(TURN) / 2) + (((xp.log(scale) - mean) / sd) ** 2 - square) / 2
         log_draw = (own**2).sum(axis=0) / 2 + xp.log(TURN**2 / 4 / factor.determinant)
         log_weight = log_likelihood + log_density + size.log + log_isotropy + log_scale + log_draw
-        tension = xp.concat([residual * xp.sqrt(data.weights / inflation), xp.stack(drawn), size.tension])
-        return Completed(log_weight, log_likelihood, star, residual, tension, orbit)
+        tension = xp.concat([xp.stack(drawn), size.tension])
+        return Completed(log_weight, log_likelihood, star, residual.T, tension, orbit)

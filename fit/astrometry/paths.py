@@ -26,8 +26,8 @@ def sky_orbit(time: ArrayLike, elements: Mapping[str, ArrayLike]) -> np.ndarray:
     period, tp, e, omega, incl, node, size = np.broadcast_arrays(*(np.atleast_1d(elements[key]) for key in ELEMENTS))
     times, ones = np.atleast_1d(np.asarray(time, dtype=float)), np.ones((1, len(e)))
     orbits = Orbits(1 / period * ones, (times[0] - tp) / period * ones, e * ones, ones, 0 * ones)
-    x, y = map(np.asarray, in_plane(Keplerians(EXACT), orbits, times[:, None] - times[0]))
-    flat = size * (x + 1j * y) * np.exp(1j * omega)
+    x, y = map(np.asarray, in_plane(Keplerians(EXACT), orbits, times - times[0]))
+    flat = size * (x + 1j * y).T * np.exp(1j * omega)
     place = (flat.real + 1j * np.cos(np.radians(incl)) * flat.imag) * np.exp(1j * np.radians(node))
     return np.array([place.imag.T, place.real.T])
 

@@ -6,10 +6,13 @@ the values that best fit the rest of the model.
 
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
+from emulate.compiling import stored, total
 from fit.astrometry.priors import SkyPriors
 from fit.astrometry.projections import Projections
+from fit.astrometry.sums import over_terms
 from fit.model.noise.base import WhiteNoise
 from fit.model.noise.gaussian import Gaussian
 from fit.model.noise.robust import OUTLIER_SHARE, Robust
@@ -30,7 +33,7 @@ class Scatter(NamedTuple):
 
 
 class Positions(Part):
-    """Rows are padded, and each column of them is (row, 1)."""
+    """Each column is (row,), padded. What differs among lanes is (lane, row), so that its sums vectorise."""
 
     time: Array  # from the reference time
     east: Array
@@ -46,7 +49,7 @@ class Positions(Part):
     prior_mean: Array
     inverse_sd: Array
     root: Array  # (term, term): of their covariance
-    basis: Array  # (row, term), times that root
+    basis: Array  # (term, row), standardised by that root
     log_volume: Array  # of that root, over the prior's
 
     @classmethod
@@ -58,20 +61,20 @@ class Positions(Part):
         Gaia's star may be `accelerated`, and its noise `robust`.
         """
         size, terms = _padded(len(rows.time)), len(priors.star)
-        weights, present = _weights(rows, scatter), np.arange(size)[:, None] < len(rows.time)
+        weights, present = _weights(rows, scatter), np.arange(size) < len(rows.time)
         used = np.arange(terms) < (terms if accelerated else 5)
         mean, sd = np.array([prior.arguments for prior in priors.star]).reshape(terms, 2).T
         basis = rows.star_basis()[:, :terms] * used
         root = np.linalg.inv(np.linalg.cholesky((basis.T * weights) @ basis + np.diag(sd**-2.0))).T * used
         centre = mean + root @ (root.T @ (basis.T @ (weights * (rows.position - basis @ mean))))
-        share = np.full((size, 1), OUTLIER_SHARE)
+        share = np.asarray(OUTLIER_SHARE)
         return cls(
-            time=pad(rows.time - reference, size)[:, None],
-            east=pad(rows.east, size)[:, None],
-            north=pad(rows.north, size)[:, None],
-            position=pad(rows.position - basis @ centre, size)[:, None],
-            variance=pad(rows.variance, size, 1.0)[:, None],
-            weights=pad(weights, size)[:, None],
+            time=pad(rows.time - reference, size),
+            east=pad(rows.east, size),
+            north=pad(rows.north, size),
+            position=pad(rows.position - basis @ centre, size),
+            variance=pad(rows.variance, size, 1.0),
+            weights=pad(weights, size),
             noise=Robust(present, share, np.asarray(priors.spread / 2)) if robust else Gaussian(present),
             typical=np.asarray(1 / np.mean(1 / (rows.variance + scatter.jitter**2)) - scatter.jitter**2),
             guide_jitter=np.asarray(scatter.jitter),
@@ -79,7 +82,7 @@ class Positions(Part):
             prior_mean=mean[:, None],
             inverse_sd=(used / sd)[:, None],
             root=root,
-            basis=pad(basis @ root, size),
+            basis=pad(basis @ root, size).T,
             log_volume=np.asarray(np.log((np.diag(root) / sd)[used]).sum()),
         )
 
@@ -95,32 +98,34 @@ class Positions(Part):
     @property
     def projector(self) -> Array:
         """(term, row): from a signal to the standardised terms that would mimic it."""
-        return (self.basis * self.weights).T
+        return self.basis * self.weights
 
     def inflation(self, jitter: Array) -> Array:
         """Roughly the variance under this `jitter`, over that which the weights assume."""
         return (self.typical + jitter**2) / (self.typical + self.guide_jitter**2)
 
     def star(self, overlap: Array, deviates: Array, jitter: Array) -> tuple[Array, Array, Array]:
-        """The star's terms (term, lane), what they leave of the positions (row, lane), and their log density.
+        """The star's terms (term, lane), what they leave of the positions (lane, row), and their log density.
 
         They are at `deviates` from the best fit beside orbits with this `overlap`, which `projector` gives, and this
         `jitter` (lane,). The density is over that of the deviates.
         """
         xp, inflation = namespace(overlap, deviates), self.inflation(jitter)
-        shift = xp.sqrt(inflation) * deviates - overlap
-        values = self.centre + self.root @ shift
+        shift = stored(xp.sqrt(inflation) * deviates - overlap)
+        values = self.centre + (self.root[:, :, None] * shift).sum(axis=1)
         squares = (deviates**2 - ((values - self.prior_mean) * self.inverse_sd) ** 2).sum(axis=0)
         log_density = self.log_volume + 0.5 * (squares + self.used.sum() * xp.log(inflation))
-        return values, self.position - self.basis @ shift, log_density
+        return values, self.position - over_terms(self.basis, shift), log_density
 
     def log_likelihood(self, residual: Array, jitter: Array) -> Array:
-        """(lane,), for each `residual` (row, lane) and `jitter` (lane,)."""
-        return self.noise.log_likelihood(residual, self.variance + jitter**2, None)  # type: ignore[arg-type]
+        """(lane,), for each `residual` (lane, row) and `jitter` (lane,)."""
+        if namespace(residual) is np:
+            return _log_likelihood(self.noise, residual, self.variance + jitter[:, None] ** 2)
+        return _in_single_precision(self.noise, residual, self.variance, jitter**2)
 
     def scatter(self, residual: Array, jitter: Array) -> Scatter:
-        """That of draws which leave each `residual` (row, draw) with each `jitter` (draw,)."""
-        inlier = np.mean(self.noise.inlier(residual, self.variance + jitter**2), axis=1)
+        """That of draws which leave each `residual` (draw, row) with each `jitter` (draw,)."""
+        inlier = np.mean(self.noise.inlier(residual, self.variance + jitter[:, None] ** 2), axis=0)
         return Scatter(float(np.median(jitter)), inlier[: int(self.noise.present.sum())])
 
 
@@ -131,11 +136,37 @@ def first_scatter(rows: Projections, priors: SkyPriors, accelerated: bool) -> Sc
     """
     scatter = Scatter(float(priors.jitter.quantile(0.5)), np.ones(len(rows.time)))
     for _ in range(0 if priors.imaged else 4):
-        residual = np.abs(Positions.of(rows, priors, scatter, accelerated, False, 0.0).position[: len(rows.time), 0])
+        residual = np.abs(Positions.of(rows, priors, scatter, accelerated, False, 0.0).position[: len(rows.time)])
         typical = float(np.median(rows.variance))
         excess = max((MAD_TO_SD * float(np.median(residual))) ** 2 - typical, typical / 9)
         scatter = Scatter(excess**0.5, 1 / np.maximum(residual**2 / (rows.variance + excess) / _WILD**2, 1))
     return scatter
+
+
+def _log_likelihood(noise: WhiteNoise, residual: Array, variance: Array) -> Array:
+    factor, exponent = noise.density(residual, variance)
+    logarithms = namespace(residual).log(factor) + (0.0 if exponent is None else exponent)
+    return total(noise.present * logarithms)
+
+
+@jax.custom_vjp
+def _in_single_precision(noise: WhiteNoise, residual: Array, variance: Array, square: Array) -> Array:
+    """A residual that was formed in double precision loses nothing by it."""
+    return _value_and_slopes(noise, residual, variance, square)[0]
+
+
+def _value_and_slopes(noise: WhiteNoise, residual: Array, variance: Array, square: Array) -> tuple[Array, tuple]:
+    noise, residual, variance, square = stored(
+        jax.tree.map(lambda values: values.astype(np.float32), (noise, residual, variance, square))
+    )
+    by_residual, by_variance = noise.slopes(residual, variance := variance + square[:, None])
+    slopes = stored(noise.present * by_residual), total(noise.present * by_variance)
+    return _log_likelihood(noise, residual, variance), slopes
+
+
+_in_single_precision.defvjp(
+    _value_and_slopes, lambda slopes, by: (None, stored(slopes[0] * by[:, None]), None, slopes[1] * by)
+)
 
 
 def _weights(rows: Projections, scatter: Scatter) -> np.ndarray:

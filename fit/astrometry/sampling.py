@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 class SkyDraws:
     model: SkyModel
     parameters: Parameters  # chain after chain
+    log_weight: np.ndarray  # of each, as it was sampled
     chains: int
     route: str
     sampler: str
@@ -42,7 +43,7 @@ class SkyDraws:
     def checked(self) -> tuple[Completed, np.ndarray]:
         """What the exact model makes of them; and the log density that was sampled, less the exact one."""
         exact = complete_on_host(self.model.exact(), self.parameters)
-        return exact, np.asarray(complete_on_host(self.model, self.parameters).log_weight - exact.log_weight)
+        return exact, np.asarray(self.log_weight - exact.log_weight)
 
 
 def draw(solution: Solution, rng: np.random.Generator, tempered: SkyDraws | None = None) -> SkyDraws:
@@ -67,8 +68,9 @@ def draw(solution: Solution, rng: np.random.Generator, tempered: SkyDraws | None
 def from_the_prior(proposal: SkyProposal, aim: float, rng: np.random.Generator) -> SkyDraws:
     """Draws of `proposal` by `rng`, worth about `aim` independent ones."""
     logger.info("drawing orbits from the prior")
-    parameters, evidence, ess, count = draw_tempered(proposal, aim, rng)
-    return SkyDraws(proposal.model, parameters, 1, "sparse", "smc", evidence, ess, None, (), {"prior_draws": count})
+    parameters, log_weight, evidence, ess, count = draw_tempered(proposal, aim, rng)
+    outcome = evidence, ess, None, (), {"prior_draws": float(count)}
+    return SkyDraws(proposal.model, parameters, log_weight, 1, "sparse", "smc", *outcome)
 
 
 def _by_sampler(solution: Solution, effort: float, rng: np.random.Generator) -> SkyDraws:
@@ -78,9 +80,10 @@ def _by_sampler(solution: Solution, effort: float, rng: np.random.Generator) -> 
     problem = Problem(posterior.target, solution.modes, exact, posterior.monitor, draws, effort=effort)
     samples = get_sampler(settings.sampler)(problem, rng)
     diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}
-    parameters = posterior.decode(samples.points.reshape(-1, posterior.target.dimension))[0]
+    parameters, log_prior = posterior.decode(points := samples.points.reshape(-1, posterior.target.dimension))
+    log_weight = np.asarray(posterior.target.log_density(points) - log_prior)
     outcome = solution.evidence, samples.ess, samples.rhat, samples.faults, diagnostics
-    return SkyDraws(posterior.model, parameters, len(samples.points), "search", settings.sampler, *outcome)
+    return SkyDraws(posterior.model, parameters, log_weight, len(samples.points), "search", settings.sampler, *outcome)
 
 
 def _refitted(solution: Solution, tempered: SkyDraws) -> Solution:

@@ -115,7 +115,7 @@ def solve(
         posterior = SkyPosterior(star, accelerated, starts.take([0]), scatter, for_sampling=False)
         starts = posterior.decode(_ascend(posterior, starts, iterations).points)[0]
         best = starts.take([0])
-        scatter = posterior.model.positions.scatter(complete_on_host(posterior.model, best).residual, best[JITTER][0])
+        scatter = posterior.model.positions.scatter(complete_on_host(posterior.model, best).residual.T, best[JITTER][0])
 
     posterior = SkyPosterior(star, accelerated, best, scatter)
     if best.planets and star.priors.orbit.p_eccentric < 1:

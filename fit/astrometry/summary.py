@@ -55,7 +55,7 @@ def summarise(
     best = {key: column[leading] for key, column in values.items()}
     some = np.flatnonzero(leading)[:: max(leading.sum() // _TYPICAL_DRAWS, 1)]
     residual = np.asarray(exact.residual)[:, some]
-    scatter = sampled.model.positions.scatter(residual, values[JITTER][some])
+    scatter = sampled.model.positions.scatter(residual.T, values[JITTER][some])
 
     cells: dict[str, list[Cells]] = {table: [] for table in TABLES}
     cells["position_outliers"] = tables.outlier_rows(star, scatter, np.median(residual, axis=1))

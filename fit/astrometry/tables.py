@@ -27,7 +27,7 @@ def is_seen(star: SkyStar, scatter: Scatter, values: Values, n: int) -> bool:
     some = known[:: max(len(known) // 128, 1)]
     east, north = sky_orbit(rows.time, {name: values[name][some, n] for name in ELEMENTS})
     positions, signal = star.positions(scatter, bool(values["accel_ra"].any())), east * rows.east + north * rows.north
-    weights, projector = positions.weights[: len(rows.time), 0], positions.projector[:, : len(rows.time)]
+    weights, projector = positions.weights[: len(rows.time)], positions.projector[:, : len(rows.time)]
     strength = signal**2 @ weights - np.sum((signal @ projector.T) ** 2, axis=1)
     return bool(np.percentile(strength, 16) > _SEEN**2)
 

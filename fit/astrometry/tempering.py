@@ -23,6 +23,7 @@ _IMPOSSIBLE = -1e100
 
 class Tempered(NamedTuple):
     parameters: Parameters  # equally weighted, in no order
+    log_weight: np.ndarray
     evidence: Evidence
     ess: float
     prior_draws: int
@@ -61,11 +62,11 @@ class SkyProposal:
         return np.sqrt(self.model.positions.inflation(jitter))
 
     def log_weight(self, states: np.ndarray) -> np.ndarray:
-        rows, tilt = self._rows(states)
+        rows, tilt = self.rows(states)
         return _finite(weigh_trials(self.model, rows)[0] + np.log(tilt))
 
     def weight(self, states: np.ndarray) -> Weight:
-        rows, tilt = self._rows(states)
+        rows, tilt = self.rows(states)
         results, (frequency, e) = weigh_trials(self.model, rows, geometry=True), rows[:2]
         per_frequency = 0 * e + 1e-300
         if not self._planet.period.fixed:
@@ -80,13 +81,13 @@ class SkyProposal:
 
     def parameters(self, states: np.ndarray) -> Parameters:
         """Those of `states`."""
-        return parameters_of(self._rows(states)[0])
+        return parameters_of(self.rows(states)[0])
 
     def evidence_by_period(self, modes: np.ndarray, count: int, rng: np.random.Generator) -> tuple[Evidence, Evidence]:
         """Near the frequencies `modes`, and away from them, from so many plain draws, `count`, by `rng`."""
         states = np.vstack([rng.random((self.cube, count)), rng.standard_normal((self.normal, count))])
         states[0] = (np.arange(count) + states[0]) / count
-        frequency, log_weights = self._rows(states)[0][0], self.log_weight(states)
+        frequency, log_weights = self.rows(states)[0][0], self.log_weight(states)
         near = (np.abs(frequency[:, None] - modes) * self._star.baseline < 0.7).any(axis=1)
 
         def evidence(own: np.ndarray) -> Evidence:
@@ -97,8 +98,8 @@ class SkyProposal:
 
         return evidence(log_weights[near]), evidence(log_weights[~near])
 
-    def _rows(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """As `weigh_trials` takes them; and the prior of each frequency, over its chance to be drawn."""
+    def rows(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of `states`, as `weigh_trials` takes them; and the prior of each frequency, over its chance to be drawn."""
         cube, priors = np.clip(states[: self.cube], _EDGE, 1 - _EDGE), self._star.priors
         cell = np.minimum(np.searchsorted(self._cumulative, cube[0]), len(self._edges) - 1) - 1
         tilt = np.maximum(np.diff(self._edges)[cell], 1e-300) / np.diff(self._cumulative)[cell]
@@ -122,7 +123,9 @@ def draw_tempered(proposal: SkyProposal, aim: float, rng: np.random.Generator) -
         ess = min(map(population.effective_size, watched))
         if ess >= max(aim / 2, MIN_ESS):
             break
-    return Tempered(parameters.take(rng.permutation(particles)), population.evidence, ess, population.prior_draws)
+    states = population.states[:, rng.permutation(particles)]
+    log_weight = weigh_trials(proposal.model, proposal.rows(states)[0])[0]
+    return Tempered(proposal.parameters(states), log_weight, population.evidence, ess, population.prior_draws)
 
 
 def _finite(log_weights: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from emulate.compiling import stored, total
 from fit.astrometry.model import CONSTANTS, DEVIATES, SkyModel, shapes_as_orbits
 from fit.astrometry.positions import JITTER, Scatter
 from fit.astrometry.posterior import SkyStar, scales_about
@@ -14,7 +15,7 @@ from fit.runtime.arrays import Array
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad, tiled
 
-_LANES, _TILES = 64, 16
+_LANES, _TILES = 32, 32
 _NUDGE = 1e-6
 
 
@@ -74,19 +75,18 @@ class SkyScan:
 def _weigh(geometry: bool, model: SkyModel, block: jax.Array) -> jax.Array:
     def tile(rows: jax.Array) -> jax.Array:
         steps = _NUDGE * jnp.stack([rows[0], *jnp.ones_like(rows[:2])])
-        nudged = [rows.at[n].add(steps[n]) for n in range(3 * geometry)]
-        completed = model.complete(parameters_of(jnp.concatenate([rows, *nudged], axis=1)))
+        nudged = stored(jnp.hstack([rows, *(rows.at[n].add(steps[n]) for n in range(3 * geometry))]))
+        completed = model.complete(stored(parameters_of(nudged)))
         assert completed.orbit is not None
-        squares = model.positions.weights[:, 0] @ completed.residual**2
-        results = [each[:_LANES] for each in (completed.log_weight, squares, completed.orbit.axis)]
-        if geometry:
-            here, *moved = jnp.split(completed.tension, 4, axis=1)
-            slopes, ones = (
-                [(there - here) / step for there, step in zip(moved, steps, strict=True)],
-                jnp.ones(len(here)),
-            )
-            results += [-ones @ (slope * here) for slope in slopes]
-            results += [ones @ (slopes[min(i, j)] * slopes[max(i, j)]) for i in range(3) for j in range(3)]
-        return jnp.stack(results)
+        white = stored(completed.residual.T * jnp.sqrt(model.positions.weights))
+        results = [each[:_LANES] for each in (completed.log_weight, total(white**2), completed.orbit.axis)]
+        if not geometry:
+            return jnp.stack(results)
+        white = white / jnp.sqrt(model.positions.inflation(nudged[4]))[:, None]
+        here, *moved = jnp.split(stored(jnp.hstack([white, completed.tension.T])), 4)
+        slopes = [(there - here) / step[:, None] for there, step in zip(moved, steps, strict=True)]
+        products = {(i, j): total(slopes[i] * slopes[j]) for i in range(3) for j in range(i + 1)}
+        curvature = [products[max(i, j), min(i, j)] for i in range(3) for j in range(3)]
+        return jnp.stack([*results, *(-total(slope * here) for slope in slopes), *curvature])
 
     return jax.lax.map(tile, block)

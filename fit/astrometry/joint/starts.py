@@ -43,17 +43,14 @@ def _oriented(family: JointFamily, start: Parameters) -> list[Parameters]:
     data, term = family.term.positions, family.term
     start = _with_room(family, Parameters(start.blocks | family.sky_layout(start.planets).start().blocks))
     root = np.sqrt(data.weights)
-    mimics, left = root * data.basis, np.asarray(root * data.position)[:, 0]
+    mimics, left = (root * data.basis).T, np.asarray(root * data.position)
     shares = family.shares(start.planets) if isinstance(term, Reflex) else [None]
     columns, best = {}, {}
     for slot in (slot for slot, share in enumerate(shares) if share != ZERO):
         orbit = start.orbits.select([slot])
         scale = term.parallax * projected_axis(orbit) if isinstance(term, Reflex) else -1 / orbit.k
-        white = (
-            root
-            * scale
-            * np.hstack([by * x for x in in_plane(term.keplerians, orbit, data.time) for by in (data.north, data.east)])
-        )
+        curves = [by * x for x in in_plane(term.keplerians, orbit, data.time) for by in (data.north, data.east)]
+        white = (root * scale * np.vstack(curves)).T
         columns[slot] = white - mimics @ (mimics.T @ white)
     signals = dict.fromkeys(columns, 0 * left)
     for slot in sorted(columns, key=lambda slot: -np.linalg.norm(columns[slot])) * min(len(columns), 2):

@@ -61,7 +61,7 @@ def summarise_apart(
     fit, sampled = summarise(name, velocities, facts, rng), draw(choice.solutions[choice.best(0)], rng)
     values = _flat(fit)
     some = np.linspace(0, sampled.parameters.lanes - 1, len(values["mode"])).astype(int)
-    sampled = replace(sampled, parameters=sampled.parameters.take(some))
+    sampled = replace(sampled, parameters=sampled.parameters.take(some), log_weight=sampled.log_weight[some])
     exact = sampled.checked()[0]
     own = named_draws(choice.star, sampled, exact, rng)
     values |= {key: column for key, column in own.items() if column.ndim == 1 and key not in values}
@@ -89,7 +89,7 @@ def _with_positions(
 ) -> StarFit:
     leading, rows = values["mode"] == 0, fit.tables["planets"]
     best, seen = {key: column[leading] for key, column in values.items()}, []
-    scatter = positions.scatter(residual[:, leading], best[JITTER])
+    scatter = positions.scatter(residual.T[leading], best[JITTER])
     for n, row in enumerate(rows):
         seen += [n] * tables.is_seen(star, scatter, best, n)
         row |= tables.orbit_cells(star, best, n, n in seen, str(row["conditional"] or ""))

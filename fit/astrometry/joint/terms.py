@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from emulate import EXACT
+from emulate.compiling import stored
 from fit.astrometry.elements import SUN, true_masses
 from fit.astrometry.geometry import axis_at, in_plane, projected_axis, total_mass
 from fit.astrometry.model import DEVIATES
@@ -13,6 +14,7 @@ from fit.astrometry.positions import JITTER, Positions
 from fit.astrometry.priors import SkyPriors
 from fit.astrometry.projections import STAR_TERMS
 from fit.astrometry.sizes import AxisPrior, lighter_than_both
+from fit.astrometry.sums import over_rows
 from fit.model.parameters import Orbits, Parameters
 from fit.model.part import static
 from fit.model.signals.keplerian import Keplerians
@@ -37,10 +39,10 @@ class SkyTerm(Term):
         return len(self.positions.time) / 32 * (0.5 + planets)
 
     def along(self, orbit: Orbits, cos_incl: Array, node: Array) -> Array:
-        """(row, lane): each row's part of K (r/a), for one `orbit` with this `cos_incl` and `node` (lane,)."""
+        """(lane, row): each row's part of K (r/a), for one `orbit` with this `cos_incl` and `node` (lane,)."""
         xp, data = namespace(node, *orbit), self.positions
         x, y = in_plane(self.keplerians, orbit, data.time)
-        cos, sin, y = xp.cos(node), xp.sin(node), y * cos_incl
+        (cos, sin), y = stored((xp.cos(node)[:, None], xp.sin(node)[:, None])), y * cos_incl[:, None]
         return data.north * (x * cos - y * sin) + data.east * (x * sin + y * cos)
 
     def residual(self, parameters: Parameters) -> Array:
@@ -65,7 +67,7 @@ class Reflex(SkyTerm):
         return Evaluation(parameters, self.positions.log_likelihood(residual, parameters[JITTER][0]), log_density)
 
     def residual(self, parameters: Parameters) -> Array:
-        return self._fitted(parameters)[1]
+        return self._fitted(parameters)[1].T
 
     def named(self, parameters: Parameters, priors: SkyPriors) -> dict[str, np.ndarray]:
         values = dict(zip(STAR_TERMS, np.asarray(self._fitted(parameters)[0]), strict=True))
@@ -75,14 +77,14 @@ class Reflex(SkyTerm):
         return values | {"a0_mas": axis * share * values["parallax"][:, None], SHARE: share}
 
     def _fitted(self, parameters: Parameters) -> tuple[Array, Array, Array]:
-        data, orbits, signal = self.positions, parameters.orbits, 0 * self.positions.time * parameters[JITTER]
-        sizes = star_axis(orbits, parameters["cos_incl"]) / orbits.k * parameters[SHARE]
+        data, orbits, signal = self.positions, parameters.orbits, 0 * self.positions.time * parameters[JITTER].T
+        sizes = stored(star_axis(orbits, parameters["cos_incl"]) / orbits.k * parameters[SHARE])[:, :, None]
         for n in range(parameters.planets):
             orbit = orbits.select(slice(n, n + 1))
             signal = signal + sizes[n] * self.along(orbit, parameters["cos_incl"][n], parameters["node"][n])
-        overlap = self.parallax * (data.projector @ signal)
+        overlap = self.parallax * over_rows(data.projector, signal := stored(signal))
         star, rest, log_density = data.star(overlap, parameters[DEVIATES], parameters[JITTER][0])
-        return star, rest - star[STAR_TERMS.index("parallax")] * signal, log_density
+        return star, rest - stored(star)[STAR_TERMS.index("parallax"), :, None] * signal, log_density
 
 
 class Companion(SkyTerm):
@@ -96,13 +98,14 @@ class Companion(SkyTerm):
         log_density = lighter_than_both(companion / total).log
         if self.axis is not None:
             log_density = log_density + self.axis.weigh(axis_at(total, parameters.orbits.frequency[0])).log
-        log_likelihood = self.positions.log_likelihood(self.residual(parameters), parameters[JITTER][0])
+        log_likelihood = self.positions.log_likelihood(self.residual(parameters).T, parameters[JITTER][0])
         return Evaluation(parameters, log_likelihood, log_density)
 
     def residual(self, parameters: Parameters) -> Array:
         orbit = parameters.orbits.select(slice(1))
         size = axis_at(self._masses(parameters)[1], orbit.frequency[0]) * parameters["parallax"][0] / orbit.k[0]
-        return self.positions.position + size * self.along(orbit, parameters["cos_incl"][0], parameters["node"][0])
+        seen = stored(size)[:, None] * self.along(orbit, parameters["cos_incl"][0], parameters["node"][0])
+        return (self.positions.position + seen).T
 
     def named(self, parameters: Parameters, priors: SkyPriors) -> dict[str, np.ndarray]:
         (companion, total), parallax = map(np.asarray, self._masses(parameters)), np.asarray(parameters["parallax"][0])

@@ -50,15 +50,6 @@ class Keplerians(Signal):
         cos_f, sin_f = differentiable_shape(self.forward, time * frequency + anomaly, e)
         return sum(k_cos * (cos_f + e) - k_sin * sin_f, jnp.zeros(cos_f.shape[1:]))
 
-    def true_anomaly(self, orbit: Orbits, time: Array) -> tuple[Array, Array]:
-        """Its cosine and sine, each (epoch, lane), for one `orbit` at `time` (epoch, 1)."""
-        if namespace(*orbit, time) is not np:
-            phase = time * orbit.frequency + orbit.anomaly
-            return differentiable_shape(self.forward, jnp.asarray(phase), jnp.asarray(orbit.e))
-        one = np.ones_like(orbit.e)
-        cosine, sine = (self.velocity(orbit._replace(k_cos=c * one, k_sin=s * one), time) for c, s in ((1, 0), (0, -1)))
-        return cosine - orbit.e, sine
-
     def basis(self, phase: jax.Array, e: jax.Array, dtype: DTypeLike = float) -> tuple[jax.Array, jax.Array]:
         """The curves that K cos ω and K sin ω multiply, at `phase` (in turns) and `e`, in the precision `dtype`.
 
