@@ -100,7 +100,7 @@ class SkyModel(Part):
         log_likelihood, orbit = data.log_likelihood(residual, jitter), Epicycles(*(scale * part for part in unit))
         size = self.size.weigh(orbit, parameters, further)
         # Given the constants, the scale has the distribution that a log-uniform prior on it would leave.
-        square, (mean, sd) = dot(drawn, drawn), self.scales
+        square, (mean, sd) = dot(constants, constants), self.scales
         log_scale = xp.log(square**2 * sd * math.sqrt(TURN) / 2) + (((xp.log(scale) - mean) / sd) ** 2 - square) / 2
         log_draw = (own**2).sum(axis=0) / 2 + xp.log(TURN**2 / 4 / factor.determinant)
         log_weight = log_likelihood + log_density + size.log + log_isotropy + log_scale + log_draw

@@ -31,7 +31,7 @@ def useful_velocities(observations: Observations) -> Observations:
         raise InputError("a double-lined binary cannot be fitted with astrometry: give one star's velocities")
     if len(observations) and observations.unit != "m/s":
         raise InputError(
-            "velocities need a unit to be fitted with astrometry: name it in their heading, or give --unit"
+            "velocities need a unit to be fitted with astrometry: name it in their heading, or give --rv-unit"
         )
     return observations
 
