@@ -25,7 +25,7 @@ _BOTH_ODDS = 0.1  # of an acceleration beside an orbit, which takes a third body
 _NEARLY = 2.0  # in log odds: a rough evidence so near the threshold is measured again
 _HINT_OF_ACCELERATION = 8.0  # in χ²
 _FURTHER_SIGNAL = 12.0  # in ln L, beyond the logarithm of the number of cycles searched
-_IMAGED_ESS = 4000  # holds the error of P(eccentric) under 0.01
+_IMAGED_ESS = 8000  # holds the error of P(eccentric) near 0.005
 _FEWEST_FOR_SCAN = 10  # rows
 _REJECTED = 0.005  # the chance of so high a χ², below which the errors of images are not believed
 
@@ -97,8 +97,7 @@ def choose_for_gaia(star: SkyStar, fewest: int, most: int, rng: np.random.Genera
     logger.info("seeking an orbit on the sky")
     further = None
     for trend in trends:
-        base = solutions[ModelKey(0, trend)].posterior.scatter
-        found = solutions[ModelKey(1, trend)] = with_orbit(star, trend, base, rival, rng)
+        found = solutions[ModelKey(1, trend)] = with_orbit(star, trend, rival, rng)
         if found.evidence.log_z < rival - _NEARLY and (trend or len(trends) == 1 or _leads(solutions)):
             break
         period = _further_period(found)
@@ -130,14 +129,17 @@ def _acceleration_left(found: Solution) -> float:
     return float(np.sum((positions.projector[:, : len(residual)] @ residual) ** 2))
 
 
-def draw_imaged(star: SkyStar, rng: np.random.Generator) -> tuple[SkyStar, SkyDraws]:
-    """The orbit of the imaged companion of `star`, from `rng`; and the star, with a jitter if its errors need one."""
-    draws = _draw_imaged(star, rng)
+def draw_imaged(star: SkyStar, rng: np.random.Generator, aim: float = _IMAGED_ESS) -> tuple[SkyStar, SkyDraws]:
+    """The orbit of the imaged companion of `star`, from `rng`; and the star, with a jitter if its errors need one.
+
+    Draws from the prior are worth about `aim` independent ones.
+    """
+    draws = _draw_imaged(star, aim, rng)
     if star.settings.priors.astrometric_jitter is None and errors_are_rejected(
         star, np.asarray(draws.checked()[0].residual)
     ):
         star = with_jitter(star)
-        draws = _draw_imaged(star, rng)
+        draws = _draw_imaged(star, aim, rng)
     return star, draws
 
 
@@ -156,16 +158,16 @@ def with_jitter(star: SkyStar) -> SkyStar:
     return replace(star, priors=replace(star.priors, jitter=jitter))
 
 
-def _draw_imaged(star: SkyStar, rng: np.random.Generator) -> SkyDraws:
-    scatter = first_scatter(star.rows, star.priors, False, False)
-    found = with_orbit(star, False, scatter, -np.inf, rng) if len(star.rows.time) >= _FEWEST_FOR_SCAN else None
+def _draw_imaged(star: SkyStar, aim: float, rng: np.random.Generator) -> SkyDraws:
+    scatter = first_scatter(star.rows, star.priors, False)
+    found = with_orbit(star, False, -np.inf, rng) if len(star.rows.time) >= _FEWEST_FOR_SCAN else None
     if found and not found.diffuse:
         return draw(found, rng)
     scatter = found.posterior.scatter if found else scatter
     model = star.model(scatter, False, scales_about(star.priors.spread / 1.5, 2.5))
     cycles = found and found.peaks.orbits.frequency[0, 0] * star.baseline > 1
     proposal = found.proposal() if found and cycles else SkyProposal(star, model, None, np.zeros(0))
-    tempered = from_the_prior(proposal, _IMAGED_ESS, rng)
+    tempered = from_the_prior(proposal, aim, rng)
     if found is None and not tempered.doubt:
         return tempered
     if found is None or tempered.doubt:
