@@ -25,7 +25,10 @@ def quoted(word: str) -> str:
     """A control character is spelt out, since a page would change it and a terminal might obey it."""
     if word.isprintable():
         return shlex.quote(word)
-    codes = word.encode(errors="surrogateescape" if all(not "\ud800" <= c < "\udc80" for c in word) else "replace")
+    try:
+        codes = word.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # no command line can hold such a name
+        codes = word.encode(errors="replace")
     return "$'{}'".format("".join(chr(code) if bytes([code]).isalnum() else f"\\x{code:02x}" for code in codes))
 
 

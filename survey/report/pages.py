@@ -16,7 +16,10 @@ def figure_text(value: Any, spec: str = ".4g") -> str:
     """A cell of a table: empty when the value is missing."""
     if isinstance(value, str):
         return value
-    return "" if value is None or math.isnan(value) else format(value, spec)
+    if value is None or math.isnan(value):
+        return ""
+    text = format(value, spec)
+    return (f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text).replace("-", "−")
 
 
 @cache

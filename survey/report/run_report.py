@@ -87,8 +87,7 @@ def _of_survey(report: ReportFolder, run: Run, overview: Overview, progress: Pro
     # Any change of the results discards the whole report, so they need not be among these.
     data = DataFolder(report, version("rvemu"), str(folder), completeness.files)
     write_star_pages(data, run, overview, completeness, progress)
-    recorded, galleries = set(report.recorded()), {name: _gallery(name) for name in overview.names}
-    write_star_frame(report, data, run, {name: page for name, page in galleries.items() if page in recorded})
+    write_star_frame(report, data, run, {name: page for name in run if (page := _gallery(name)) in report})
     files = [*_catalogues(run, overview), *(File(*item) for item in write_survey_tables(report, run).items())]
     files += [File(GALLERY, "Figures for papers")] * (GALLERY in report)
     extras = Extras(folder, len(run.pending), files, completeness.words(), completeness.lines())

@@ -60,7 +60,10 @@ function ticksOf(axis, [low, high], most) {
   const first = Math.ceil((low - origin) / step);
   return Array.from({ length: Math.min(Math.floor((high - origin) / step) - first + 1, 50) }, (_, n) => {
     const value = (first + n) * step;
-    return { value: origin + value, text: step < 1e-7 && Math.abs(value) < 1e-3 ? numberText(value) : numberText(value, step) };
+    return {
+      value: origin + value,
+      text: step < 1e-7 && Math.abs(value) < 1e-3 ? numberText(value) : numberText(value, step),
+    };
   });
 }
 

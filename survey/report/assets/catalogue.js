@@ -4,7 +4,11 @@
 const collator = new Intl.Collator("en", { numeric: true });
 
 // "GJ 876", "gj-876" and "GJ_876" are the same. A line's end stays, and keeps a match within one cell.
-const searchable = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\S\n]|[_\p{Pd}−]/gu, "");
+const searchable = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\S\n]|[_\p{Pd}−]/gu, "");
 
 class Catalogue {
   files = new Map();
@@ -15,7 +19,8 @@ class Catalogue {
 
   file(name) {
     const read = async (entries) => {
-      if (!entries.size) throw new Error(`The report's file ${this.folder}/${name}.js is missing. Run rvemu report again.`);
+      if (!entries.size)
+        throw new Error(`The report's file ${this.folder}/${name}.js is missing. Run rvemu report again.`);
       return unpack(entries.get(""));
     };
     if (!this.files.has(name)) this.files.set(name, loadEntries(`${this.folder}/${name}`).then(read));
@@ -32,9 +37,13 @@ class Catalogue {
     let places = Array.from({ length: this.count }, (_, place) => place);
     const keep = (values, test) => (places = places.filter((place) => test(values[place])));
     const wanted = searchable(search);
-    if (wanted) keep(await (this.words ??= this.file("words").then((words) => words.map(searchable))), (words) => words.includes(wanted));
+    if (wanted)
+      keep(await (this.words ??= this.file("words").then((words) => words.map(searchable))), (words) =>
+        words.includes(wanted),
+      );
     if (show) keep(await this.file("tags"), (tags) => tags.split(" ").includes(show));
-    for (const [key, [low, high]] of ranges) keep(await this.file(key), (value) => value !== null && !(value < low) && !(value > high));
+    for (const [key, [low, high]] of ranges)
+      keep(await this.file(key), (value) => value !== null && !(value < low) && !(value > high));
     return places;
   }
 

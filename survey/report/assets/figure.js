@@ -21,7 +21,9 @@ class Figure {
       watchPointer(panel, tooltip);
       panel.canvas.addEventListener("dblclick", () => this.unzoom());
     }
-    this.observer = new ResizeObserver(() => this.width !== undefined && this.width !== element.clientWidth && this.draw());
+    this.observer = new ResizeObserver(
+      () => this.width !== undefined && this.width !== element.clientWidth && this.draw(),
+    );
     this.observer.observe(element);
   }
 
@@ -36,8 +38,8 @@ class Figure {
   }
 
   follow(panel) {
-    const { x, y } = panel.chart.scales;
-    [this.zoomed, panel.zoomed] = [[x.min, x.max], [y.min, y.max]];
+    this.zoomed = panel.chosen("x") ?? panel.limits.x;
+    panel.zoomed = panel.chosen("y") ?? panel.zoomed;
     this.draw();
   }
 
@@ -71,7 +73,9 @@ class Figure {
     this.showLegend(all.flat());
     [this.hint.hidden, this.reset.hidden] = [Boolean(this.zoomed), !this.zoomed];
     this.widen.hidden = !beyond && !this.everything;
-    this.widen.textContent = this.everything ? "Scale to the precise points" : `Show ${counted(beyond)} more beyond the range`;
+    this.widen.textContent = this.everything
+      ? "Scale to the precise points"
+      : `Show ${counted(beyond)} more beyond the range`;
     this.element.dataset.drawn = "";
   }
 
@@ -79,7 +83,13 @@ class Figure {
     const keyed = new Map(datasets.filter(({ label, key }) => label && key).map((dataset) => [dataset.label, dataset]));
     const buttons = [...keyed].map(([label, dataset]) => {
       const sign = make("span", { style: `color: ${dataset.key.colour}` }, dataset.key.sign);
-      const button = make("button", { ariaPressed: this.isShown(dataset), title: "Show or hide" }, sign, " ", make("bdi", {}, label));
+      const button = make(
+        "button",
+        { ariaPressed: this.isShown(dataset), title: "Show or hide" },
+        sign,
+        " ",
+        make("bdi", {}, label),
+      );
       button.onclick = () => {
         if (!this.toggled.delete(label)) this.toggled.add(label);
         this.draw();

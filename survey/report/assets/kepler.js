@@ -58,4 +58,5 @@ function quantileCurves(curves, shares) {
 }
 
 // How far an orbit takes the velocity down (side −1) or up (side 1).
-const reachOf = ({ k, e, omega }, side) => median(k.map((size, n) => size * e[n] * Math.cos(omega[n]) + side * Math.abs(size)));
+const reachOf = ({ k, e, omega }, side) =>
+  median(k.map((size, n) => size * e[n] * Math.cos(omega[n]) + side * Math.abs(size)));

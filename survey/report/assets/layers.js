@@ -13,7 +13,14 @@ const lineKey = (colour, dashed) => ({ colour, sign: dashed ? "╍" : "━" });
 
 function line(x, y, colour, properties) {
   const dash = properties.dashed ? [5, 4] : [];
-  const style = { showLine: true, pointRadius: 0, borderColor: colour, borderWidth: 1.3, borderDash: dash, borderJoinStyle: "round" };
+  const style = {
+    showLine: true,
+    pointRadius: 0,
+    borderColor: colour,
+    borderWidth: 1.3,
+    borderDash: dash,
+    borderJoinStyle: "round",
+  };
   return { data: pairs(x, y), ...style, ...properties };
 }
 
@@ -38,13 +45,23 @@ function pointDatasets(layer) {
   const groups = rows.groups.map(() => []);
   y.forEach((value, row) => {
     if (Number.isNaN(value + x[row])) return;
-    groups[rows.group?.[row] ?? 0].push({ x: x[row], y: value, row, faint: faint.has(row), discounted: discounted.has(row) });
+    groups[rows.group?.[row] ?? 0].push({
+      x: x[row],
+      y: value,
+      row,
+      faint: faint.has(row),
+      discounted: discounted.has(row),
+    });
   });
   return rows.groups.flatMap(({ label, colour, marker, hollow, hidden }, n) => {
     const [tint, opacity] = [PALETTE[colour], y.length > 2000 ? "99" : "e0"];
     const style = { pointStyle: MARKERS[marker], borderWidth: hollow ? 1.2 : 0 };
     const key = { colour: tint, sign: (hollow ? "○□◇△" : "●■◆▲")[marker], hidden };
-    const look = (alpha) => ({ ...style, borderColor: tint + alpha, backgroundColor: hollow ? "#ffffffb0" : tint + alpha });
+    const look = (alpha) => ({
+      ...style,
+      borderColor: tint + alpha,
+      backgroundColor: hollow ? "#ffffffb0" : tint + alpha,
+    });
     const [pale, plain] = [true, false].map((wanted) => groups[n].filter((point) => point.faint === wanted));
     return [
       { data: pale, label, key, points: layer, bounds: "x", ...look("60") },
@@ -82,7 +99,9 @@ function curveDatasets({ reference, orbits, polynomial, fold, label, dashed, apa
   }
   if (slow.length || !fast.length) {
     datasets.push(...band(x, lowest, highest, `${GREY}30`, { label }), ...band(x, low, high, `${GREY}50`, { label }));
-    datasets.push(line(x, middle, INK, { label, dashed, key: lineKey(INK), bounds: "y", borderWidth: count > 600 ? 0.7 : 1.3 }));
+    datasets.push(
+      line(x, middle, INK, { label, dashed, key: lineKey(INK), bounds: "y", borderWidth: count > 600 ? 0.7 : 1.3 }),
+    );
   }
   return datasets;
 }

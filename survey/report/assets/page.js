@@ -28,7 +28,10 @@ function showFault(error, where) {
 async function copyBeside(button) {
   const text = button.previousElementSibling;
   getSelection().selectAllChildren(text);
-  const written = navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+  const written = navigator.clipboard?.writeText(text.textContent).then(
+    () => true,
+    () => false,
+  );
   button.textContent = (await written) || document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
@@ -36,8 +39,15 @@ async function copyBeside(button) {
 // A table that is too wide says so at its top, with buttons, since its scroll bar may be far below.
 function watchTables() {
   for (const box of document.querySelectorAll(".scrolls")) {
-    const button = (arrow, ariaLabel, side) => make("button", { ariaLabel, onclick: () => box.scrollBy(side * 0.5 * box.clientWidth, 0) }, arrow);
-    const hint = make("div", { className: "sideways" }, "Scroll for more columns", button("←", "Left", -1), button("→", "Right", 1));
+    const button = (arrow, ariaLabel, side) =>
+      make("button", { ariaLabel, onclick: () => box.scrollBy(side * 0.5 * box.clientWidth, 0) }, arrow);
+    const hint = make(
+      "div",
+      { className: "sideways" },
+      "Scroll for more columns",
+      button("←", "Left", -1),
+      button("→", "Right", 1),
+    );
     const update = () => (hint.hidden = box.scrollWidth <= box.clientWidth + 1);
     const observer = new ResizeObserver(update);
     for (const element of [box, box.firstElementChild]) observer.observe(element);

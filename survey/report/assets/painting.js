@@ -15,7 +15,15 @@ function paintGuides({ ctx, chartArea: area, scales }, { places, level, dashed, 
   const wide = names.length > 0;
   places.forEach((place, n) => {
     const at = (level ? scales.y : scales.x).getPixelForValue(place);
-    const [from, to] = level ? [[area.left, at], [area.right, at]] : [[at, area.top], [at, area.bottom]];
+    const [from, to] = level
+      ? [
+          [area.left, at],
+          [area.right, at],
+        ]
+      : [
+          [at, area.top],
+          [at, area.bottom],
+        ];
     const trace = () => (ctx.moveTo(...from), ctx.lineTo(...to));
     stroke(ctx, PALETTE[colour] + (wide ? "55" : "b0"), wide ? 5 : 1, trace, dashed ? [4, 3] : []);
     Object.assign(ctx, { fillStyle: PALETTE[colour], font: "bold 12px system-ui", textAlign: "left" });
@@ -25,8 +33,10 @@ function paintGuides({ ctx, chartArea: area, scales }, { places, level, dashed, 
 
 function paintBars({ ctx, scales }, dataset, sizes, colour) {
   if (!sizes || dataset.data.length > MOST_BARS) return;
+  const longest = (scales.y.max - scales.y.min) / 5; // for a faint point, whose bar would hide the rest
   stroke(ctx, colour, 1, () => {
-    for (const { x, y, row } of dataset.data) {
+    for (const { x, y, row, faint } of dataset.data) {
+      if (faint && sizes[row] > longest) continue;
       const across = scales.x.getPixelForValue(x);
       ctx.moveTo(across, scales.y.getPixelForValue(y - sizes[row]));
       ctx.lineTo(across, scales.y.getPixelForValue(y + sizes[row]));
@@ -40,7 +50,8 @@ function paintMarks({ ctx, scales, chartArea: area }, dataset) {
   }
   ctx.fillStyle = dataset.key.colour;
   for (const { x, y } of dataset.beyond) {
-    const [across, tip, depth] = y > scales.y.max ? [scales.x.getPixelForValue(x), area.top, 7] : [scales.x.getPixelForValue(x), area.bottom, -7];
+    const [across, tip, depth] =
+      y > scales.y.max ? [scales.x.getPixelForValue(x), area.top, 7] : [scales.x.getPixelForValue(x), area.bottom, -7];
     ctx.fill(new Path2D(`M${across} ${tip}l4 ${depth}h-8z`));
   }
 }
@@ -56,9 +67,13 @@ const PAINTING = {
   beforeDatasetsDraw(chart) {
     withinAxes(chart, (dataset) => {
       if (dataset.guides) paintGuides(chart, dataset.guides);
-      if (dataset.points) paintBars(chart, dataset, dataset.points.scatter, dataset.bounds === "x" ? "#8c8c8c30" : "#8c8c8c68");
+      if (dataset.points)
+        paintBars(chart, dataset, dataset.points.scatter, dataset.bounds === "x" ? "#8c8c8c30" : "#8c8c8c68");
     });
-    withinAxes(chart, (dataset) => dataset.points && paintBars(chart, dataset, dataset.points.error, dataset.borderColor));
+    withinAxes(
+      chart,
+      (dataset) => dataset.points && paintBars(chart, dataset, dataset.points.error, dataset.borderColor),
+    );
   },
   afterDatasetsDraw(chart) {
     withinAxes(chart, (dataset) => dataset.points && paintMarks(chart, dataset));

@@ -2,6 +2,7 @@
 // One pair of axes, on Chart.js.
 
 const MOST_POINTS = 4000; // in a dataset, beyond which those that another would hide are left out
+const THINNEST_ZOOM = 8; // pixels
 
 Chart.defaults.font.family = "system-ui, sans-serif";
 Chart.defaults.color = "#59636e";
@@ -63,22 +64,42 @@ class Panel {
     if (this.spec.equal) limits = this.equalised(limits);
     const [across, up] = ["x", "y"].map((name) => shareOf(this.axes[name], limits[name]));
     const within = (share) => share >= 0 && share <= 1;
-    const crowd = datasets.reduce((total, { points, data }) => total + (points ? data.filter(({ x }) => within(across(x))).length : 0), 0);
+    const crowd = datasets.reduce(
+      (total, { points, data }) => total + (points ? data.filter(({ x }) => within(across(x))).length : 0),
+      0,
+    );
     const shown = datasets.map((dataset, n) => {
       const order = datasets.length - n; // later layers lie on top
       if (!dataset.points) return { ...dataset, order, clip: 0 };
       const inView = dataset.data.filter(({ x }) => within(across(x)));
-      const beyond = this.zoomed || this.spec.equal ? [] : inView.filter(({ y }) => !within(up(y)) && Number.isFinite(up(y)));
-      const data = uncrowded(inView.filter(({ y }) => within(up(y))), across, up, width, height);
+      const beyond =
+        this.zoomed || this.spec.equal ? [] : inView.filter(({ y }) => !within(up(y)) && Number.isFinite(up(y)));
+      const data = uncrowded(
+        inView.filter(({ y }) => within(up(y))),
+        across,
+        up,
+        width,
+        height,
+      );
       const radius = dataset.points.size ?? Math.min(Math.max(2.2 * Math.sqrt(width / crowd), 1), 3.2);
       return { ...dataset, order, data, beyond, pointRadius: radius * (dataset.pointStyle === "circle" ? 1 : 1.2) };
     });
     this.update(shown, limits);
+    this.limits = limits;
     return shown.reduce((total, { beyond }) => total + (beyond?.length ?? 0), 0);
   }
 
+  // The limits of an axis after a zoom. A drag along the other axis chooses none, and not a sliver.
+  chosen(name) {
+    const { min, max } = this.chart.scales[name];
+    const share = shareOf(this.axes[name], this.limits[name]);
+    const pixels = this.chart.chartArea[name === "x" ? "width" : "height"] * (share(max) - share(min));
+    return pixels > THINNEST_ZOOM ? [min, max] : null;
+  }
+
   update(datasets, limits) {
-    for (const name of ["x", "y"]) Object.assign(this.chart.options.scales[name], { min: limits[name][0], max: limits[name][1] });
+    for (const name of ["x", "y"])
+      Object.assign(this.chart.options.scales[name], { min: limits[name][0], max: limits[name][1] });
     this.chart.data.datasets = datasets;
     this.chart.update("none");
   }
@@ -109,18 +130,35 @@ class Panel {
       ticks: { autoSkip: false, maxRotation: 0, callback: (_, n, ticks) => ticks[n].text },
       afterBuildTicks: (scale) => (scale.ticks = this.ticks(name, [scale.min, scale.max])),
       // Fixed margins keep the panels of a figure in line.
-      afterFit: (scale) => Object.assign(scale, name === "y" ? { width: this.margin, paddingTop: 6 } : { height: 24, paddingLeft: 0, paddingRight: 16 }),
+      afterFit: (scale) =>
+        Object.assign(
+          scale,
+          name === "y" ? { width: this.margin, paddingTop: 6 } : { height: 24, paddingLeft: 0, paddingRight: 16 },
+        ),
     };
   }
 
   options() {
     const done = () => this.onZoom(this);
     const drag = { enabled: true, threshold: 8, backgroundColor: "#0072B222" };
-    const zoom = { mode: "xy", drag, wheel: { enabled: true, modifierKey: "ctrl" }, pinch: { enabled: true }, onZoomComplete: done };
+    const zoom = {
+      mode: "xy",
+      drag,
+      wheel: { enabled: true, modifierKey: "ctrl" },
+      pinch: { enabled: true },
+      onZoomComplete: done,
+    };
     // A finger that drags must scroll the page.
     const onPanStart = ({ event }) => event.pointerType !== "touch";
     const pan = { enabled: true, mode: "xy", modifierKey: "shift", onPanStart, onPanComplete: done };
     const plugins = { legend: false, tooltip: false, zoom: { zoom, pan } };
-    return { animation: false, responsive: false, maintainAspectRatio: false, events: [], plugins, scales: { x: this.scale("x"), y: this.scale("y") } };
+    return {
+      animation: false,
+      responsive: false,
+      maintainAspectRatio: false,
+      events: [],
+      plugins,
+      scales: { x: this.scale("x"), y: this.scale("y") },
+    };
   }
 }

@@ -26,7 +26,9 @@ async function pointText({ dataset, point }, axes) {
     layer.rows?.time && timeText(layer.rows.time[point.row], layer.rows),
     axes.x.origin === undefined && reading(axes.x, numberText(point.x, layer.x?.step)),
     reading(axes.y, numberText(point.y, layer.y?.step) + error),
-  ].filter(Boolean).join("\n");
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function watchPointer(panel, tooltip) {
@@ -48,7 +50,10 @@ function watchPointer(panel, tooltip) {
     tooltip.style.top = `${offsetTop + found.top - tooltip.offsetHeight - 10}px`;
   }
 
-  canvas.addEventListener("pointermove", (event) => event.pointerType !== "touch" && show(event.buttons ? null : under(event)));
+  canvas.addEventListener(
+    "pointermove",
+    (event) => event.pointerType !== "touch" && show(event.buttons ? null : under(event)),
+  );
   canvas.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && show(null));
   canvas.addEventListener("pointerdown", (event) => (pressed = event));
   canvas.addEventListener("click", (event) => {

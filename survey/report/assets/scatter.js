@@ -9,7 +9,12 @@ const BY_STATUS = [
 
 class Scatter {
   constructor(figure, spec, catalogue) {
-    Object.assign(this, { spec, catalogue, element: figure.querySelector(".chart"), note: make("p", { className: "aside" }) });
+    Object.assign(this, {
+      spec,
+      catalogue,
+      element: figure.querySelector(".chart"),
+      note: make("p", { className: "aside" }),
+    });
     this.element.style.minHeight = "22.5rem";
     this.element.after(this.note);
     this.seen = catalogue.count <= LOADED_AT_ONCE;
@@ -21,14 +26,17 @@ class Scatter {
 
   show(places) {
     this.observer.observe(this.element); // not before, or it would be in view where the table is about to be
-    if (places.length !== this.places?.length || places.some((place, n) => place !== this.places[n])) this.places = places;
+    if (places.length !== this.places?.length || places.some((place, n) => place !== this.places[n]))
+      this.places = places;
     return this.refresh();
   }
 
   async refresh() {
     if (!this.seen || !this.places || this.drawn === this.places) return;
     const { spec, catalogue } = this;
-    const [x, y, statuses, units] = await Promise.all([...spec.keys, "status", "unit"].map((key) => catalogue.file(key)));
+    const [x, y, statuses, units] = await Promise.all(
+      [...spec.keys, "status", "unit"].map((key) => catalogue.file(key)),
+    );
     if (this.drawn === this.places) return;
     this.drawn = this.places;
     const drawable = (place) => x[place] !== null && y[place] !== null && (y[place] > 0 || !spec.y.log);
@@ -43,17 +51,24 @@ class Scatter {
       open: async (n) => location.assign(starLink((await catalogue.row(places[n]))[0])),
     };
     this.figure?.destroy();
-    this.figure = new Figure(this.element, { x: spec.x, panels: [{ y: spec.y, layers: [...spec.layers, points], height: 16.5 }] });
+    this.figure = new Figure(this.element, {
+      x: spec.x,
+      panels: [{ y: spec.y, layers: [...spec.layers, points], height: 16.5 }],
+    });
     this.figure.hint.append(", or pick a point for its star");
     this.figure.draw();
     const filtered = this.places.length < catalogue.count;
-    this.note.textContent = filtered ? `Only the ${counted(places.length)} that pass the table's filters are shown.` : "";
+    this.note.textContent = filtered
+      ? `Only the ${counted(places.length)} that pass the table's filters are shown.`
+      : "";
   }
 
   async describe(place, ...values) {
     const cells = await this.catalogue.row(place);
     const name = this.catalogue.name === "planets" ? `${cells[0]}: ${cells[1].toLowerCase()}` : cells[0];
-    const readings = [this.spec.x, this.spec.y].map((axis, n) => `${axis.name}: ${numberText(values[n])} ${axis.unit}`.trim());
+    const readings = [this.spec.x, this.spec.y].map((axis, n) =>
+      `${axis.name}: ${numberText(values[n])} ${axis.unit}`.trim(),
+    );
     return [name, ...readings, cells.at(-2)].filter(Boolean).join("\n");
   }
 }

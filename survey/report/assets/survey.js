@@ -34,7 +34,8 @@ class SurveyPage {
     const anchor = event.target.closest("a[href^='#']");
     if (table) this.restart({ ...Object.fromEntries(this.state), table, page: "" });
     if (show) this.restart({ show });
-    if (turn) this.change({ page: this.page + Number(turn) }).then(() => byId("count").scrollIntoView({ block: "nearest" }));
+    if (turn)
+      this.change({ page: this.page + Number(turn) }).then(() => byId("count").scrollIntoView({ block: "nearest" }));
     if (anchor) {
       event.preventDefault(); // it would take the filters out of the address
       byId(anchor.hash.slice(1)).scrollIntoView();
@@ -60,7 +61,10 @@ class SurveyPage {
 
   filtersOf({ name, columns }) {
     const bounds = ({ key }) => [key, ["min", "max"].map((end) => boundOf(this.state.get(`${name}.${key}.${end}`)))];
-    const ranges = columns.filter(({ ranged }) => ranged).map(bounds).filter(([, ends]) => !ends.every(Number.isNaN));
+    const ranges = columns
+      .filter(({ ranged }) => ranged)
+      .map(bounds)
+      .filter(([, ends]) => !ends.every(Number.isNaN));
     return { search: this.state.get("search") ?? "", show: this.state.get("show"), ranges };
   }
 
@@ -74,7 +78,8 @@ class SurveyPage {
     const [request, { table, sort }] = [++this.requests, this];
     byId("rows").ariaBusy = true;
     const matches = new Map();
-    for (const catalogue of this.catalogues.values()) matches.set(catalogue, await catalogue.matching(this.filtersOf(catalogue)));
+    for (const catalogue of this.catalogues.values())
+      matches.set(catalogue, await catalogue.matching(this.filtersOf(catalogue)));
     const places = sort.key ? await table.sorted(matches.get(table), sort.key, sort.sign) : matches.get(table);
     const pages = Math.ceil(places.length / PAGE_ROWS);
     const page = Math.max(Math.min(parseInt(this.state.get("page")) || 1, pages), 1);
@@ -88,7 +93,11 @@ class SurveyPage {
     byId("rows").replaceChildren(head, ...rows.map((cells) => bodyOf(table.columns, cells)));
     head.querySelectorAll("button")[focused]?.focus({ preventScroll: true });
     const [from, to, total] = [first + 1, first + rows.length, places.length].map(counted);
-    byId("count").textContent = rows.length ? `${from}–${to} of ${total}` : table.count ? "Nothing matches" : "There are none";
+    byId("count").textContent = rows.length
+      ? `${from}–${to} of ${total}`
+      : table.count
+        ? "Nothing matches"
+        : "There are none";
     this.showButtons(matches, pages);
     byId("rows").ariaBusy = false;
     await Promise.all(this.plots.map((plot) => plot.show(matches.get(plot.catalogue))));
@@ -102,7 +111,8 @@ class SurveyPage {
       const catalogue = this.catalogues.get(button.dataset.table);
       const passing = matches.get(catalogue).length;
       button.ariaPressed = catalogue === this.table;
-      button.lastChild.textContent = (passing < catalogue.count ? `${counted(passing)} of ` : "") + counted(catalogue.count);
+      button.lastChild.textContent =
+        (passing < catalogue.count ? `${counted(passing)} of ` : "") + counted(catalogue.count);
     }
     byId("clear").disabled = [...this.state.keys()].every((key) => key === "table" || key === "page");
   }

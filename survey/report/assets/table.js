@@ -17,11 +17,20 @@ function cellOf({ key }, text) {
 
 // A row, and under it any flags with their reason.
 function bodyOf(columns, cells) {
-  const body = make("tbody", {}, make("tr", {}, ...columns.map((column, n) => make("td", {}, cellOf(column, cells[n])))));
+  const body = make(
+    "tbody",
+    {},
+    make("tr", {}, ...columns.map((column, n) => make("td", {}, cellOf(column, cells[n])))),
+  );
   const [flags, note] = cells.slice(columns.length);
   if (flags || note) {
-    const codes = flags.split(" ").filter(Boolean).flatMap((code) => [make("code", {}, code), " "]);
-    body.append(make("tr", {}, make("td", { colSpan: columns.length }, make("div", { className: "reason" }, ...codes, note))));
+    const codes = flags
+      .split(" ")
+      .filter(Boolean)
+      .flatMap((code) => [make("code", {}, code), " "]);
+    body.append(
+      make("tr", {}, make("td", { colSpan: columns.length }, make("div", { className: "reason" }, ...codes, note))),
+    );
   }
   return body;
 }
@@ -30,15 +39,22 @@ const boundOf = (text) => (text?.trim() ? Number(text.replace("−", "-")) : NaN
 
 // `state` holds each bound as it was typed, under the name of its box.
 function rangesOf({ name, columns }, state, onChange) {
-  return columns.filter(({ ranged }) => ranged).map(({ key, heading }) => {
-    const boxes = ["min", "max"].map((end) => {
-      const box = make("input", { name: `${name}.${key}.${end}`, placeholder: end, ariaLabel: `${heading}, ${end}`, inputMode: "decimal" });
-      const check = () => (box.ariaInvalid = Boolean(box.value.trim()) && Number.isNaN(boundOf(box.value)));
-      box.value = state.get(box.name) ?? "";
-      box.oninput = () => (check(), onChange({ [box.name]: box.value }));
-      check();
-      return box;
+  return columns
+    .filter(({ ranged }) => ranged)
+    .map(({ key, heading }) => {
+      const boxes = ["min", "max"].map((end) => {
+        const box = make("input", {
+          name: `${name}.${key}.${end}`,
+          placeholder: end,
+          ariaLabel: `${heading}, ${end}`,
+          inputMode: "decimal",
+        });
+        const check = () => (box.ariaInvalid = Boolean(box.value.trim()) && Number.isNaN(boundOf(box.value)));
+        box.value = state.get(box.name) ?? "";
+        box.oninput = () => (check(), onChange({ [box.name]: box.value }));
+        check();
+        return box;
+      });
+      return make("div", {}, make("span", {}, heading), ...boxes);
     });
-    return make("div", {}, make("span", {}, heading), ...boxes);
-  });
 }

@@ -24,7 +24,7 @@ from survey.store.injections import InjectionStore, StarInjections
 from survey.store.report_folder import ReportFolder
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">"
-HOSTILE = [f"{MARKUP} & $(id)", "__proto__", "a#b?c=%41+d/../e", "北極星 " + "W" * 90]
+HOSTILE = [f"{MARKUP} & $(id)", "__proto__", "a#b?c=%41+d/../e\udce9", "北極星 " + "W" * 90]
 REASON = "other periods for planet 1 hold 45% of the probability, and this reason goes on " + "and on " * 30 + "to here"
 DATASETS = """canvas => Chart.getChart(canvas).data.datasets.map(
     ({ label, data, points }) => ({ label, points: Boolean(points), xy: data.map(({ x, y }) => [x, y]) }))"""
@@ -168,7 +168,8 @@ class TestStar:
 
         expect(plot.locator(".legend")).to_contain_text("range of planet 1")
         whole = limits(top, "x")
-        drag(page, top, [2458200, 30], [2458220, -10])
+        drag(page, top, [2458200, 0], [2458220, 0])  # along the axis of time
+        assert np.ptp(limits(top, "y")) > 40
         assert limits(top, "x") == limits(residuals, "x") == pytest.approx([2458200, 2458220], abs=0.6)
         time, curve = drawn(top, "median")
         orbits = (true_orbit(time, p, 20 / (n + 1), 0.3, n, 2458201 + n) for n, p in enumerate((1.3, 37, 700)))
@@ -258,13 +259,15 @@ class TestStar:
         expect(page.locator(".axis", has_text="Residual (mas)")).to_have_count(1)
 
     def test_hostile_names_stay_text_in_links_headings_and_commands(self, page, report):
+        visit(page, report)
         for name in HOSTILE:
-            visit(page, report)
-            page.locator("#rows").get_by_text(name, exact=True).click()
-            expect(page.locator("h1")).to_have_text(name)
-            assert page.title() == name and not page.locator("img").count()
-            if name != HOSTILE[-1]:
+            shown = name.replace("\udce9", r"\udce9")  # from a file's name that is not in UTF-8
+            page.locator("#rows").get_by_text(shown, exact=True).click()
+            expect(page.locator("h1")).to_have_text(shown)
+            assert page.title() == shown and not page.locator("img").count()
+            if name in HOSTILE[:2]:
                 assert shlex.split(page.locator("pre").last.text_content())[4] == name
+            page.click("#survey")
 
     def test_a_run_of_the_first_release_has_a_page(self, page, tmp_path):
         folder = shutil.copytree(Path(__file__).parents[1] / "store/format-1-pair", tmp_path / "old")
