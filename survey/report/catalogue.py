@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fit.summary.kinds import ECLIPSING, found_kinds, orbit_heading
 from fit.summary.rows import LIMITS
-from survey.parameters.numbers import interval_in, to_digits, upper_limit
+from survey.parameters.numbers import Number, interval_in, to_digits, upper_limit
 from survey.summaries import velocity_unit
 from survey.summaries.quantities import known
 
@@ -22,14 +22,14 @@ class Column(NamedTuple):
 
 class Row(NamedTuple):
     values: Cells  # to sort, filter and plot by
-    texts: dict[str, str]  # the cells that show more than their value
+    numbers: dict[str, list[Number]]  # the cells that are rounded as their errors ask
 
     def cell(self, column: Column) -> str:
-        if column.key in self.texts:
-            return self.texts[column.key]
-        value = self.values.get(column.key)
-        values = value if isinstance(value, list) else [] if value is None else [value]
-        return "\n".join(f"{float(format(x, column.spec)):,.12g}" if column.spec else x for x in values)
+        if column.key in self.numbers:
+            return "\n".join(number.text for number in self.numbers[column.key]).replace(" -", " −")
+        if (value := self.values.get(column.key)) is None:
+            return ""
+        return f"{float(format(value, column.spec)):,.12g}" if column.spec else value
 
 
 STAR_COLUMNS = (
@@ -73,10 +73,12 @@ def star_row(name: str, summary: Cells, orbits: list[Row]) -> Row:
     values = {key: summary[key] for key in _OF_STARS if known(summary.get(key))}
     values |= {key: summary[key] for key in ("noise", "astrometry", "model") if summary.get(key)}
     values |= _shared(name, summary, _codes(summary)) | {"note": summary.get("message") or ""}
+    numbers = {}
     for key in ("period", "k"):
         values[key] = [orbit.values[key] for orbit in orbits if key in orbit.values] or None
+        numbers[key] = [each._replace(plus="", minus="") for orbit in orbits for each in orbit.numbers.get(key, [])]
     values |= {"orbits": len(orbits)} if summary["status"] != "failed" else {}
-    return Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if values["k"] else {}), {})
+    return Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if values["k"] else {}), numbers)
 
 
 def orbit_rows(name: str, summary: Cells, tables: Tables) -> Iterator[Row]:
@@ -88,13 +90,13 @@ def orbit_rows(name: str, summary: Cells, tables: Tables) -> Iterator[Row]:
         elif binaries and number == 1:  # both stars say more of its masses
             row = {key: value for key, value in (binaries[0] | row).items() if not key.startswith(("msini", "a_au"))}
         values = {key: row[key] for key in (*_ESTIMATES, "mode_weight") if known(row.get(key))}
-        texts = {key: _estimate(row, key) for key in _ESTIMATES if key in values}
+        numbers = {key: [_estimate(row, key)] for key in _ESTIMATES if key in values}
         own, every = _codes(row), _codes(summary)
         others = ", ".join(code for code in every if code not in own)
         values |= _shared(name, summary, own) | {"tags": " ".join([summary["status"], *every])}
         values |= {"orbit": "Eclipsing binary" if kinds == [ECLIPSING] else orbit_heading(kinds, number)}
         values |= {"note": f"{'Its star also has' if own else 'Its star has'} {others}" if others else ""}
-        yield Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if "k" in values else {}), texts)
+        yield Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if "k" in values else {}), numbers)
 
 
 def shown_columns(columns: tuple[Column, ...], rows: list[Row]) -> list[Column]:
@@ -124,8 +126,8 @@ def _codes(row: Cells) -> list[str]:
     return [code for code in (row.get("flags") or "").split(";") if code]
 
 
-def _estimate(row: Cells, key: str) -> str:
+def _estimate(row: Cells, key: str) -> Number:
     """A known planet that is not detected has a limit in its place."""
     if known(row.get(LIMITS.get(key, ""))):
-        return upper_limit(row[LIMITS[key]]).text
-    return (interval_in(row, key) or to_digits(row[key], 6)).text.replace(" -", " −")
+        return upper_limit(row[LIMITS[key]])
+    return interval_in(row, key) or to_digits(row[key], 6)

@@ -31,7 +31,9 @@ class ShownCompleteness:
         return self._measured.table.iloc[self._places[name]].to_dict("records") if self._measured else []
 
     def words(self) -> list[str]:
-        return [line.strip() for line in repr(self._measured).splitlines()] if self._measured else []
+        """Empty, if no star's present fit has a completeness."""
+        lines = repr(self._measured).splitlines() if self._measured and self._measured.stars else []
+        return [line.strip() for line in lines]
 
     def lines(self) -> list[spec.Line]:
         """Against period, the K in m/s at which the survey's mean completeness reaches each level."""

@@ -130,11 +130,12 @@ class Panel {
       ticks: { autoSkip: false, maxRotation: 0, callback: (_, n, ticks) => ticks[n].text },
       afterBuildTicks: (scale) => (scale.ticks = this.ticks(name, [scale.min, scale.max])),
       // Fixed margins keep the panels of a figure in line.
-      afterFit: (scale) =>
-        Object.assign(
-          scale,
-          name === "y" ? { width: this.margin, paddingTop: 6 } : { height: 24, paddingLeft: 0, paddingRight: 16 },
-        ),
+      afterFit: (scale) => {
+        // Equal axes are worked out before their ticks are known.
+        const paddingRight = this.spec.equal ? 20 : Math.max(12, 4 * (scale.ticks.at(-1)?.text.length ?? 0));
+        const across = { height: 24, paddingLeft: 0, paddingRight };
+        Object.assign(scale, name === "x" ? across : { width: this.margin, paddingTop: 6 });
+      },
     };
   }
 

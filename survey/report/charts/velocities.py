@@ -80,7 +80,7 @@ class VelocityCharts:
     """Those of a `fit` that has draws, and no eclipses."""
 
     def __init__(self, fit: StarFit) -> None:
-        self.fit, self.reference = fit, float(fit.summary["reference_time"] or 0)
+        self.fit, self.reference = fit, float(fit.summary.get("reference_time") or 0)
 
     @cached_property
     def model(self) -> LeadingMode:
