@@ -47,9 +47,8 @@ class Case(NamedTuple):
 
     def plan(self) -> Command:
         """Only velocities can be planned. For other data, the figures show what is missing."""
-        if not self.velocities_alone:
+        if self.fit.eclipsing or not (self.fit.draws and self.fit.observations and len(self.fit.observations)):
             return self.figures()
-        assert self.fit.observations is not None
         return self.commands.plan(self.fit.observations.time_zero is not None)
 
     def figures(self) -> Command:
@@ -226,8 +225,8 @@ ADVICE = {
     ),
     Flag.MANY_OUTLIERS: Advice(
         "Over a tenth of the points were discounted.",
-        "See whether they share a night or an instrument, and compare with a fit that keeps them all.",
-        lambda case: case.refit("--likelihood", "gaussian"),
+        "See whether they share a night, a phase or an instrument. A fit of velocities can keep them all.",
+        lambda case: case.figures() if case.fit.eclipsing else case.refit("--likelihood", "gaussian"),
     ),
     Flag.LUMINOUS_COMPANION: Advice(
         "The evidence favours a photocentre whose orbit is smaller than the one that the velocities give the star.",

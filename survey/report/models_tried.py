@@ -73,4 +73,8 @@ def _rule(fit: StarFit, settings: Settings) -> str:
             f"probability of {DETECTION_ODDS / (DETECTION_ODDS + 1):.1%}, summed over all kinds of noise. "
             "The draws are of the likeliest noise for that number."
         )
+    if fit.summary["n_obs"] and fit.summary.get("astrometry") == "imaged":
+        rule += " The imaged companion is always one of them."
+    elif fit.summary["n_obs"] and fit.astrometric:
+        rule += " Orbits from the velocities or the positions are then weighed against both, and need the same odds."
     return f"{rule} So the reported model need not be the likeliest. Orbits that you described are always kept."

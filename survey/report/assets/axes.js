@@ -53,7 +53,8 @@ function shareOf(axis, [low, high]) {
 // At most about `most` round values, each with its label.
 function ticksOf(axis, [low, high], most) {
   if (axis.log && high / low > 8) return logTicks(low, high, most);
-  const rough = (high - low) / most;
+  // Even steps crowd together at the top of a logarithmic axis.
+  const rough = (high - low) / (axis.log ? Math.max(most / Math.sqrt(high / low), 3) : most);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= 0.8 * rough);
   const origin = axis.origin ?? 0;
