@@ -33,7 +33,8 @@ class Agreement(NamedTuple):
     """Of the shortcut with the full search, on the injections that had both."""
 
     searched: int
-    only_shortcut: int  # recovered by it, and not by the full search
+    both: int  # recovered by both
+    only_shortcut: int
     only_search: int
     unsearched: int  # the injections that rest on the shortcut alone
 
@@ -52,8 +53,8 @@ class Agreement(NamedTuple):
             return "The shortcut has not been checked" if self.unsearched else "Every injection had the full search"
         text = (
             f"The shortcut agrees with the full search on {self.agreeing:,} of {self.searched:,} random injections "
-            f"({self.agreeing / self.searched:.1%}); it alone recovers {self.only_shortcut}, "
-            f"and the search alone {self.only_search}"
+            f"({self.agreeing / self.searched:.1%}); it recovers {self.both + self.only_shortcut:,} of them, "
+            f"and the search {self.both + self.only_search:,}"
         )
         if not self.passed:
             return f"{text}. That is SHORT of {AGREEMENT:.0%}: use --check all, which searches every one in full"
@@ -85,7 +86,7 @@ class Completeness:
         self.stars: dict[str, Star] = {}
         self.left_out: dict[str, str] = {}
         self.failures: dict[str, str] = {}
-        every, counts = stars_of(run), np.zeros(4, int)
+        every, counts = stars_of(run), np.zeros(5, int)
         stored = {name: entry.document["stamp"] for name, entry in self._store.entries.items()}
         reasons: dict[str, str | None] = {}
         for star in self._store.read_all([name for name in every if stored.get(name) == every[name].stamp]):
@@ -93,9 +94,10 @@ class Completeness:
             if star.failed or ((quick == UNSEARCHED) & (full == UNSEARCHED)).any():
                 self.failures[star.name] = star.problem or "not all of its full searches have finished"
             reasons[star.name] = NOT_FINISHED if star.name in self.failures else star.problem
-            both = (quick != UNSEARCHED) & (full != UNSEARCHED)
+            checked = (quick != UNSEARCHED) & (full != UNSEARCHED)
             alone = (quick != UNSEARCHED) & (full == UNSEARCHED)
-            counts += np.sum([both, both & (quick > full), both & (quick < full), alone], axis=1)
+            outcomes = (quick == 1) & (full == 1), (quick == 1) & (full == 0), (quick == 0) & (full == 1)
+            counts += np.sum([checked, *outcomes, alone], axis=1)
         for name, each in every.items():
             if reason := each.left_out or reasons.get(name, NOT_INJECTED):
                 self.left_out[name] = reason

@@ -15,7 +15,7 @@ from fit.population.selection import Selection
 from fit.result import Cells
 from fit.summary.flags import Flag
 from fit.summary.rows import Estimate
-from survey.occurrence.completeness import NOT_INJECTED, Completeness
+from survey.occurrence.completeness import NOT_INJECTED, Agreement, Completeness
 from survey.occurrence.stars import Star, tally
 from survey.reading.spelling import require_matches
 
@@ -39,6 +39,7 @@ class PopulationFit:
         refusal: Why there is no such distribution.
         selection: The chance that a planet is recovered, against its e, over that of the injections.
         sample: The table of sample.csv, which says of each star whether it was used, and how many planets it gave.
+        agreement: That of the completeness's shortcut with the full search. No rate is corrected for it.
     """
 
     occurrence: pd.DataFrame
@@ -47,6 +48,7 @@ class PopulationFit:
     refusal: str | None
     selection: pd.Series | None
     sample: pd.DataFrame
+    agreement: Agreement
 
     @property
     def eccentricity(self) -> pd.DataFrame:
@@ -68,6 +70,7 @@ class PopulationFit:
         reported, described, counted = used[["n_planets", "n_described", "n_counted"]].sum()
         lines.append(f"Of their {reported:,.0f} orbits, {counted:,.1f} are in the bins with the right period")
         lines += [f"{described:,.0f} were given as known, and are in no rate"] * bool(described)
+        lines += [str(self.agreement)] * bool(self.agreement.unsearched)
         lines += ["", "Planets for each star:", _shown(self.occurrence.drop(columns=["n_flagged", "completeness"])), ""]
         if (found := self.eccentricities) is None:
             lines.append(f"No distribution of eccentricities: {self.refusal}. The rates take the prior's.")
@@ -131,7 +134,7 @@ def population_of(
         rates, stars_seen = rates._replace(draws=rates.draws / factors), stars_seen * np.median(factors, axis=0)
     relative = None if overall is None else pd.Series(overall, pd.Index(E_MIDDLES, name="e"), name="selection")
     table = _table(bins, selection, np.minimum(stars_seen, selection.stars), rates, planets)
-    return PopulationFit(table, rates.draws, eccentricities, refusal, relative, sample)
+    return PopulationFit(table, rates.draws, eccentricities, refusal, relative, sample, completeness.agreement)
 
 
 def _require_measured(completeness: Completeness, wanted: Collection[str]) -> None:

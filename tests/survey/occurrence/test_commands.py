@@ -127,7 +127,9 @@ def test_every_star_is_accounted_for_from_the_table_to_the_rates(drawn, capsys):
     assert survey.plots.star_completeness(completeness.injections("s0"), own).axes
 
     assert execute(["population", str(drawn.out), "--period", "1,100,1000", "--k", "1,8"]) == 0
-    assert "9 of 17 stars, of which 1 are flagged" in capsys.readouterr().out
+    text = capsys.readouterr().out
+    assert "9 of 17 stars, of which 1 are flagged" in text
+    assert "agrees with the full search on 100 of 100" in text
     seen, unseen = read(drawn.out / "population" / "occurrence.csv")
     assert float(seen["effective_stars"]) == pytest.approx(9 * 2 / 3, rel=0.04)  # two of three doublings in K
     assert float(seen["rate"]) == pytest.approx(9.17 / 6, rel=0.05)
@@ -172,7 +174,9 @@ def test_only_what_is_missing_or_stale_is_done_again(stars):
 def test_a_shortcut_that_disagrees_is_refused_until_all_are_searched(stars):
     stars.fit("a")
     stars.contrary = True
-    assert "SHORT of 95%" in repr(stars.inject(100))
+    completeness = stars.inject(100)
+    found = completeness.injections("a").query("searched >= 0")["shortcut"].sum()
+    assert f"recovers {found} of them, and the search {20 - found}. That is SHORT of 95%" in repr(completeness)
     with pytest.raises(InputError, match=r"cannot be trusted.*0 of 20"):
         survey.fit_population(stars.out)
     rows = (completeness := stars.inject(100, "all")).injections("a")
