@@ -2,12 +2,14 @@
 
 Usage: python scripts/check_report_page.py RUN [--stars 100000]
 
-RUN is a survey that has its report. The large survey repeats its stars under new names. The exit status is 1 if a
-script failed, a plot is missing, or a page is wider than its window.
+RUN is a survey that has its report. The large survey repeats its stars under new names, with other numbers. The exit
+status is 1 if a script failed, a plot is missing, or a page is wider than its window.
 """
 
 import argparse
 import itertools
+import random
+import re
 import shutil
 import sys
 import tempfile
@@ -23,6 +25,7 @@ from survey import Run, open_run
 from survey.report.site import DataFolder, star_link, write_assets
 from survey.report.survey_page import Extras, Overview, write_survey_page
 from survey.store.report_folder import REPORT_FOLDER, ReportFolder
+from survey.store.shards import Document
 
 PHONE = 390
 SETTLED = "document.querySelector('#rows[aria-busy=false]')"
@@ -50,9 +53,23 @@ def check_star_pages(page: Page, run: Run) -> list[str]:
     return faults
 
 
+def varied(document: Document, number: int, rng: random.Random) -> Document:
+    """Exact copies would compress far better than a real survey."""
+
+    def scaled(row: dict) -> dict:
+        factor = rng.uniform(0.5, 1)
+        return {key: factor * value if isinstance(value, float) else value for key, value in row.items()}
+
+    summary = scaled(document["summary"])
+    summary["message"] = re.sub(r"\d", lambda _: str(rng.randrange(10)), summary.get("message") or "")
+    tables = document["tables"] | {"planets": list(map(scaled, document["tables"].get("planets", [])))}
+    return {"name": f"{document['name']} {number}", "summary": summary, "tables": tables}
+
+
 def time_large_survey(page: Page, run: Run, count: int, folder: Path) -> None:
     repeated = itertools.islice(itertools.cycle(run.documents()), count)
-    documents = [document | {"name": f"{document['name']} {n}"} for n, document in enumerate(repeated)]
+    rng = random.Random(0)
+    documents = [varied(document, number, rng) for number, document in enumerate(repeated)]
     report, loaded = ReportFolder(folder), list[int]()
     write_assets(report)
     overview = Overview([document["name"] for document in documents], documents)

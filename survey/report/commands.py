@@ -25,10 +25,7 @@ def quoted(word: str) -> str:
     """A control character is spelt out, since a page would change it and a terminal might obey it."""
     if word.isprintable():
         return shlex.quote(word)
-    try:
-        codes = word.encode(errors="surrogateescape")
-    except UnicodeEncodeError:  # no command line can hold such a name
-        codes = word.encode(errors="replace")
+    codes = word.encode(errors="surrogateescape")  # a folder's name need not be in UTF-8
     return "$'{}'".format("".join(chr(code) if bytes([code]).isalnum() else f"\\x{code:02x}" for code in codes))
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import zlib
 from dataclasses import dataclass, is_dataclass
 from typing import Any, Self
@@ -65,11 +64,5 @@ def pack(content: Any) -> str:
             }
         return item.tolist()
 
-    text = json.dumps(content, default=plain, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
-    text = re.sub("[\ud800-\udfff]", lambda found: "\\" + printable(found[0]), text)  # or JSON would bring it back
+    text = json.dumps(content, default=plain, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(zlib.compress(text.encode())).decode()
-
-
-def printable(text: str) -> str:
-    """A file name that is not in UTF-8 gives a star lone surrogates, which no page can hold."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -8,7 +8,6 @@ from typing import Any
 
 import jinja2
 
-from survey.report.packing import printable
 from survey.report.site import star_link
 
 
@@ -40,4 +39,4 @@ def render(template: str, **context: Any) -> str:
 def whole_page(template: str, **context: Any) -> bytes:
     """From a `template` that extends base.html."""
     made = f"rvemu {version('rvemu')}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-    return printable(render(template, made=made, **context)).encode()
+    return render(template, made=made, **context).encode(errors="backslashreplace")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from survey.report.packing import pack, printable
+from survey.report.packing import pack
 from survey.store.report_folder import ReportFolder
 
 STAR_PAGE = "star.html"
@@ -17,12 +17,12 @@ _DATA = "data"
 
 
 def star_link(name: str) -> str:
-    return f"{STAR_PAGE}?{urlencode({'star': printable(name)})}"
+    return f"{STAR_PAGE}?{urlencode({'star': name}, errors='replace')}"
 
 
 def bundle_of(name: str, bundles: int) -> int:
     """Which file holds the page of a star. assets/star.js finds it in the same way, and so needs no index."""
-    return zlib.crc32(printable(name).encode()) % bundles
+    return zlib.crc32(name.encode(errors="replace")) % bundles
 
 
 def write_assets(report: ReportFolder) -> None:
@@ -48,5 +48,5 @@ class DataFolder:
 
     def write(self, name: str, entries: Mapping[str, Any]) -> None:
         """Each entry is packed by itself, so that a page unpacks only the one that it wants."""
-        packed = json.dumps([[printable(key), pack(content)] for key, content in entries.items()])
+        packed = json.dumps([[key, pack(content)] for key, content in entries.items()])
         self._report.write(f"{self.name}/{name}.js", f"deliver({packed});\n".encode())

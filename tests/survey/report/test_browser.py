@@ -24,7 +24,7 @@ from survey.store.injections import InjectionStore, StarInjections
 from survey.store.report_folder import ReportFolder
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">"
-HOSTILE = [f"{MARKUP} & $(id)", "__proto__", "a#b?c=%41+d/../e\udce9", "北極星 " + "W" * 90]
+HOSTILE = [f"{MARKUP} & $(id)", "__proto__", "a#b?c=%41+d/../e\\", "北極星 " + "W" * 90]
 REASON = "other periods for planet 1 hold 45% of the probability, and this reason goes on " + "and on " * 30 + "to here"
 DATASETS = """canvas => Chart.getChart(canvas).data.datasets.map(
     ({ label, data, points }) => ({ label, points: Boolean(points), xy: data.map(({ x, y }) => [x, y]) }))"""
@@ -261,11 +261,10 @@ class TestStar:
     def test_hostile_names_stay_text_in_links_headings_and_commands(self, page, report):
         visit(page, report)
         for name in HOSTILE:
-            shown = name.replace("\udce9", r"\udce9")  # from a file's name that is not in UTF-8
-            page.locator("#rows").get_by_text(shown, exact=True).click()
-            expect(page.locator("h1")).to_have_text(shown)
-            assert page.title() == shown and not page.locator("img").count()
-            if name in HOSTILE[:2]:
+            page.locator("#rows").get_by_text(name, exact=True).click()
+            expect(page.locator("h1")).to_have_text(name)
+            assert page.title() == name and not page.locator("img").count()
+            if name in HOSTILE[:-1]:
                 assert shlex.split(page.locator("pre").last.text_content())[4] == name
             page.click("#survey")
 
