@@ -8,7 +8,8 @@ import numpy as np
 from fit.result import StarFit
 
 _SHIFT_ALLOWED = 0.25  # posterior widths, beyond the Monte Carlo error
-_COMPARED = "period", "k", "e", "jitter", "r_sum", "r_ratio", "incl_deg", "ecosw", "t_ratio", "third_light", "k1", "k2"
+_OF_ECLIPSES = "r_sum", "r_ratio", "incl_deg", "ecosw", "t_ratio", "third_light", "k1", "k2"
+_COMPARED = "period", "k", "e", "jitter", "a0_mas", "parallax", *_OF_ECLIPSES
 _GAP_A_WIDTH = 0.4  # between the distribution functions of Gaussians one width apart
 
 

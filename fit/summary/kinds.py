@@ -41,7 +41,7 @@ def _kind(row: Mapping[str, Any], central_mass: float) -> str:
     if function is None and row.get("k") is not None:
         function = masses.mass_function(row["period"], row["k"], row["e"])
     if function is None:  # an orbit that Gaia sees in a star too far for a parallax is no planet's
-        return IMAGED if row.get("total_mass_msun") else COMPANION
+        return IMAGED if row.get("total_mass_msun") else COMPANION if row.get("a0_mas") else PLANET
     most = HEAVIEST_PLANET * masses.GM_JUPITER / masses.GM_SUN
     return COMPANION if function > most**3 / (central_mass + most) ** 2 else PLANET
 

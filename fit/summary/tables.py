@@ -143,7 +143,7 @@ def noise_rows(family: ModelFamily, draws: Draws) -> Iterator[NoiseRow]:
             yield NoiseRow(parameter=name, value=Estimate.of(values[name]), unit=own, detail=detail)
     for n, term in enumerate(priors.activity_terms):
         yield NoiseRow(parameter="activity", value=Estimate.of(values["activity"][:, n]), unit=unit, detail=term.label)
-    if priors.curvature:
+    if priors.curvature and not priors.curvature.fixed:
         yield NoiseRow(parameter="curvature", value=Estimate.of(values["curvature"]), unit=f"{unit} per d²")
     if step := priors.step:
         detail = f"{step.instrument}, between {step.after:.2f} and {step.before:.2f}"

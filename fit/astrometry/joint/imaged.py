@@ -19,6 +19,7 @@ from fit.astrometry.sampling import SkyDraws, from_the_prior
 from fit.astrometry.sizes import AxisPrior
 from fit.astrometry.tempering import SkyProposal
 from fit.errors import InputError
+from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.parameters import Parameters, join
 from fit.model.posterior import Posterior
@@ -28,7 +29,7 @@ from fit.model.star_priors import planet_priors
 from fit.model.velocities import PointFit
 from fit.sample.base import MIN_ESS
 from fit.sample.checked import check_parameters
-from fit.sample.routes import Inference, sample_from_modes
+from fit.sample.routes import Inference, infer, sample_from_modes
 from fit.search.greedy import try_starts, without_planets
 from fit.search.record import DETECTION_ODDS, SearchResult
 from fit.spec.prior_groups import PlanetPriors
@@ -41,14 +42,19 @@ _ONE_MODE = 0.9
 logger = logging.getLogger(__name__)
 
 
-def infer_with_images(velocities: Inference, star: SkyStar, rng: np.random.Generator) -> Joint:
-    """From what `velocities` found alone, and the images of `star`. `rng` makes every choice."""
+def infer_with_images(family: ModelFamily, star: SkyStar, rng: np.random.Generator) -> Joint:
+    """For the velocities' models, `family`, and the images of `star`. `rng` makes every choice."""
     star, alone = draw_imaged(star, rng, MIN_ESS)
+    velocities, asked = infer(family, rng), family.settings.planets
+    cases = [(velocities, slot) for slot in _matches(velocities, alone) if asked is None or slot is not None]
+    if asked is not None and asked > len(family.priors.known):  # the companion is one of them, seen or not
+        cases.append((infer(replace(family, settings=replace(family.settings, planets=asked - 1)), rng), None))
+    if not cases:
+        raise InputError(f"the imaged companion is none of the {asked} planets described: raise planets by one")
     logger.info("fitting the velocities and the images together")
 
     def best(star: SkyStar) -> Joint:
-        joints = [_Imaged(velocities, star, alone, slot, rng).infer() for slot in _matches(velocities, alone)]
-        return max(joints, key=_score)
+        return max((_Imaged(each, star, alone, slot, rng).infer() for each, slot in cases), key=_score)
 
     joint = best(star)
     residual = np.asarray(joint.family.term.residual(joint.inference.draws.parameters))

@@ -60,10 +60,10 @@ def fit_jointly(
 
     def fitted(exact: bool) -> StarFit:
         own, random = replace(family, likelihood=family.likelihood.exact(), double=True) if exact else family, rng()
-        velocities, star = infer(own, random), replace(asked, forward=own.forward)
+        star = replace(asked, forward=own.forward)
         if star.priors.imaged:
-            return summarise_jointly(name, infer_with_images(velocities, star, random), facts, random)
-        choice = choose_for_gaia(star, 0, 1, random)
+            return summarise_jointly(name, infer_with_images(own, star, random), facts, random)
+        velocities, choice = infer(own, random), choose_for_gaia(star, 0, 1, random)
         if joint := infer_with_gaia(velocities, choice, random):
             return summarise_jointly(name, joint, facts, random)
         return summarise_apart(name, velocities, choice, facts, random)
@@ -75,10 +75,8 @@ def fit_jointly(
 
 
 def _for_velocities(settings: Settings, observations: Observations) -> Settings:
-    """Alone, they look for the planets besides an imaged one, or for any orbit that Gaia could show."""
+    """They must allow any orbit that Gaia could show."""
     assert observations.astrometry is not None
-    if observations.astrometry.kind == "relative":
-        return settings
-    if settings.max_period or settings.priors.period:
+    if observations.astrometry.kind == "relative" or settings.max_period or settings.priors.period:
         return settings
     return replace(settings, max_period=10 * max(observations.baseline, observations.astrometry.baseline))

@@ -33,7 +33,7 @@ def binary(sky):
 
 def test_an_orbit_is_found_blind(binary):
     (row,), star = binary.tables["planets"], binary.summary
-    assert (star["status"], star["astrometry"], star["sampler"], row["k"], row["kind"]) == (
+    assert (star["status"], star["astrometry"], star["sampler"], row.get("k"), row["kind"]) == (
         "ok",
         "orbit",
         "hmc",

@@ -5,7 +5,7 @@ import pytest
 
 from fit import InputError, Observations, Settings, StarFacts, StarModel, fit_star
 
-WHITE = Settings(noise="white", max_planets=1)
+WHITE = Settings(noise="white")
 PERIOD, E, OMEGA, INCL, NODE = 420.0, 0.3, 1.0, np.radians(150), np.radians(250)
 
 
