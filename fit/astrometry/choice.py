@@ -10,12 +10,13 @@ import numpy as np
 from fit.astrometry.positions import JITTER, Scatter, first_scatter
 from fit.astrometry.posterior import SkyStar, scales_about
 from fit.astrometry.sampling import SkyDraws, draw, from_the_prior
-from fit.astrometry.search import Solution, periodogram, solve, with_orbit, with_the_rest, without_orbit
-from fit.astrometry.tempering import SkyProposal
+from fit.astrometry.search import Solution, exceeds, periodogram, solve, with_orbit, with_the_rest, without_orbit
+from fit.astrometry.tempering import ROUNDS, SkyProposal
 from fit.astrometry.trials import SkyScan
 from fit.model.key import ModelKey
 from fit.model.parameters import join
 from fit.sample.base import MIN_ESS
+from fit.sample.sparse.smc import temper
 from fit.search.record import DETECTION_ODDS
 from fit.spec.priors import Prior
 from fit.stats.importance import Evidence
@@ -161,12 +162,17 @@ def with_jitter(star: SkyStar) -> SkyStar:
 def _draw_imaged(star: SkyStar, aim: float, rng: np.random.Generator) -> SkyDraws:
     scatter = first_scatter(star.rows, star.priors, False)
     found = with_orbit(star, False, -np.inf, rng) if len(star.rows.time) >= _FEWEST_FOR_SCAN else None
-    if found and not found.diffuse:
-        return draw(found, rng)
+    cycles = found is not None and found.peaks.orbits.frequency[0, 0] * star.baseline > 1
+    if found and cycles:
+        return draw(found, rng) if not found.diffuse else draw(found, rng, from_the_prior(found.proposal(), aim, rng))
+    # An arc has separate solutions, nearer and further than the star, of which the scan may see only one.
     scatter = found.posterior.scatter if found else scatter
     model = star.model(scatter, False, scales_about(star.priors.spread / 1.5, 2.5))
-    cycles = found and found.peaks.orbits.frequency[0, 0] * star.baseline > 1
-    proposal = found.proposal() if found and cycles else SkyProposal(star, model, None, np.zeros(0))
+    proposal = SkyProposal(star, model, None, np.zeros(0))
+    if found and not found.diffuse:
+        glance = temper(proposal, *ROUNDS[1], rng)
+        if not exceeds(glance.evidence, found.in_modes) and not (sampled := draw(found, rng)).doubt:
+            return sampled
     tempered = from_the_prior(proposal, aim, rng)
     if found is None and not tempered.doubt:
         return tempered

@@ -9,7 +9,7 @@ import numpy as np
 from emulate import EXACT
 from fit.astrometry.model import Completed, SkyModel
 from fit.astrometry.posterior import complete_on_host
-from fit.astrometry.search import Solution
+from fit.astrometry.search import Solution, exceeds
 from fit.astrometry.tempering import SkyProposal, draw_tempered
 from fit.model.parameters import Parameters
 from fit.sample import get_sampler
@@ -17,6 +17,7 @@ from fit.sample.base import MIN_ESS, Problem, describe_doubt
 from fit.stats.importance import Evidence
 
 _EFFORT = 0.15  # chains that need more are on a ridge, which the other route is made for
+_SLACK = 0.3  # in ln Z: tempering errs by more than it says
 _SUMMARISED_DRAWS = 4096
 
 logger = logging.getLogger(__name__)
@@ -53,9 +54,7 @@ def draw(solution: Solution, rng: np.random.Generator, tempered: SkyDraws | None
     if not solution.diffuse and not (sampled := _by_sampler(solution, _EFFORT, rng)).doubt:
         return sampled
     tempered = tempered or from_the_prior(solution.proposal(), MIN_ESS, rng)
-    if solution.in_modes.log_z > tempered.evidence.log_z + 0.3 + 2 * (
-        tempered.evidence.error + solution.in_modes.error
-    ):
+    if exceeds(solution.in_modes._replace(log_z=solution.in_modes.log_z - _SLACK), tempered.evidence):
         tempered = replace(tempered, faults=("the prior's draws missed a narrow peak",))
     if not tempered.doubt:
         return tempered

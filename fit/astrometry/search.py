@@ -24,6 +24,8 @@ _MARGIN = 7.0  # in ln Z: how far behind the best a mode may be
 _PLAIN_DRAWS = 8192
 _NEGLIGIBLE_AWAY = 0.02
 _NARROW = 0.08  # of the period: a wider posterior lies along a curved ridge
+_FITTING = 0.2  # the error of ln Z, when the modes have about the posterior's shape
+_MISSED = 0.1  # in ln Z
 _HOPELESS = 6.0  # in ln Z
 
 
@@ -131,15 +133,24 @@ def solve(
         if evidence.error < 0.08 or evidence.log_z < rival - _HOPELESS:
             break
     modes, parameters = modes.take(np.argsort(-modes.weights)), posterior.decode(peaks.points)[0]
-    return Solution(posterior, modes, _centred(parameters), evidence, narrow=_is_narrow(posterior, modes, rng))
+    return Solution(
+        posterior, modes, _centred(parameters), evidence, narrow=_is_narrow(posterior, modes, evidence, rng)
+    )
 
 
 def with_the_rest(found: Solution, rng: np.random.Generator) -> Solution:
     """`found`, with the evidence that draws from `rng` find outside its modes."""
     near, away = found.proposal().evidence_by_period(np.asarray(found.peaks.orbits.frequency[0]), _PLAIN_DRAWS, rng)
     # Either estimate runs low where it fails.
-    in_modes = found.in_modes if found.narrow else max(found.in_modes, near)
-    return replace(found, in_modes=in_modes, elsewhere=away)
+    narrow = found.narrow and not exceeds(near, found.in_modes)
+    return replace(
+        found, in_modes=found.in_modes if narrow else max(found.in_modes, near), elsewhere=away, narrow=narrow
+    )
+
+
+def exceeds(first: Evidence, second: Evidence) -> bool:
+    """Whether the `first` estimate has found probability that the `second` missed."""
+    return bool(first.log_z > second.log_z + _MISSED + 2 * math.hypot(first.error, second.error))
 
 
 def _ascend(posterior: SkyPosterior, starts: Parameters, iterations: int) -> Peaks:
@@ -149,13 +160,13 @@ def _ascend(posterior: SkyPosterior, starts: Parameters, iterations: int) -> Pea
     return peaks
 
 
-def _is_narrow(posterior: SkyPosterior, modes: Mixture, rng: np.random.Generator) -> bool:
+def _is_narrow(posterior: SkyPosterior, modes: Mixture, evidence: Evidence, rng: np.random.Generator) -> bool:
     """Whether all modes that matter have a period that the data span, or one that they fix closely."""
     frequency = np.asarray(posterior.decode(modes.sample(rng, 512))[0].orbits.frequency).ravel()
     arcs = frequency[frequency * posterior.star.baseline < 1]
-    return (
-        len(arcs) <= _NEGLIGIBLE_AWAY * len(frequency) or np.ptp(np.log(np.quantile(arcs, [0.16, 0.84]))) < 2 * _NARROW
-    )
+    if len(arcs) <= _NEGLIGIBLE_AWAY * len(frequency):
+        return True
+    return bool(evidence.error < _FITTING and np.ptp(np.log(np.quantile(arcs, [0.16, 0.84]))) < 2 * _NARROW)
 
 
 def _with_e(parameters: Parameters, e: Array) -> Parameters:

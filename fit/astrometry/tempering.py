@@ -17,6 +17,7 @@ from fit.spec.priors import Prior
 from fit.stats.importance import NO_EVIDENCE, Evidence
 from fit.stats.mixture import log_sum_exp
 
+ROUNDS = (2048, 4), (4096, 6), (8192, 8), (16384, 10)  # particles, and their moves at each stage
 _EDGE = 1e-12
 _IMPOSSIBLE = -1e100
 
@@ -115,8 +116,7 @@ class SkyProposal:
 
 def draw_tempered(proposal: SkyProposal, aim: float, rng: np.random.Generator) -> Tempered:
     """Ever larger attempts from `proposal` and `rng`, until they are worth `aim` independent draws or cannot grow."""
-    rounds = (2048, 3), (4096, 6), (8192, 8), (16384, 12)
-    for particles, sweeps in (each for each in rounds if each[0] > 2 * aim):
+    for particles, sweeps in (each for each in ROUNDS if each[0] > 2 * aim):
         population = temper(proposal, particles, sweeps, rng)
         parameters = proposal.parameters(population.states)
         watched = monitored(parameters, complete_on_host(proposal.model, parameters))

@@ -35,7 +35,8 @@ from fit.search.record import DETECTION_ODDS, SearchResult
 from fit.spec.prior_groups import PlanetPriors
 
 _FASTEST = 30_000.0  # m/s: a short arc shows too little of K for the velocities' range to bound it
-_MEASURED = 0.25  # in ln P: velocities that fix the period so well lead the fit
+# Velocities lead the fit if they fix the period within this factor, and span this share of the orbit.
+_MEASURED, _LEAST_ARC = 2.5, 0.3
 _AIM = 1500
 _ONE_MODE = 0.9
 
@@ -76,7 +77,7 @@ def _matches(velocities: Inference, alone: SkyDraws) -> Iterator[int | None]:
         # An orbit that the velocities do not span may have any longer period, whatever they make of it alone.
         if shortest < 2 * high and (longest > low / 2 or longest > family.baseline):
             yield slot
-            matched |= middle > low or velocities.sampler == "smc"
+            matched |= middle > low / 2 or velocities.sampler == "smc"
     if not matched:
         yield None
 
@@ -141,10 +142,9 @@ class _Imaged:
     def _velocities_lead(self) -> bool:
         if self._slot is None:
             return False
-        spread = np.ptp(
-            np.log(np.quantile(self._velocities.draws.parameters.orbits.frequency[self._slot], [0.025, 0.975]))
-        )
-        return bool(spread < 4 * _MEASURED) or not self._star.priors.orbit.isotropic
+        frequency = self._velocities.draws.parameters.orbits.frequency[self._slot]
+        slow, middle, fast = np.quantile(frequency, [0.025, 0.5, 0.975]) * self._rest.baseline
+        return bool(fast < _MEASURED * slow and middle > _LEAST_ARC) or not self._images_can_lead()
 
     def _images_can_lead(self) -> bool:
         return self._star.priors.orbit.isotropic
