@@ -7,7 +7,8 @@ import numpy as np
 
 import emulate
 from emulate import EXACT
-from fit.astrometry.choice import choose_for_gaia, draw_imaged
+from fit.astrometry.choice import choose_for_gaia
+from fit.astrometry.imaged import draw_imaged
 from fit.astrometry.posterior import SkyStar
 from fit.astrometry.summary import summarise
 from fit.errors import InputError

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fit.astrometry.choice import draw_imaged, errors_are_rejected, with_jitter
+from fit.astrometry.imaged import draw_imaged, errors_are_rejected, with_jitter
 from fit.astrometry.joint.family import Joint, JointFamily
 from fit.astrometry.joint.following import Following
 from fit.astrometry.joint.starts import found_by_velocities, oriented
@@ -37,7 +37,8 @@ from fit.spec.prior_groups import PlanetPriors
 _FASTEST = 30_000.0  # m/s: a short arc shows too little of K for the velocities' range to bound it
 # Velocities lead the fit if they fix the period within this factor, and span this share of the orbit.
 _MEASURED, _LEAST_ARC = 2.5, 0.3
-_AIM = 1500
+_ANY_COMPANION = 0.35  # what it may add to the logarithm of the mass
+_AIM = 1000
 _ONE_MODE = 0.9
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,12 @@ logger = logging.getLogger(__name__)
 
 def infer_with_images(family: ModelFamily, star: SkyStar, rng: np.random.Generator) -> Joint:
     """For the velocities' models, `family`, and the images of `star`. `rng` makes every choice."""
-    star, alone = draw_imaged(star, rng, MIN_ESS)
+    # A first look at the images gives the range of periods, and any jitter. The companion's mass is not yet known.
+    assert star.priors.mass is not None
+    low, high = np.log(star.priors.mass.quantile(np.array([0.16, 0.84]))).tolist()
+    loose = Prior.of("lognormal", mean=(low + high) / 2, sd=math.hypot((high - low) / 2, _ANY_COMPANION))
+    looked, alone = draw_imaged(replace(star, priors=replace(star.priors, mass=loose)), rng, MIN_ESS)
+    star = replace(star, priors=replace(star.priors, jitter=looked.priors.jitter))
     velocities, asked = infer(family, rng), family.settings.planets
     cases = [(velocities, slot) for slot in _matches(velocities, alone) if asked is None or slot is not None]
     if asked is not None and asked > len(family.priors.known):  # the companion is one of them, seen or not

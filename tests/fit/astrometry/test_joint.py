@@ -70,12 +70,12 @@ def test_a_star_with_no_orbit_has_both_results(observed):
 def test_a_trend_weighs_an_imaged_companion(sky, velocity):
     period, incl, rng = 30_000.0, np.radians(60), np.random.default_rng(1)
     axis, k = truth(0.05, period, incl)
-    images = sky.images((period, -4000, E, OMEGA, incl, NODE, 50 * axis * 21), np.array([0.0, 700, 1500, 2500]), 2.0)
+    images = sky.images((period, -4000, E, OMEGA, incl, NODE, 50 * axis * 21), np.array([0.0, 700, 1500, 2500]), 5.0)
     time = rng.uniform(0, 2500, 32)
     data = Observations(
         time, rng.normal(velocity(time, period, -4000, E, OMEGA, k), 3), [3] * 32, unit="m/s", astrometry=images
     )
-    fit = fit_star(data, WHITE, facts=StarFacts(1.0, 0.03, parallax=50))
+    fit = fit_star(data, WHITE, facts=StarFacts(1.0, 0.1, parallax=50))
     (row,) = fit.tables["planets"]
     assert (fit.summary["sampler"], "not_converged" in fit.summary["flags"]) == ("smc", False)
     holds(row, mass_msun=0.05, incl_deg=60, period=period)
