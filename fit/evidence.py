@@ -66,6 +66,8 @@ def star_evidence(
     """
     wanted = _checked(counts)
     settings = replace((settings or Settings()).for_star(name), planets=None, max_planets=wanted[-1])
+    if observations.astrometry is not None:
+        raise InputError("an evidence is of velocities alone: leave the astrometry out")
     if settings.not_planet:
         raise InputError(
             "an evidence counts every orbit, so it cannot honour not_planet: drop that, and to keep such a signal in "

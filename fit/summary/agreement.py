@@ -9,7 +9,8 @@ from fit.result import StarFit
 
 _SHIFT_ALLOWED = 0.25  # posterior widths, beyond the Monte Carlo error
 _OF_ECLIPSES = "r_sum", "r_ratio", "incl_deg", "ecosw", "t_ratio", "third_light", "k1", "k2"
-_COMPARED = "period", "k", "e", "jitter", "a0_mas", "parallax", *_OF_ECLIPSES
+_OF_POSITIONS = "a0_mas", "parallax", "pmra", "pmdec", "accel_ra", "accel_dec", "astrometric_jitter"
+_COMPARED = "period", "k", "e", "jitter", *_OF_ECLIPSES, *_OF_POSITIONS
 _GAP_A_WIDTH = 0.4  # between the distribution functions of Gaussians one width apart
 
 
@@ -37,15 +38,21 @@ def compare_fits(first: StarFit, second: StarFit) -> Agreement:
     if first.summary["n_planets"] != second.summary["n_planets"]:
         reason = f"{first.summary['n_planets']} planets against {second.summary['n_planets']}"
         return Agreement("agree" if _count_is_marginal(first, second) else "disagree", math.nan, reason)
+    if len({bool(fit.draws["accel_ra"].any()) for fit in (first, second) if "accel_ra" in fit.draws}) > 1:
+        a, b = (float(fit.summary.get("p_acceleration") or 0) for fit in (first, second))
+        return Agreement("agree" if 0 < abs(a - b) < 0.05 else "disagree", math.nan, "only one has an acceleration")
     sizes = [min(max(1.0, float(fit.summary["ess"] or 1)), fit.draws["mode"].size / 2) for fit in (first, second)]
     # Distribution functions, unlike medians, compare combs and spikes fairly.
     allowed = _GAP_A_WIDTH * _SHIFT_ALLOWED + 2 * math.sqrt(sum(1 / size for size in sizes))
     shift, reason = 0.0, ""
     for name in (name for name in _COMPARED if name in first.draws and name in second.draws):
         a, b = (fit.draws[name].reshape(fit.draws["mode"].size, -1).T for fit in (first, second))
-        for n, (these, those) in enumerate(zip(a, b, strict=False)):
+        for n, pair in enumerate(zip(a, b, strict=False)):
+            these, those = (draws[~np.isnan(draws)] for draws in pair)  # an orbit may have no inclination
+            if not len(these) or not len(those):
+                continue
             low, middle, high = np.percentile([these[: len(those)], those[: len(these)]], [16, 50, 84], axis=1)
-            if name != "jitter" and (width := (high - low).max() / 2) > 1e-12 * abs(middle[0]):
+            if not name.endswith("jitter") and (width := (high - low).max() / 2) > 1e-12 * abs(middle[0]):
                 shift = max(shift, float(np.ptp(middle) / width))
             if not reason and _largest_gap(these, those) > allowed:
                 reason = f"the posteriors of {name} {n + 1} differ"

@@ -33,6 +33,7 @@ from fit.sample.routes import Inference, infer, sample_from_modes
 from fit.search.greedy import try_starts, without_planets
 from fit.search.record import DETECTION_ODDS, SearchResult
 from fit.spec.prior_groups import PlanetPriors
+from fit.spec.priors import Prior
 
 _FASTEST = 30_000.0  # m/s: a short arc shows too little of K for the velocities' range to bound it
 # Velocities lead the fit if they fix the period within this factor, and span this share of the orbit.

@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 
 from emulate import load_emulator
-from fit import InputError, Observations, Prior, RelativeAstrometry, Settings, StarFacts, fit_star, sky_offsets
+from fit import (
+    InputError,
+    Observations,
+    Prior,
+    RelativeAstrometry,
+    Settings,
+    StarFacts,
+    compare_fits,
+    fit_star,
+    sky_offsets,
+)
 from fit.astrometry.paths import scan_fit
 from fit.astrometry.posterior import SkyStar
 from fit.astrometry.search import with_orbit
@@ -103,6 +113,13 @@ def test_a_second_orbit_is_not_passed_over(sky):
 def test_a_declared_period_is_no_planet(sky):
     fit = fitted(sky.scans(ORBIT), Settings(not_planet=[(200, 220)]))
     assert (fit.tables["planets"], round(fit.tables["candidates"][0]["period"])) == ([], 212)
+
+
+def test_fits_with_no_orbit_are_compared_too(sky):
+    first, again = (fitted(sky.scans(seed=5), Settings(seed=seed)) for seed in (0, 1))
+    assert compare_fits(first, again).verdict == "agree"
+    for other in sky.scans(seed=6), sky.scans(seed=5, acceleration=(0.2, 0)):
+        assert compare_fits(first, fitted(other)).verdict == "disagree"
 
 
 def test_a_short_arc(sky):
