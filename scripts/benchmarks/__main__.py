@@ -15,6 +15,7 @@ from benchmarks.harness import ROOT, STAR_FILE, Bench
 from benchmarks.report import print_table
 
 JOBS = ("curve", "gradient", "posterior", "blind", "sparse", "survey", "waits", "growth", "samplers", "eclipse")
+JOBS += ("astrometry",)
 
 
 def main() -> int:

@@ -47,9 +47,11 @@ class Bench:
         return series(self.star_file)
 
     def peer(self, name: str, variant: str = "", **request: Any) -> Any:
-        """The answer of `benchmarks.peers.<name>`."""
+        """The answer of `benchmarks.peers.<name>`. The name starts with that of the peer."""
         saved = self.out / f"{name}{variant}.json"
-        return self._saved(saved, f"peers.{name}", request, self.reuse_peers or saved in self._fresh, name)
+        return self._saved(
+            saved, f"peers.{name}", request, self.reuse_peers or saved in self._fresh, name.partition("_")[0]
+        )
 
     def reference(self, module: str, **request: Any) -> Any:
         """The answer of `benchmarks.<module>`. It is not timed, so an earlier one always serves."""

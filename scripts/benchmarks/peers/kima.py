@@ -24,7 +24,11 @@ def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, s
     planet = model.conditional
     planet.Pprior, planet.Kprior, planet.eprior = prior["period"], prior["k"], prior["e"]
     seconds = timed(lambda: kima.run(model, steps=SAVES, save_interval=save_interval, num_threads=1, seed=1))[1]
+    return {"seconds": seconds} | resampled(COLUMNS)
 
+
+def resampled(columns: dict[str, str]) -> dict[str, Any]:
+    """The draws of the run in this folder, by our names for its `columns`, and their number by its own count."""
     np.random.seed(0)  # noqa: NPY002 (kima uses the global generator)
     postprocess(plot=False)
     weights, saved = np.loadtxt("weights.txt"), np.genfromtxt("sample.txt", names=True)
@@ -32,9 +36,8 @@ def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, s
     # Resampled in the order of the run, so that the ESS sees both the weights and the autocorrelation.
     rows = np.searchsorted(np.cumsum(weights), (np.arange(4000) + 0.5) / 4000)
     return {
-        "seconds": seconds,
         "own_ess": np.exp(-weights @ np.log(weights + 1e-300)),
-        "draws": {name: saved[column][None, rows] for name, column in COLUMNS.items()},
+        "draws": {name: saved[column][None, rows] for name, column in columns.items()},
     }
 
 
