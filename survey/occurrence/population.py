@@ -68,9 +68,7 @@ class PopulationFit:
         lines = [f"{len(used):,} of {len(self.sample):,} stars, of which {(used['flags'] != '').sum():,} are flagged"]
         lines += [f"Left out: {tally(out)}"] * bool(len(out))
         reported, described, counted = used[["n_planets", "n_described", "n_counted"]].sum()
-        lines.append(
-            f"Of their {reported:,.0f} orbits, {counted:,.1f} have the right period and lie in a bin that is seen"
-        )
+        lines.append(f"Of their {reported:,.0f} orbits, {counted:,.1f} are in a bin that is seen, at the right period")
         lines += [f"{described:,.0f} were given as known, and are in no rate"] * bool(described)
         lines += [str(self.agreement)] * bool(self.agreement.unsearched)
         lines += ["", "Planets for each star:", _shown(self.occurrence.drop(columns=["n_flagged", "completeness"])), ""]
