@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fit.astrometry.choice import draw_imaged, errors_are_rejected, with_jitter
+from fit.astrometry.imaged import draw_imaged, errors_are_rejected, with_jitter
 from fit.astrometry.joint.family import Joint, JointFamily
 from fit.astrometry.joint.following import Following
 from fit.astrometry.joint.starts import found_by_velocities, oriented
@@ -19,6 +19,7 @@ from fit.astrometry.sampling import SkyDraws, from_the_prior
 from fit.astrometry.sizes import AxisPrior
 from fit.astrometry.tempering import SkyProposal
 from fit.errors import InputError
+from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.parameters import Parameters, join
 from fit.model.posterior import Posterior
@@ -28,27 +29,40 @@ from fit.model.star_priors import planet_priors
 from fit.model.velocities import PointFit
 from fit.sample.base import MIN_ESS
 from fit.sample.checked import check_parameters
-from fit.sample.routes import Inference, sample_from_modes
+from fit.sample.routes import Inference, infer, sample_from_modes
 from fit.search.greedy import try_starts, without_planets
 from fit.search.record import DETECTION_ODDS, SearchResult
 from fit.spec.prior_groups import PlanetPriors
+from fit.spec.priors import Prior
 
 _FASTEST = 30_000.0  # m/s: a short arc shows too little of K for the velocities' range to bound it
-_MEASURED = 0.25  # in ln P: velocities that fix the period so well lead the fit
-_AIM = 1500
+# Velocities lead the fit if they fix the period within this factor, and span this share of the orbit.
+_MEASURED, _LEAST_ARC = 2.5, 0.3
+_ANY_COMPANION = 0.35  # what it may add to the logarithm of the mass
+_AIM = 1000
 _ONE_MODE = 0.9
 
 logger = logging.getLogger(__name__)
 
 
-def infer_with_images(velocities: Inference, star: SkyStar, rng: np.random.Generator) -> Joint:
-    """From what `velocities` found alone, and the images of `star`. `rng` makes every choice."""
-    star, alone = draw_imaged(star, rng, MIN_ESS)
+def infer_with_images(family: ModelFamily, star: SkyStar, rng: np.random.Generator) -> Joint:
+    """For the velocities' models, `family`, and the images of `star`. `rng` makes every choice."""
+    # A first look at the images gives the range of periods, and any jitter. The companion's mass is not yet known.
+    assert star.priors.mass is not None
+    low, high = np.log(star.priors.mass.quantile(np.array([0.16, 0.84]))).tolist()
+    loose = Prior.of("lognormal", mean=(low + high) / 2, sd=math.hypot((high - low) / 2, _ANY_COMPANION))
+    looked, alone = draw_imaged(replace(star, priors=replace(star.priors, mass=loose)), rng, MIN_ESS)
+    star = replace(star, priors=replace(star.priors, jitter=looked.priors.jitter))
+    velocities, asked = infer(family, rng), family.settings.planets
+    cases = [(velocities, slot) for slot in _matches(velocities, alone) if asked is None or slot is not None]
+    if asked is not None and asked > len(family.priors.known):  # the companion is one of them, seen or not
+        cases.append((infer(replace(family, settings=replace(family.settings, planets=asked - 1)), rng), None))
+    if not cases:
+        raise InputError(f"the imaged companion is none of the {asked} planets described: raise planets by one")
     logger.info("fitting the velocities and the images together")
 
     def best(star: SkyStar) -> Joint:
-        joints = [_Imaged(velocities, star, alone, slot, rng).infer() for slot in _matches(velocities, alone)]
-        return max(joints, key=_score)
+        return max((_Imaged(each, star, alone, slot, rng).infer() for each, slot in cases), key=_score)
 
     joint = best(star)
     residual = np.asarray(joint.family.term.residual(joint.inference.draws.parameters))
@@ -70,7 +84,7 @@ def _matches(velocities: Inference, alone: SkyDraws) -> Iterator[int | None]:
         # An orbit that the velocities do not span may have any longer period, whatever they make of it alone.
         if shortest < 2 * high and (longest > low / 2 or longest > family.baseline):
             yield slot
-            matched |= middle > low or velocities.sampler == "smc"
+            matched |= middle > low / 2 or velocities.sampler == "smc"
     if not matched:
         yield None
 
@@ -135,10 +149,9 @@ class _Imaged:
     def _velocities_lead(self) -> bool:
         if self._slot is None:
             return False
-        spread = np.ptp(
-            np.log(np.quantile(self._velocities.draws.parameters.orbits.frequency[self._slot], [0.025, 0.975]))
-        )
-        return bool(spread < 4 * _MEASURED) or not self._star.priors.orbit.isotropic
+        frequency = self._velocities.draws.parameters.orbits.frequency[self._slot]
+        slow, middle, fast = np.quantile(frequency, [0.025, 0.5, 0.975]) * self._rest.baseline
+        return bool(fast < _MEASURED * slow and middle > _LEAST_ARC) or not self._images_can_lead()
 
     def _images_can_lead(self) -> bool:
         return self._star.priors.orbit.isotropic
