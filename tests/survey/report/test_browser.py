@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fit import Observations, StarFit
+from fit import Observations, Settings, StarFit, StarModel
 from fit.completeness.injections import INJECTION, UNSEARCHED
 from fit.summary.flags import Flag, add_flag
+from fit.summary.rows import Estimate
 from survey import open_run, write_report
 from survey.occurrence.stars import stars_of
 from survey.report.packing import Numbers, pack
@@ -52,7 +53,8 @@ def page(tab):
     faults, events = [], ("pageerror", "requestfailed", "dialog")
 
     def record(fault):
-        faults.append(fault)
+        if getattr(fault, "failure", None) != "net::ERR_ABORTED":  # by leaving the page
+            faults.append(fault)
 
     for event in events:
         tab.on(event, record)
@@ -77,6 +79,24 @@ def active_star(by_hand):
     return fit
 
 
+def double_lined(by_hand):
+    """Star 2 has half the mass, and an offset of its own."""
+    fit = by_hand(name="double", instruments=["A"])
+    time, shape = fit.observations.time, fit.draws["mode"].shape
+    zero = 100 + 0.01 * (time - fit.summary["reference_time"])
+    rv = np.concatenate([fit.observations.rv, zero + 3 - 2 * (fit.observations.rv - zero)])
+    data = fit.observations = Observations(
+        np.tile(time, 2), rv, np.ones(120), "A", "m/s", component=[1] * 60 + [2] * 60
+    )
+    fit.priors = StarModel(data, Settings(planets=1, trend="yes")).priors
+    own = {"q": 0.5, "k2": 40.0, "secondary_offset": 3.0, "exchange_share": 0.01}
+    fit.draws |= {name: np.full(shape, value) for name, value in own.items()} | {
+        "secondary_jitter": fit.draws["jitter"]
+    }
+    fit.tables["binaries"] = [{"mode_weight": 1.0, "conditional": None, **Estimate(40, 39, 41).cells("k2")}]
+    return fit
+
+
 @pytest.fixture(scope="module")
 def fits(by_hand, eclipsing, astrometric):
     noisy = by_hand(name="noisy", extra=lambda time: np.resize([0, 600, 0, -600], len(time)))
@@ -90,7 +110,7 @@ def fits(by_hand, eclipsing, astrometric):
         StarFit.failed("broken", "it is <too> odd", noisy.observations),
         active_star(by_hand),
     ]
-    fits += [eclipsing(noise=1e-3), astrometric(name="gaia"), astrometric("imaged", "imaged")]
+    fits += [eclipsing(noise=1e-3), astrometric(name="gaia"), astrometric("imaged", "imaged"), double_lined(by_hand)]
     fits += [replace(fits[4], name=name) for name in HOSTILE[:-1]] + [StarFit.failed(HOSTILE[-1], MARKUP)]
     return {fit.name: fit for fit in fits}
 
@@ -231,6 +251,15 @@ class TestStar:
         shown = drawn(page.locator("canvas"))[1]
         np.testing.assert_allclose(np.sort(shown), np.sort(fits["broken"].observations.rv), atol=0.06)
 
+    def test_each_star_of_a_double_lined_binary_has_its_own_curve(self, page, report, true_orbit):
+        visit(page, report, "double")
+        expect(page.locator(".parameters").first).to_contain_text(re.compile(r"Both stars.*K₂\s*40", re.S))
+        canvas = figure(page, re.compile("^Velocities$")).locator("canvas").first
+        for label, factor in (("star 1", 1), ("star 2", -2), ("median", -2)):  # the last curve is star 2's
+            time, velocity = drawn(canvas, label)
+            expected = factor * true_orbit(time, 37, 20, 0.3, 0, 2458201) + 0.01 * (time - 2458200)
+            np.testing.assert_allclose(velocity, expected, atol=0.15)
+
     def test_an_eclipsing_binarys_fluxes_and_both_stars_velocities_lie_on_its_curves(self, page, report):
         visit(page, report, "eb")
         for star, depth in ((1, 0.3), (2, 0.1)):
@@ -268,13 +297,13 @@ class TestStar:
                 assert shlex.split(page.locator("pre").last.text_content())[4] == name
             page.click("#survey")
 
-    def test_a_run_of_the_first_release_has_a_page(self, page, tmp_path):
+    def test_a_run_of_one_star_from_the_first_release_has_its_page(self, page, tmp_path, no_figures):
         folder = shutil.copytree(Path(__file__).parents[1] / "store/format-1-pair", tmp_path / "old")
-        run = open_run(folder)
-        name = next(iter(run))
-        visit(page, write_report(folder).parent, name if len(run) > 1 else None)
-        expect(page.locator("h1")).to_have_text(name)
-        expect(page.locator(".beside [data-drawn]")).to_have_count(run[name].summary["n_planets"])
+        (fit,) = open_run(folder).values()
+        visit(page, write_report(folder, figures=True).parent)
+        expect(page.locator("h1")).to_have_text(fit.name)
+        expect(page.locator(".beside [data-drawn]")).to_have_count(fit.summary["n_planets"])
+        expect(page.locator("#gallery a")).to_have_attribute("href", "figures.html")
         expect(page.locator("#models .reported")).to_have_count(1)
 
 
