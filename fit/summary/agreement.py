@@ -39,8 +39,8 @@ def compare_fits(first: StarFit, second: StarFit) -> Agreement:
         reason = f"{first.summary['n_planets']} planets against {second.summary['n_planets']}"
         return Agreement("agree" if _count_is_marginal(first, second) else "disagree", math.nan, reason)
     if len({bool(fit.draws["accel_ra"].any()) for fit in (first, second) if "accel_ra" in fit.draws}) > 1:
-        a, b = (float(fit.summary.get("p_acceleration") or 0) for fit in (first, second))
-        return Agreement("agree" if 0 < abs(a - b) < 0.05 else "disagree", math.nan, "only one has an acceleration")
+        gap = np.ptp([float(fit.summary.get("p_acceleration") or 0) for fit in (first, second)])
+        return Agreement("agree" if 0 < gap < 0.05 else "disagree", math.nan, "only one has an acceleration")
     sizes = [min(max(1.0, float(fit.summary["ess"] or 1)), fit.draws["mode"].size / 2) for fit in (first, second)]
     # Distribution functions, unlike medians, compare combs and spikes fairly.
     allowed = _GAP_A_WIDTH * _SHIFT_ALLOWED + 2 * math.sqrt(sum(1 / size for size in sizes))
