@@ -34,13 +34,13 @@ def summarise_jointly(name: str, joint: Joint, facts: StarFacts, rng: np.random.
     by_slot, periods = term.named(parameters, star.priors), 1 / np.asarray(parameters.orbits.frequency).T
 
     def answered(finding: Finding, draws: Draws) -> bool:
-        """The velocities need not cover an orbit that the positions span and measure."""
+        """The velocities need not cover an orbit that the positions measure."""
         if finding.flag not in _OF_COVERAGE or finding.planet is None:
             return False
         period, k, e = (draws.leading[key][:, finding.planet] for key in ("period", "k", "e"))
         size = by_slot["a0_mas"][:, np.abs(np.median(periods, axis=0) - np.median(period)).argmin()]
         measured = size.std() < _FIXED * size.mean() and k.std() < _FIXED * k.mean() and e.std() < _FIXED
-        return bool(measured and np.percentile(period, 84) < star.baseline)
+        return bool(measured and (finding.flag is not Flag.LONG_PERIOD or np.percentile(period, 84) < star.baseline))
 
     fit = summarise(name, joint.inference, facts, rng, answered)
     values = _flat(fit)
