@@ -38,7 +38,7 @@ def in_ascii(text: str) -> str:
 
 def distinct_names(names: Iterable[str], spell: Callable[[str], str]) -> dict[str, str]:
     """Each of the `names` as it is spelt. One that would read as another's is numbered."""
-    spelt = {name: shortened(spell(name)) for name in names}
+    spelt = {name: shortened(spell(name)) or "?" for name in names}
     taken = {name for name, spelling in spelt.items() if spelling == name}
     for name, spelling in spelt.items():
         if spelling != name:
