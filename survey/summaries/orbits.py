@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fit import StarFit
+from fit.astrometry.projections import YEAR
 from fit.result import CERTAIN
 from fit.spec.observations import UNSTATED
 from fit.summary.kinds import BINARY, kinds_in_words, orbit_heading, orbit_kinds
@@ -15,6 +16,7 @@ from survey.summaries.quantities import counted, known, quantity_lines, trust_li
 
 VELOCITIES_ALONE = "The light curve has no solution, so this fit is of the velocities alone."
 
+_DECADE = 10 * YEAR  # an orbit on the sky that is longer is given in years too
 # A column of planets.csv, its label, and its unit; None stands for the unit of the velocities.
 _ELEMENTS = (
     ("period", "period", "d"),
@@ -78,7 +80,7 @@ def verdict_in_words(verdict: str) -> str:
 
 def orbits_in_words(fit: StarFit) -> str:
     summary: dict[str, Any] = fit.summary
-    unit = "" if summary["rv_unit"] in (None, UNSTATED) else summary["rv_unit"]
+    unit = "" if summary.get("rv_unit") in (None, UNSTATED) else summary["rv_unit"]
     kinds = orbit_kinds(fit.tables)
     found, data = kinds_in_words(kinds) if kinds else "", counted(summary["n_obs"], "epoch")
     if fit.astrometric:
@@ -141,6 +143,10 @@ def _binary_lines(fit: StarFit, unit: str) -> Iterator[str]:
 
 
 def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
+    if known(row.get("a0_mas")) and row["period"] > _DECADE:
+        yield from quantity_lines(
+            {key: row[key] / YEAR for key in row if key.startswith("period")}, "period", "period", "yr"
+        )
     for column, label, own_unit in _ELEMENTS:
         condition = ", if eccentric" if column in only_if_eccentric(row) else ""
         yield from quantity_lines(row, column, label, (unit if own_unit is None else own_unit) + condition)
@@ -156,9 +162,6 @@ def _planet_lines(row: dict[str, Any], unit: str) -> Iterator[str]:
         yield f"  Not detected in these data: at 95%, {', '.join(limits)}."
     elif known(row.get("mass_limit_mearth")):
         yield f"  Not seen in the positions: at 95%, mass < {row['mass_limit_mearth'] / EARTHS_A_JUPITER:.3g} M_Jup."
-    if sentence := astrometry.other_node(row):
-        yield f"  {sentence}"
-    if known(row.get("a0_mas")) and row.get("conditional"):
-        yield f"  Conditional: {row['conditional']}."
+    yield from (f"  {sentence}" for sentence in (astrometry.other_node(row), *astrometry.assumptions(row)) if sentence)
     if known(row.get("mode_weight")) and row["mode_weight"] < CERTAIN:
         yield f"  This period has {row['mode_weight']:.0%} of the probability; modes.csv lists the others."
