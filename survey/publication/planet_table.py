@@ -54,6 +54,7 @@ class _Column(NamedTuple):
 _PERIOD, _E = _Column("period", "Period", "$P$", DAY), _Column("e", "Eccentricity", "$e$", NO_UNIT)
 _MASS = _Column("mass_mjup", "Mass", "$m$", JUPITER_MASS)
 _LEAST_MASS = _Column("msini_mjup", "Mass", r"$m \sin i$", JUPITER_MASS)
+_EITHER_MASS = _LEAST_MASS._replace(symbol="Mass")
 _SIZE, _TILT = _Column("a0_mas", "Semi-major axis", "$a_0$", MAS), _Column("incl_deg", "Inclination", "$i$", DEGREE)
 _STELLAR_MASS, _AXIS = _Column("mass_msun", "Mass", "$m$", SOLAR_MASS), _Column("a_au", "Axis", "$a$", Label("au"))
 _TOTAL_MASS = _Column("total_mass_msun", "Total mass", r"$M_\star + m$", SOLAR_MASS)
@@ -91,7 +92,7 @@ def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
     speed = Label("input") if (measured["rv_unit"] == UNSTATED).all() else METRES_A_SECOND
     amplitude = _Column("k", "Semi-amplitude", "$K$", speed)
     tables = {
-        "Orbits from radial velocities": (measured, (_PERIOD, amplitude, _E, _mass_column(measured))),
+        "Orbits with radial velocities": (measured, (_PERIOD, amplitude, _E, _mass_column(measured))),
         "Photocentres from astrometry alone": (photocentres, (_PERIOD, _SIZE, _E, _TILT, _mass_column(photocentres))),
         "Orbits from images alone": (images, (_PERIOD, _AXIS, _E, _TILT, _TOTAL_MASS)),
     }
@@ -100,7 +101,7 @@ def latex_planet_table(run: Run, planets: "pd.DataFrame | None" = None) -> str:
 
 def _mass_column(table: "pd.DataFrame") -> _Column:
     if (table["msini_mjup"].notna() & table["mass_mjup"].isna()).any():
-        return _LEAST_MASS
+        return _EITHER_MASS if table["mass_mjup"].count() else _LEAST_MASS
     return _STELLAR_MASS if (table["mass_msun"] > _HYDROGEN_BURNS).all() else _MASS
 
 
@@ -169,8 +170,10 @@ def _number(row: dict[str, Any], column: _Column) -> tuple[Number | None, list[s
     name, remarks = column.name, _unit_remarks(row, column)
     if column.words == _MASS.words and row["kind"] == BINARY:  # both stars say more of the masses
         return None, []
-    if column == _LEAST_MASS and known(row["mass_mjup"]) and not known(row["msini_limit_mjup"]):
-        name, remarks = "mass_mjup", ["The mass is the true one, and not a minimum."]
+    if column == _EITHER_MASS:
+        true = known(row["mass_mjup"])
+        name = "mass_mjup" if true else name
+        remarks.append("The mass is the true one." if true else "The mass is a minimum, m sin i.")
     limit, per_unit = _LIMITS.get(name, ("", 1.0))
     if known(row.get(limit)):
         reason, *conditions = conditions_on_limit(row, limit)

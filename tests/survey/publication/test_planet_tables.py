@@ -98,6 +98,7 @@ def test_the_latex_has_each_orbit_with_its_own_notes(mixed):
     assert ["less than one orbit" in notes for _, notes in rows["planets"]] == [False, True]
     assert rows["undetected"][0][0][1] == "$< 3.21$" and "not detected" in rows["undetected"][0][1]
     assert "true one" in rows["transits"][0][1] and "dark" not in rows["transits"][0][1]
+    assert "a minimum" in rows["planets"][0][1] and r"\sin" not in velocities
     assert "dark" in rows["joint"][0][1]
     assert rows["double-lined"][0][0][3] == r"\ldots"
     assert "not stated" in rows["unitless"][0][1]
