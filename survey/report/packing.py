@@ -64,10 +64,5 @@ def pack(content: Any) -> str:
             }
         return item.tolist()
 
-    text = json.dumps(content, default=plain, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
-    return base64.b64encode(zlib.compress(printable(text).encode())).decode()
-
-
-def printable(text: str) -> str:
-    """A file name that is not in UTF-8 gives a star lone surrogates, which no page can hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    text = json.dumps(content, default=plain, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(zlib.compress(text.encode())).decode()

@@ -8,7 +8,6 @@ from typing import Any
 
 import jinja2
 
-from survey.report.packing import printable
 from survey.report.site import star_link
 
 
@@ -16,7 +15,10 @@ def figure_text(value: Any, spec: str = ".4g") -> str:
     """A cell of a table: empty when the value is missing."""
     if isinstance(value, str):
         return value
-    return "" if value is None or math.isnan(value) else format(value, spec)
+    if value is None or math.isnan(value):
+        return ""
+    text = format(value, spec)
+    return (f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text).replace("-", "−")
 
 
 @cache
@@ -37,4 +39,4 @@ def render(template: str, **context: Any) -> str:
 def whole_page(template: str, **context: Any) -> bytes:
     """From a `template` that extends base.html."""
     made = f"rvemu {version('rvemu')}, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-    return printable(render(template, made=made, **context)).encode()
+    return render(template, made=made, **context).encode(errors="backslashreplace")

@@ -53,14 +53,18 @@ function shareOf(axis, [low, high]) {
 // At most about `most` round values, each with its label.
 function ticksOf(axis, [low, high], most) {
   if (axis.log && high / low > 8) return logTicks(low, high, most);
-  const rough = (high - low) / most;
+  // Even steps crowd together at the top of a logarithmic axis.
+  const rough = (high - low) / (axis.log ? Math.max(most / Math.sqrt(high / low), 3) : most);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= 0.8 * rough);
   const origin = axis.origin ?? 0;
   const first = Math.ceil((low - origin) / step);
   return Array.from({ length: Math.min(Math.floor((high - origin) / step) - first + 1, 50) }, (_, n) => {
     const value = (first + n) * step;
-    return { value: origin + value, text: step < 1e-7 && Math.abs(value) < 1e-3 ? numberText(value) : numberText(value, step) };
+    return {
+      value: origin + value,
+      text: step < 1e-7 && Math.abs(value) < 1e-3 ? numberText(value) : numberText(value, step),
+    };
   });
 }
 
