@@ -170,7 +170,8 @@ class Completeness:
 
 def _caveats(star: Star) -> list[str]:
     lacking = "no stated unit" if star.unit != "m/s" else "no mass" if star.mass is None else None
-    return [text for text in ("flagged" * bool(star.flags), lacking) if text]
+    crowded = "so crowded with planets that the shortcut is too hopeful" * star.crowded
+    return [text for text in ("flagged" * bool(star.flags), lacking, crowded) if text]
 
 
 def _rows(star: Star, injected: StarInjections) -> list[dict]:

@@ -11,6 +11,8 @@ from fit.summary.kinds import ECLIPSING, found_kinds
 from survey.store.run import Run
 from survey.store.shards import Document
 
+_CROWDED = 12  # epochs for each planet, with one injected: with fewer, they can hide each other from the search
+
 
 class Star(NamedTuple):
     name: str
@@ -20,6 +22,7 @@ class Star(NamedTuple):
     unit: str = ""
     mass: float | None = None  # None too if the unit is unstated
     flags: tuple[str, ...] = ()
+    crowded: bool = False
 
 
 def stars_of(run: Run) -> dict[str, Star]:
@@ -39,7 +42,8 @@ def _star(document: Document, shared: tuple) -> Star:
     stamp = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]
     mass = document["facts"]["mass"] if summary["rv_unit"] == "m/s" else None
     flags = tuple(filter(None, (summary.get("flags") or "").split(";")))
-    return Star(document["name"], None, stamp, summary["n_obs"], summary["rv_unit"], mass, flags)
+    crowded = bool(orbits) and summary["n_obs"] < _CROWDED * (len(orbits) + 1)
+    return Star(document["name"], None, stamp, summary["n_obs"], summary["rv_unit"], mass, flags, crowded)
 
 
 def _left_out(document: Document) -> str | None:

@@ -39,8 +39,8 @@ class Survey:
             fit = usual.fit_star(observations, settings, name=name, **rest)
             fit.summary["baseline"], fit.draws["msini_mjup"] = 100.0, fit.draws["k"] / 100
             fit.priors = {"planets": [{"period": FLAT, "k": FLAT, "e": KIPPING.spec(), "p_eccentric": 0.5}]}
-            fit.summary["n_obs"] *= name != "flat"
             fit.tables["binaries"] = [{"q": 0.5}] * (name == "sb2")
+            fit.summary["n_obs"] = {"flat": 0, "s0": 23}.get(name, 24)
             if name.startswith("gaia"):
                 fit.summary["n_positions"] = 60
             if name == "gaia alone":
@@ -106,7 +106,7 @@ def test_every_star_is_accounted_for_from_the_table_to_the_rates(drawn, capsys):
     drawn.fit(stars | {"unitless": Observations(data.time, data.rv, data.error)}, [*good, "unitless"])
     text = repr(completeness := drawn.inject())
     assert "10,000 injections in 10 of 17 stars" in text
-    assert "flagged (1); no mass (1); no stated unit (1)" in text
+    assert "flagged (1); so crowded with planets that the shortcut is too hopeful (1); no mass (1); no stated" in text
     assert "agrees with the full search on 100 of 100" in text
     rows = read(drawn.out / "completeness.csv")
     assert {row["star"]: row["message"] for row in rows if not row["period"]} == {
