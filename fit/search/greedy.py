@@ -19,6 +19,7 @@ from fit.search.scan import Scanner
 
 _OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
 _DECISIVE = 7.0  # in ln Z
+_LOUD = 6.0  # in errors
 _STABLE_RATIO = 3.0  # of periods: nothing closer lasts around a binary (Holman & Wiegert 1999)
 
 logger = logging.getLogger(__name__)
@@ -149,9 +150,19 @@ def _worth_extending(result: SearchResult, planets: int) -> bool:
         return False
     if planets <= result.family.fewest_planets or planets == result.chosen():
         return True
+    if planets <= result.chosen() + 2 and _leaves_much(result, planets):
+        return True
     # One step past a doubtful planet, since two of similar strength hide each other.
     least = (-0.5 if planets == 1 else 0.2) if result.family.weighs_nuisances else 1
     return planets <= result.chosen() + 1 and result.log_odds(planets, planets - 1) > least
+
+
+def _leaves_much(result: SearchResult, planets: int) -> bool:
+    """Whether so many `planets` leave far more than the errors. In few epochs, three strong ones hide each other."""
+    family = result.family
+    if not family.weighs_nuisances or family.priors.correlated:
+        return False
+    return bool(np.median(np.sqrt(result.best(planets).best.variance) / family.observations.error) > _LOUD)
 
 
 def _rivals(modes: Modes) -> list[PointFit]:
