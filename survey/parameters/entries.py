@@ -38,10 +38,6 @@ class Entry(NamedTuple):
     def label(self) -> Label:
         return Label(_qualified(self.name.text, self.conditions))
 
-    @property
-    def value(self) -> str:
-        return f"{self.number.text}, {self.verdict}" if self.verdict else self.number.text
-
     def given(self, *conditions: Condition) -> "Entry":
         return self._replace(conditions=tuple(dict.fromkeys(self.conditions + conditions)))
 
@@ -56,7 +52,6 @@ class Section(NamedTuple):
         return _qualified(self.name, self.conditions)
 
 
-Groups = dict[str, list[Entry]]  # by heading
 Labels = dict[str, tuple[Label, Label]]  # a name and a unit, by column
 
 NO_UNIT, DAY, DEGREE, MAS = Label(""), Label("d"), Label("deg"), Label("mas")

@@ -4,7 +4,7 @@ from fit import StarFit
 from fit.spec.observations import UNSTATED
 from survey.parameters.astrometry import astrometry_section
 from survey.parameters.eclipses import eclipse_sections
-from survey.parameters.entries import METRES_A_SECOND, Groups, Label, Section
+from survey.parameters.entries import METRES_A_SECOND, Label, Section
 from survey.parameters.nuisances import nuisance_sections
 from survey.parameters.orbits import orbit_sections
 from survey.summaries import velocity_unit
@@ -16,8 +16,3 @@ def parameter_sections(fit: StarFit) -> list[Section]:
     orbits = (eclipse_sections if fit.eclipsing else orbit_sections)(fit, speed)
     sections = [*orbits, astrometry_section(fit), *nuisance_sections(fit, speed)]
     return [section for section in sections if section.entries]
-
-
-def parameter_groups(fit: StarFit) -> Groups:
-    """The same by heading, with each condition in the heading or the label that it concerns."""
-    return {section.heading: section.entries for section in parameter_sections(fit)}

@@ -5,7 +5,7 @@ import pytest
 from fit import InputError, StarFit
 from fit.summary.flags import Flag, add_flag
 from survey import latex_table
-from survey.parameters import parameter_groups
+from survey.parameters import parameter_sections
 
 
 def notes_on(table, label):
@@ -17,7 +17,7 @@ def notes_on(table, label):
 
 
 def labels(fit):
-    return [f"{entry.label.text} [{entry.unit.text}]" for group in parameter_groups(fit).values() for entry in group]
+    return [f"{each.label.text} [{each.unit.text}]" for section in parameter_sections(fit) for each in section.entries]
 
 
 def test_verdicts_and_conditions_are_in_notes_and_a_page_has_them_in_line(odd):
@@ -29,9 +29,8 @@ def test_verdicts_and_conditions_are_in_notes_and_a_page_has_them_in_line(odd):
     assert not notes_on(table, "Time of conjunction")
     assert "not detected" in notes_on(table, "Semi-amplitude $K$") and r"& $< 3.21$ \\" in table
     assert {"Time of periastron, if eccentric [d]", "Semi-amplitude K, not detected: 95% limit [m/s]"} <= {*labels(fit)}
-    assert "0.60, strong evidence that it is circular" in [
-        entry.value for entry in next(iter(parameter_groups(fit).values()))
-    ]
+    verdicts = {entry.verdict: entry.number.text for entry in parameter_sections(fit)[0].entries}
+    assert verdicts["strong evidence that it is circular"] == "0.60"
 
 
 def test_an_orbit_that_is_surely_eccentric_has_no_condition(odd):
@@ -52,7 +51,7 @@ def test_astrometry_says_what_it_assumes(odd):
     assert "Semi-amplitude" not in table and "Instrument" not in table
     assert all("if the companion is dark" in label for label in labels(fit) if re.match(r"Mass[, ]+(if|\[)", label))
     imaged = odd.odd_star("star", "imaged")
-    assert "adds little" in next(iter(parameter_groups(imaged))) and "adds little" in latex_table(imaged)
+    assert "adds little" in parameter_sections(imaged)[0].heading and "adds little" in latex_table(imaged)
     assert "not measured" in notes_on(latex_table(odd.odd_star("star", "transits")), "Inclination")
 
 
