@@ -91,7 +91,7 @@ def choose_for_gaia(star: SkyStar, fewest: int, most: int, rng: np.random.Genera
     further = None
     for trend in trends:
         found = solutions[ModelKey(1, trend)] = with_orbit(star, trend, rival, rng)
-        if found.evidence.log_z < rival - _NEARLY and (trend or len(trends) == 1 or _leads(solutions)):
+        if found.evidence.log_z < rival - _NEARLY and (trend or len(trends) == 1 or _is_straight(solutions)):
             break
         period = _further_period(found)
         further = period if found.evidence.log_z >= max(each.evidence.log_z for each in solutions.values()) else further
@@ -103,7 +103,7 @@ def choose_for_gaia(star: SkyStar, fewest: int, most: int, rng: np.random.Genera
     return choice
 
 
-def _leads(solutions: Mapping[ModelKey, Solution]) -> bool:
+def _is_straight(solutions: Mapping[ModelKey, Solution]) -> bool:
     """Whether a single star beats an acceleration, which could hide an orbit."""
     return solutions[ModelKey(0, False)].evidence.log_z > solutions[ModelKey(0, True)].evidence.log_z
 

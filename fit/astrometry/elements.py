@@ -55,7 +55,7 @@ def on_one_side(node: np.ndarray, leading: np.ndarray, halved: bool) -> np.ndarr
     return near if halved or near[leading].mean() >= 0.5 else ~near
 
 
-def true_masses(period: np.ndarray, star_axis: np.ndarray, star_mass: Prior | None) -> dict[str, np.ndarray]:
+def true_masses(period: np.ndarray, star_axis: np.ndarray | float, star_mass: Prior | None) -> dict[str, np.ndarray]:
     """mass_mearth and a_au, for draws (draw, planet) of `period` and of the star's own axis in au, `star_axis`.
 
     There are none without a prior on the `star_mass`.
@@ -63,5 +63,5 @@ def true_masses(period: np.ndarray, star_axis: np.ndarray, star_mass: Prior | No
     if star_mass is None:
         return {}
     star = star_mass.quantile(np.random.default_rng(0).random((len(period), 1)))  # a function of the draws alone
-    companion = masses.minimum_mass(np.asarray(total_mass(star_axis, 1 / period)), star)
+    companion = masses.minimum_mass(np.asarray(total_mass(np.asarray(star_axis), 1 / period)), star)
     return {"mass_mearth": companion * SUN, "a_au": masses.semi_major_axis(period, star + companion)}

@@ -115,7 +115,7 @@ class Epicycles(NamedTuple):
         direct, retrograde = xp.atan2(self[1], self[0]), xp.atan2(self[3], self[2])
         return (direct + retrograde) / 2, (direct - retrograde) / 2
 
-    def levelled(self, width: Array) -> tuple["Epicycles", Array]:
+    def without_poles(self, width: Array) -> tuple["Epicycles", Array]:
         """With each part drawn in where it is shorter than `width`; and the log density here of an isotropic orbit.
 
         That prior is uniform in the length of each part, so as a density in its plane it has a pole at zero, where the

@@ -14,7 +14,7 @@ from emulate import EXACT, ForwardModel
 from emulate.compiling import stored
 from fit.astrometry.geometry import Epicycles, in_plane
 from fit.astrometry.positions import JITTER, Positions
-from fit.astrometry.sizes import Size
+from fit.astrometry.sizes import SizePrior
 from fit.astrometry.sums import over_rows
 from fit.model.parameters import TURN, Orbits, Parameters
 from fit.model.part import Part
@@ -48,7 +48,7 @@ def shapes_as_orbits(frequency: Array, anomaly: Array, e: Array, scale: Array) -
 class SkyModel(Part):
     positions: Positions
     keplerians: Keplerians
-    size: Size
+    size: SizePrior
     scales: Array  # the mean and standard deviation of the prior on the logarithm of the scale
     overlaps: (
         Array  # (2 × (term + 1), row): with the star's terms and the data, of a curve to the north and to the east
@@ -56,7 +56,7 @@ class SkyModel(Part):
     products: Array  # (3, row): the weights, times north², north × east and east²
 
     @classmethod
-    def of(cls, positions: Positions, forward: ForwardModel, size: Size, scales: Prior) -> "SkyModel":
+    def of(cls, positions: Positions, forward: ForwardModel, size: SizePrior, scales: Prior) -> "SkyModel":
         """For `positions` on the `forward` model, given the orbit's `size` and a log-normal prior on `scales`."""
         north, east, weights = map(np.asarray, (positions.north, positions.east, positions.weights))
         rows = np.vstack([positions.projector, weights * positions.position])
@@ -90,7 +90,7 @@ class SkyModel(Part):
         best = factor.whitened([overlap[-1] / inflation for overlap in overlaps])
         drawn = stored(factor.solved([mean + deviate for mean, deviate in zip(best, own, strict=True)]))
         width = (1 + sum(entries[i, i] for i in range(CONSTANTS))) ** -0.5
-        unit, log_isotropy = Epicycles.of_constants(*drawn).levelled(width)
+        unit, log_isotropy = Epicycles.of_constants(*drawn).without_poles(width)
         constants = stored(unit.constants())
         a, b, f, g = (constant[:, None] for constant in constants)
 

@@ -12,7 +12,7 @@ from fit.astrometry.model import CONSTANTS, DEVIATES, Completed, SkyModel
 from fit.astrometry.positions import JITTER, Positions, Scatter
 from fit.astrometry.priors import SkyPriors, sky_priors
 from fit.astrometry.projections import Projections
-from fit.astrometry.sizes import Size, size_of
+from fit.astrometry.sizes import SizePrior, size_of
 from fit.model import bijectors
 from fit.model.coordinates import Coordinates
 from fit.model.key import ModelKey
@@ -66,7 +66,7 @@ class SkyStar:
         """Weighted by this `scatter`, for a star that is `accelerated` or not."""
         return Positions.of(self.rows, self.priors, scatter, accelerated, self.robust, self.reference_time)
 
-    def model(self, scatter: Scatter, accelerated: bool, scales: Prior, size: Size | None = None) -> SkyModel:
+    def model(self, scatter: Scatter, accelerated: bool, scales: Prior, size: SizePrior | None = None) -> SkyModel:
         """`scatter` and `accelerated` are as for `positions`, and `scales` and any `size` as for `SkyModel`."""
         return SkyModel.of(self.positions(scatter, accelerated), self.forward, size or size_of(self.priors), scales)
 

@@ -62,7 +62,7 @@ def sky_priors(
     spread = max(float(np.ptp(rows.position - basis @ single)), 4 * error)
     star = [Prior.of("normal", mean=float(value), sd=max(1e3, 10 * _BEYOND_THE_RANGE * spread)) for value in single]
     if given.parallax is not None:
-        if given.parallax.family != "normal" or given.parallax.high < np.inf:
+        if given.parallax.family != "normal" or given.parallax.low > 0 or given.parallax.high < np.inf:
             raise InputError("Gaia's positions measure the parallax, so a prior on it must be normal, and uncut")
         star[4] = Prior.of("normal", mean=given.parallax.arguments[0], sd=given.parallax.arguments[1])
     star += [Prior.of("normal", mean=0, sd=8 * spread / (baseline / YEAR) ** 2)] * 2
@@ -82,11 +82,13 @@ def _imaged(images: RelativeAstrometry, settings: Settings, facts: StarFacts, ow
     parallax = _measured(facts.parallax, facts.parallax_error) or given.parallax
     if parallax is None:
         raise InputError("an imaged companion needs the star's parallax: give it in --stars, or in [priors]")
-    masses = {
-        "total_mass": _weighed(facts.total_mass, facts.total_mass_error) or given.total_mass,
-        "star_mass": _weighed(facts.mass, facts.mass_error) or given.star_mass,
-    }
-    mass_of, mass = next(((name, prior) for name, prior in masses.items() if prior), ("total_mass", _ANY_MASS))
+    masses = [
+        ("total_mass", _weighed(facts.total_mass, facts.total_mass_error)),
+        ("star_mass", _weighed(facts.mass, facts.mass_error)),
+        ("total_mass", given.total_mass),
+        ("star_mass", given.star_mass),
+    ]
+    mass_of, mass = next(((name, prior) for name, prior in masses if prior), ("total_mass", _ANY_MASS))
     _with_width(mass_of, mass)
     (lightest, middle, heaviest), (_, typical, nearest) = mass.quantile(_TAILS), parallax.quantile(_TAILS)
     shortest, longest = (

@@ -69,7 +69,7 @@ class AxisPrior(Part):
         return weight._replace(log=weight.log + self.log_ratio)
 
 
-class Size(Part):
+class SizePrior(Part):
     @property
     def deviates(self) -> int:
         """How many standard normal coordinates it needs, after those of the orbit."""
@@ -79,19 +79,19 @@ class Size(Part):
         """The density of ln a0 of `orbit`, given the other `parameters` and its own `deviates`."""
         raise NotImplementedError
 
-    def exact(self) -> "Size":
+    def exact(self) -> "SizePrior":
         """Its twin with no emulator."""
         return self
 
 
-class Photocentre(Size):
+class Photocentre(SizePrior):
     prior: DerivedPrior
 
     def weigh(self, orbit: Epicycles, parameters: Parameters, deviates: Array) -> Weight:
         return self.prior.of_logarithm(orbit.axis)
 
 
-class ThirdLaw(Size):
+class ThirdLaw(SizePrior):
     mass: DerivedPrior
     axis: AxisPrior | None
 
@@ -106,13 +106,13 @@ class ThirdLaw(Size):
         return weight if self.axis is None else weight.times(self.axis.weigh(axis))
 
 
-def lighter_than_both(share: Array) -> Weight:
+def mass_share_wall(share: Array) -> Weight:
     """The wall that keeps a companion's `share` (lane,) of the total mass below one."""
     beyond = namespace(share).maximum(share - 1, 0) / _WALL
     return Weight(-0.5 * beyond**2, beyond[None])
 
 
-def size_of(priors: SkyPriors) -> Size:
+def size_of(priors: SkyPriors) -> SizePrior:
     """Under these `priors`."""
     if priors.imaged and priors.mass:
         return ThirdLaw(DerivedPrior.of(priors.mass), AxisPrior.of(priors))

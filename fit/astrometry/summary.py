@@ -10,7 +10,7 @@ from fit.astrometry.choice import Choice
 from fit.astrometry.elements import orbit_elements, true_masses
 from fit.astrometry.geometry import total_mass
 from fit.astrometry.model import Completed
-from fit.astrometry.positions import JITTER
+from fit.astrometry.positions import JITTER, Scatter
 from fit.astrometry.posterior import SkyStar, complete_on_host
 from fit.astrometry.projections import STAR_TERMS
 from fit.astrometry.sampling import SkyDraws
@@ -60,7 +60,7 @@ def summarise(
     cells: dict[str, list[Cells]] = {table: [] for table in TABLES}
     cells["position_outliers"] = tables.outlier_rows(star, scatter, np.median(residual, axis=1))
     cells["counts"], cells["candidates"] = _counts(choice, sampled), list(_candidates(choice))
-    findings, seen = [], [0] * (orbits and tables.is_seen(star, scatter, best, 0))
+    findings, seen = [], [n for n in range(orbits) if tables.is_seen(star, scatter, best, n)]
     if orbits:
         weights = period_probabilities(star.baseline / values["period"], values["mode"])
         draws = Draws(values, best, (star.priors.orbit,), (False,), weights, {})
@@ -71,7 +71,7 @@ def summarise(
             row = CandidateRow(period=period, k=None, probability=float(weights[0]), reason=reason, a0_mas=size)
             cells["candidates"], seen = [row.cells()], []
         else:
-            cells["planets"] = [_planet_cells(star, draws, sampled, bool(seen))]
+            cells["planets"] = [_planet_cells(star, scatter, draws, sampled, bool(seen))]
             cells["modes"] = [row.cells() for row in mode_rows(draws, None)]
             findings += [*competing_periods(weights, float(leading.mean())), *period_doubts(star, best)]
     planets = len(cells["planets"])
@@ -124,12 +124,12 @@ def _log_prior(star: SkyStar, values: dict[str, np.ndarray]) -> np.ndarray:
     return np.sum([prior.log_density(values[name]) * values[name].any() for name, prior in priors.items()], axis=0)
 
 
-def _planet_cells(star: SkyStar, draws: Draws, sampled: SkyDraws, seen: bool) -> Cells:
+def _planet_cells(star: SkyStar, scatter: Scatter, draws: Draws, sampled: SkyDraws, seen: bool) -> Cells:
     plain = {name: column for name, column in draws.leading.items() if name not in Draws.DERIVED}
     row = planet_row(replace(draws, leading=plain), 0, None, sampled.chains, sampled.ess)
     if not seen:
         row = replace(row, omega_star_deg=None, tp=None, conditional=None)
-    return row.cells() | tables.orbit_cells(star, draws.leading, 0, seen, row.conditional)
+    return row.cells() | tables.orbit_cells(star, scatter, draws.leading, 0, row.cells())
 
 
 def _kept(sampled: SkyDraws, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -218,7 +218,7 @@ def _star_cells(
         "baseline": float(np.ptp(star.rows.time)),
         "reference_time": star.reference_time,
         "p_companion": share(0),
-        "p_acceleration": share(1),
+        "p_acceleration": share(1) if choice and choice.chosen._replace(trend=True) in shares else None,
         "ln_z": evidence.log_z,
         "ln_z_err": evidence.error,
     }

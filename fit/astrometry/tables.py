@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fit.astrometry.elements import SUN, Values, on_one_side
+from fit.astrometry.elements import SUN, Values, on_one_side, true_masses
 from fit.astrometry.geometry import total_mass
 from fit.astrometry.paths import ELEMENTS, sky_orbit
 from fit.astrometry.positions import JITTER, Scatter
@@ -11,10 +11,10 @@ from fit.model.parameters import TURN, nearest_image
 from fit.result import CERTAIN, Cells
 from fit.summary.masses import EARTHS_A_JUPITER
 from fit.summary.rows import Estimate, PositionOutlierRow
-from fit.summary.tables import angle_estimate
+from fit.summary.tables import LIMIT, angle_estimate
 
 _SEEN = 2.5  # errors: what the weakest sixth of an orbit's draws must show in the positions
-_LIMIT = 0.95
+_PLAIN = 6.0  # errors: an orbit that shows so much is sure to be seen
 
 
 def is_seen(star: SkyStar, scatter: Scatter, values: Values, n: int) -> bool:
@@ -23,29 +23,43 @@ def is_seen(star: SkyStar, scatter: Scatter, values: Values, n: int) -> bool:
         return False
     if star.priors.imaged:
         return True
-    rows, known = star.rows, np.flatnonzero(~np.isnan(values["a0_mas"][:, n]))
-    some = known[:: max(len(known) // 128, 1)]
+    return bool(np.percentile(_signal_to_noise(star, scatter, values, n), 16) > _SEEN)
+
+
+def mass_limit(star: SkyStar, scatter: Scatter, values: Values, n: int) -> float | None:
+    """In Earths: the positions of `star`, with this `scatter`, would show orbit `n` of `values` were it any heavier.
+
+    The draws' own tail would give only the odds against an orbit that is face on, whatever the positions.
+    """
+    if "mass_mearth" not in values or (parallax := float(np.quantile(values["parallax"], 1 - LIMIT))) <= 0:
+        return None
+    face_on = {name: values[name] * 0 + value for name, value in (("incl_deg", 0), ("a0_mas", 1))}
+    axis = _PLAIN / np.quantile(_signal_to_noise(star, scatter, {**values, **face_on}, n), 1 - LIMIT) / parallax
+    shown = true_masses(values["period"][:, [n]], axis, star.priors.mass)["mass_mearth"]
+    return float(max(np.median(shown), np.quantile(values["mass_mearth"][:, n], LIMIT)))
+
+
+def _signal_to_noise(star: SkyStar, scatter: Scatter, values: Values, n: int) -> np.ndarray:
+    """For some of the draws, of what the star's own terms cannot take up."""
+    rows, some = star.rows, slice(None, None, max(len(values["parallax"]) // 128, 1))
     east, north = sky_orbit(rows.time, {name: values[name][some, n] for name in ELEMENTS})
     positions, signal = star.positions(scatter, bool(values["accel_ra"].any())), east * rows.east + north * rows.north
     weights, projector = positions.weights[: len(rows.time)], positions.projector[:, : len(rows.time)]
-    strength = signal**2 @ weights - np.sum((signal @ projector.T) ** 2, axis=1)
-    return bool(np.percentile(strength, 16) > _SEEN**2)
+    return np.sqrt(np.maximum(signal**2 @ weights - np.sum((signal @ projector.T) ** 2, axis=1), 1e-300))
 
 
-def orbit_cells(star: SkyStar, values: Values, n: int, seen: bool, conditional: str | None) -> Cells:
-    """For orbit `n` among the leading `values` of `star`. If it is not `seen`, its inclination is only limited.
+def orbit_cells(star: SkyStar, scatter: Scatter, values: Values, n: int, row: Cells) -> Cells:
+    """What the `row` of orbit `n` gains from the leading `values` of `star`, which leave this `scatter`.
 
-    `conditional` is what its row already depends on.
+    If the positions do not show it, that is only a limit on its mass.
     """
-    known = ~np.isnan(values["a0_mas"][:, n])
-    if known.mean() <= 0.5:
-        return {}
-    own = {name: column[known] if column.ndim == 1 else column[known, n] for name, column in _of_orbit(values).items()}
-    if not seen:
-        limit = float(np.quantile(own["mass_mearth"], _LIMIT)) if "mass_mearth" in own else None
-        dark = "mass_limit_mearth: if the companion is dark" if limit else None
-        return {"mass_limit_mearth": limit, "conditional": _joined(conditional, dark)}
+    known, conditional = ~np.isnan(values["a0_mas"][:, n]), str(row.get("conditional") or "")
+    if not is_seen(star, scatter, values, n):
+        if star.priors.imaged or row.get("mass_mearth") or not (limit := mass_limit(star, scatter, values, n)):
+            return {}
+        return {"mass_limit_mearth": limit, "conditional": _joined(conditional, "mass_limit_mearth: if it is dark")}
 
+    own = {name: column[known] if column.ndim == 1 else column[known, n] for name, column in _of_orbit(values).items()}
     cells, p_node = _angle_cells(own, halved="k" not in own)
     quantities: dict[str, np.ndarray] = {name: own[name] for name in ("incl_deg", "a0_mas", "a_au") if name in own}
     if "mass_mearth" in own:
@@ -59,8 +73,10 @@ def orbit_cells(star: SkyStar, values: Values, n: int, seen: bool, conditional: 
     elif "photocentre_share" in own and (own["photocentre_share"] < 1).any():
         quantities["photocentre_share"] = own["photocentre_share"]
     else:
-        assumed = "masses: if the companion is dark"
-        if (own["parallax"] > 0).all():
+        assumed = f"{'incl_deg, ' * ('k' in own)}masses: if the companion is dark"
+        if not (own["parallax"] > 0).all():
+            assumed = assumed if "k" in own else "masses: none, since the parallax may be zero"
+        else:
             axis = own["a0_mas"] / own["parallax"]
             quantities["astrometric_mass_function_msun"] = np.asarray(total_mass(axis, 1 / own["period"]))
     for name, draws in quantities.items():

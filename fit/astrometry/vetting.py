@@ -9,11 +9,13 @@ from fit.astrometry.positions import Scatter
 from fit.astrometry.posterior import SkyStar
 from fit.astrometry.projections import YEAR
 from fit.summary.flags import Finding, Flag
+from fit.summary.vetting import is_pressed
 
 # A source that is not a point leaves a signal at these (Holl et al. 2023).
 _SCANNING_PERIODS = {"half a year": YEAR / 2, "the precession": YEAR / 5.8, "half of the precession": YEAR / 11.6}
 _EXCESS_JITTER = 4.0  # in median errors
 _MOST_OUTLIERS = 0.1
+_FEW = 25  # transits, among which an orbit can pass for an outlier
 _UNLIKELY = 0.001  # of a prior, beyond the posterior's median
 _IMPLAUSIBLE_MASS = 1000.0  # suns
 
@@ -23,6 +25,8 @@ def position_doubts(star: SkyStar, values: Values, scatter: Scatter, seen: list[
     rows, wild = star.rows, int(np.sum(scatter.inlier < 0.5))
     if wild > max(_MOST_OUTLIERS * len(rows.time), 1):
         yield Finding(Flag.MANY_OUTLIERS, f"{wild} of {len(rows.time)} transits were discounted as outliers")
+    elif wild and len(rows.time) < _FEW:
+        yield Finding(Flag.RESTS_ON_OUTLIER, f"the fit discounts {wild} of only {len(rows.time)} transits")
     ratio = scatter.jitter / float(np.median(rows.variance)) ** 0.5
     unasked = star.priors.imaged and scatter.jitter and star.settings.priors.astrometric_jitter is None
     if unasked or ratio > _EXCESS_JITTER:
@@ -33,21 +37,27 @@ def position_doubts(star: SkyStar, values: Values, scatter: Scatter, seen: list[
 
 def period_doubts(star: SkyStar, values: Values) -> Iterator[Finding]:
     """Of the one orbit among the leading `values` of `star`, which has no velocities to confirm its period."""
-    prior, (low, period, high) = star.priors.orbit.period, np.percentile(values["period"], [16, 50, 84])
+    prior, (period, high) = star.priors.orbit.period, np.percentile(values["period"], [50, 84])
+    if not star.priors.imaged:
+        yield from _edges("a0_mas", values, star.priors.orbit.k.low, star.priors.orbit.k.high)
     if prior.quantile(0.999) < 1.05 * prior.quantile(0.001):
         return
     if high > star.baseline:
         yield Finding(
             Flag.LONG_PERIOD, f"the period of planet 1 may be longer than the {star.baseline:.4g} d of data", 0
         )
-    for bound in (prior.low, prior.high)[: 1 + (prior.high < star.baseline)]:
-        if abs(period - bound) < min(0.75 * (high - low), 0.2 * bound):
-            yield Finding(
-                Flag.PRIOR_EDGE, f"the period of planet 1 is pressed against its prior's limit of {bound:.4g}", 0
-            )
+    yield from _edges("period", values, prior.low, prior.high if prior.high < star.baseline else np.inf)
     for name, cadence in () if star.priors.imaged else _SCANNING_PERIODS.items():
         if abs(1 / period - 1 / cadence) * star.baseline < 0.5:
             yield Finding(Flag.SAMPLING_PERIOD, f"the period of planet 1 is close to {name} of Gaia's scanning", 0)
+
+
+def _edges(name: str, values: Values, *bounds: float) -> Iterator[Finding]:
+    for bound in bounds:
+        if is_pressed(values[name], bound):
+            yield Finding(
+                Flag.PRIOR_EDGE, f"the {name} of planet 1 is pressed against its prior's limit of {bound:.4g}", 0
+            )
 
 
 def _near_a_year(star: SkyStar, values: Values, n: int) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from fit.summary.draws import Draws, prior_places
 from fit.summary.rows import LIMITS, CountRow, Estimate, InstrumentRow, ModeRow, NoiseRow, OutlierRow, PlanetRow
 
 LISTED_MODE_WEIGHT = 0.01
-_LIMIT = 0.95  # the probability below an upper limit
+LIMIT = 0.95  # the probability below an upper limit
 _VERDICTS = ((10, "strong"), (3, "moderate"))
 
 
@@ -72,7 +72,7 @@ def _upper_limits(draws: Draws, planet: int) -> dict[str, float]:
     its = prior_places(draws.values) == planet
     own = {name: values[its] for name, values in draws.values.items() if name in draws.PER_PLANET}
     own = {"k": own["k"], **_derived(own)}
-    return {column: float(np.quantile(own[name], _LIMIT)) for name, column in LIMITS.items() if name in own}
+    return {column: float(np.quantile(own[name], LIMIT)) for name, column in LIMITS.items() if name in own}
 
 
 def mode_rows(draws: Draws, conditional: str | None) -> list[ModeRow]:
@@ -101,7 +101,7 @@ def instrument_rows(observations: Observations, draws: Draws, conditional: str |
             n_obs=int(np.sum(by_epoch == j)),
             offset=Estimate.of(values["offset"][:, j]),
             jitter=Estimate.of(values["jitter"][:, j]),
-            jitter_limit=float(np.quantile(values["jitter"][:, j], _LIMIT)),
+            jitter_limit=float(np.quantile(values["jitter"][:, j], LIMIT)),
             conditional=conditional,
             secondary_jitter=Estimate.of(values["secondary_jitter"][:, j]) if j in see_both else None,
         )

@@ -136,11 +136,16 @@ def _prior_edge(planet: Planet, draws: Values, n: int, baseline: float) -> Itera
     """A limit of zero on K is physics, and a period beyond the data has its own flag."""
     bounds = [("k", planet.k.high), ("period", planet.period.low), ("period", planet.period.high)]
     for name, bound in bounds[: 3 if planet.period.high < baseline else 2]:
-        low, middle, high = np.percentile(draws[name][:, n], [16, 50, 84])
-        if not getattr(planet, name).fixed and abs(middle - bound) < min(0.75 * (high - low), 0.2 * bound):
+        if not getattr(planet, name).fixed and is_pressed(draws[name][:, n], bound):
             yield Finding(
                 Flag.PRIOR_EDGE, f"the {name} of planet {n + 1} is pressed against its prior's limit of {bound:.4g}", n
             )
+
+
+def is_pressed(draws: np.ndarray, bound: float) -> bool:
+    """Whether `draws` of a positive quantity are heaped against this `bound`."""
+    low, middle, high = np.percentile(draws, [16, 50, 84])
+    return bool(abs(middle - bound) < min(0.75 * (high - low), 0.2 * bound))
 
 
 def _scatter(family: ModelFamily, best: PointFit) -> Iterator[Finding]:

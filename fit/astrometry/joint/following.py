@@ -11,7 +11,7 @@ import numpy as np
 from fit.astrometry.geometry import Epicycles, projected_axis, total_mass
 from fit.astrometry.positions import JITTER
 from fit.astrometry.priors import SkyPriors
-from fit.astrometry.sizes import AxisPrior, DerivedPrior, Size, ThirdLaw, Weight, lighter_than_both
+from fit.astrometry.sizes import AxisPrior, DerivedPrior, SizePrior, ThirdLaw, Weight, mass_share_wall
 from fit.model.coordinates import Coordinates
 from fit.model.parameters import TURN, Orbits, Parameters
 from fit.model.part import static
@@ -23,7 +23,7 @@ from fit.spec.priors import Prior
 _TAILS = 0.6  # a deviate z stands for sinh(0.6 z)/0.6, so that a skewed posterior stays within reach
 
 
-class Following(Size):
+class FollowingVelocities(SizePrior):
     law: ThirdLaw
     k: DerivedPrior
     velocities: Velocities
@@ -39,7 +39,7 @@ class Following(Size):
     @classmethod
     def of(
         cls, priors: SkyPriors, k: Prior, rest: Posterior, draws: Parameters, guide: PointFit, lead: float
-    ) -> "Following":
+    ) -> "FollowingVelocities":
         """Under `priors` and that on `k`, beside the `rest` of the velocities' model, which has these `draws`.
 
         `guide` weights the velocities, and `lead` is as for the class.
@@ -67,7 +67,7 @@ class Following(Size):
     def deviates(self) -> int:
         return 1 + self.root.shape[1]
 
-    def exact(self) -> "Following":
+    def exact(self) -> "FollowingVelocities":
         return replace(self, velocities=self.velocities.exact())
 
     def weigh(self, orbit: Epicycles, parameters: Parameters, deviates: Array) -> Weight:
@@ -82,18 +82,18 @@ class Following(Size):
         omega = longitude + np.pi - TURN * anomaly
         unit = Orbits(frequency, anomaly + frequency * self.lead, e, xp.cos(omega), xp.sin(omega))
         axis = orbit.axis / parameters["parallax"][0]
-        all_of_it = axis * xp.sqrt(1 - orbit.cos_incl**2 + 1e-14) / projected_axis(unit)[0]  # K, for a star of no mass
+        relative_k = axis * xp.sqrt(1 - orbit.cos_incl**2 + 1e-14) / projected_axis(unit)[0]  # K, for a star of no mass
 
         curve, others = term.keplerians.velocity(unit, data.time), term.predict(rest, data)
         centred = curve - data.member @ (data.offset_priors.free * (data.averaging @ curve))
-        precision = self.weights[:, 0] @ centred**2 + (3 / all_of_it) ** 2
+        precision = self.weights[:, 0] @ centred**2 + (3 / relative_k) ** 2
         k = self.weights[:, 0] @ (centred * (data.velocity - others)) / precision + stretched[0] / xp.sqrt(precision)
         evaluation = term.evaluate(rest, others + k * curve)
         offsets = data.member @ (evaluation.parameters["offset"] - data.medians)
         tension = xp.sqrt(self.weights) * (data.velocity - others - k * curve - offsets)
 
         size = xp.abs(k) + 1e-300
-        share, total = size / all_of_it, total_mass(axis, frequency[0])
+        share, total = size / relative_k, total_mass(axis, frequency[0])
         kept = xp.maximum(1 - share, 1e-6)
         mass = total * kept if self.of_star else total
         law = self.law.given(axis, mass, (1 + 2 * kept) / kept if self.of_star else 3.0)
@@ -106,4 +106,4 @@ class Following(Size):
         sky = {"cos_incl": orbit.cos_incl, "node": node + np.pi * (k < 0), "mass": mass}
         given = {name: parameters[name] for name in (JITTER, "parallax")}
         joint = rest.set(orbits=orbits, **given, **{name: values[None] for name, values in sky.items()})
-        return joint, Weight(log, tension).times(law).times(lighter_than_both(share))
+        return joint, Weight(log, tension).times(law).times(mass_share_wall(share))

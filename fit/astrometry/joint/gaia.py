@@ -10,7 +10,7 @@ import numpy as np
 
 from fit.astrometry.choice import Choice
 from fit.astrometry.geometry import projected_axis, total_mass
-from fit.astrometry.joint.family import Joint, JointFamily
+from fit.astrometry.joint.family import Joint, JointFamily, beside_positions
 from fit.astrometry.joint.starts import found_by_velocities, oriented, with_orbit_in
 from fit.astrometry.joint.terms import Reflex
 from fit.astrometry.posterior import complete_on_host
@@ -29,6 +29,7 @@ from fit.summary.masses import minimum_mass
 _SHINES = 0.06  # suns: a lighter companion adds no light that matters
 _HINTED = -1.0  # the log odds of an orbit in the positions, from which the velocities may confirm it
 _LEAST_PARALLAX = 0.02  # mas
+_FAINTEST = 20.0  # the most that K may exceed that of a dark companion, by default
 _DIMMED = 1.3, 4.0  # the star's orbit over the photocentre's, for starts
 
 logger = logging.getLogger(__name__)
@@ -38,11 +39,12 @@ class _Tried(NamedTuple):
     family: JointFamily
     search: SearchResult
     planets: int
+    unlikely: bool  # whether it has a companion shine that seems too light for a star
 
     @property
     def score(self) -> float:
         accelerated = bool(self.family.term.positions.used[-1])
-        return self.search.standing(self.planets) - accelerated * math.log(DETECTION_ODDS)
+        return self.search.standing(self.planets) - (accelerated + self.unlikely) * math.log(DETECTION_ODDS)
 
 
 def infer_with_gaia(velocities: Inference, choice: Choice, rng: np.random.Generator) -> Joint | None:
@@ -54,13 +56,17 @@ def infer_with_gaia(velocities: Inference, choice: Choice, rng: np.random.Genera
     if not (hinted or planets):
         return None
     logger.info("fitting the velocities and the positions together")
-    own = found_by_velocities(velocities)
+    own, alone = found_by_velocities(velocities), velocities.search.family
+    fastest = _FAINTEST * float(_orbits_on_the_sky(alone, choice)[0].k.max()) if hinted else 0.0
+    velocities = replace(
+        velocities, search=replace(velocities.search, family=beside_positions(alone, choice.star, fastest))
+    )
     if velocities.sampler == "smc" and planets and not choice.chosen.planets:
         return _from_the_prior(velocities, choice, own, rng)
 
     tried = [
-        _Tried(family, search, starts.planets)
-        for starts, luminous in _hypotheses(velocities.search.family, own, choice, hinted)
+        _Tried(family, search, starts.planets, unlikely)
+        for starts, luminous, unlikely in _hypotheses(velocities.search.family, own, choice, hinted)
         for accelerated in _accelerations(choice, starts.planets, planets)
         for family in [_family(velocities, choice, starts.planets, accelerated, luminous)]
         if (search := _searched(SearchResult(family), family, starts, velocities, rng)).modes
@@ -83,8 +89,11 @@ def infer_with_gaia(velocities: Inference, choice: Choice, rng: np.random.Genera
 
 def _hypotheses(
     family: ModelFamily, own: Parameters, choice: Choice, hinted: bool
-) -> Iterator[tuple[Parameters, int | None]]:
-    """Starts with as many planets as the velocities have, and with one more; each with any slot that may shine."""
+) -> Iterator[tuple[Parameters, int | None, bool]]:
+    """Starts with as many planets as the velocities have, and with one more.
+
+    Each comes with any slot that shines, and whether that is unlikely: a pair of stars, face on, that seems light.
+    """
     planets, base, fresh = own.planets, own.take([0]), True
     sets: list[tuple[Parameters, ...]] = [(own, own)]
     if hinted:
@@ -102,9 +111,11 @@ def _hypotheses(
         if fresh and settings.planets is None and planets < settings.max_planets:
             sets.append(tuple(with_orbit_in(base, each, planets, False) for each in (orbits, dimmed)))
     for dark, luminous in sets:
-        yield dark, None
-        if (slot_that_shines := _heaviest(choice, dark)) is not None:
-            yield luminous, slot_that_shines
+        yield dark, None, False
+        if (heavy := _heaviest(choice, dark)) is not None:
+            yield luminous, heavy, False
+        elif choice.chosen.planets and dark.planets:
+            yield luminous, _slot_on_the_sky(choice, dark), True
 
 
 def _orbits_on_the_sky(family: ModelFamily, choice: Choice) -> tuple[Orbits, Orbits]:
@@ -142,13 +153,18 @@ def _heaviest(choice: Choice, starts: Parameters) -> int | None:
         assert best.orbit is not None
         frequency, parallax = found.peaks.orbits.frequency[0, 0], best.star[STAR_TERMS.index("parallax")]
         mass = minimum_mass(total_mass(best.orbit.axis / np.maximum(parallax, _LEAST_PARALLAX), frequency), star)
-        least[np.abs(orbits.frequency - frequency).min(axis=1).argmin()] = mass[0]
+        least[_slot_on_the_sky(choice, starts)] = mass[0]
     return int(least.argmax()) if least.max() > _SHINES else None
+
+
+def _slot_on_the_sky(choice: Choice, starts: Parameters) -> int:
+    frequency = choice.solutions[choice.chosen].peaks.orbits.frequency[0, 0]
+    return int(np.abs(starts.orbits.frequency - frequency).min(axis=1).argmin())
 
 
 def _accelerations(choice: Choice, planets: int, found: int) -> set[bool]:
     """Those worth trying with so many `planets`, where the velocities `found` so many."""
-    if not planets:
+    if not planets or choice.star.settings.trend == "no":
         return {choice.best(0).trend}
     # An orbit of the positions that the model lacks, or a long one of the velocities, may stand in for it.
     lacking = choice.best(0).trend and planets == found and (not choice.chosen.planets or choice.is_arc(choice.chosen))
@@ -190,8 +206,10 @@ def _doubts(best: _Tried, inference: Inference, choice: Choice) -> Iterator[Find
         yield Finding(
             Flag.LUMINOUS_COMPANION, f"the light follows only {share:.0%} of the star's orbit of {period:.4g} d"
         )
-    if choice.chosen.planets:
-        frequency = float(choice.solutions[choice.chosen].peaks.orbits.frequency[0, 0])
-        nearest = np.abs(np.median(inference.draws.parameters.orbits.frequency, axis=1) - frequency).min()
-        if nearest * choice.star.baseline > 1:
-            yield Finding(Flag.COMPETING_PERIOD, f"the positions alone ask for an orbit of {1 / frequency:.4g} d")
+    if not choice.chosen.planets:
+        return
+    fitted = np.median(inference.draws.parameters.orbits.frequency, axis=1)
+    first = 1 / float(choice.solutions[choice.chosen].peaks.orbits.frequency[0, 0])
+    for flag, shown in (Flag.COMPETING_PERIOD, first), (Flag.PLANET_LIMIT, choice.further):
+        if shown and np.abs(fitted - 1 / shown).min() * choice.star.baseline > 1:
+            yield Finding(flag, f"the positions alone show a signal near {shown:.4g} d, which is not in the model")

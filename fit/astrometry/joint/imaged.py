@@ -2,14 +2,13 @@
 
 import logging
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from fit.astrometry.imaged import draw_imaged, errors_are_rejected, with_jitter
-from fit.astrometry.joint.family import Joint, JointFamily
-from fit.astrometry.joint.following import Following
+from fit.astrometry.joint.family import Joint, JointFamily, beside_positions
+from fit.astrometry.joint.following import FollowingVelocities
 from fit.astrometry.joint.starts import found_by_velocities, oriented
 from fit.astrometry.joint.terms import Companion
 from fit.astrometry.model import CONSTANTS, DEVIATES
@@ -39,6 +38,8 @@ _FASTEST = 30_000.0  # m/s: a short arc shows too little of K for the velocities
 # Velocities lead the fit if they fix the period within this factor, and span this share of the orbit.
 _MEASURED, _LEAST_ARC = 2.5, 0.3
 _ANY_COMPANION = 0.35  # what it may add to the logarithm of the mass
+_LEEWAY = 1.3  # of the shortest period that the images allow
+_WORSE = 6.0  # in ln L
 _AIM = 1000
 _ONE_MODE = 0.9
 
@@ -54,15 +55,24 @@ def infer_with_images(family: ModelFamily, star: SkyStar, rng: np.random.Generat
     looked, alone = draw_imaged(replace(star, priors=replace(star.priors, mass=loose)), rng, MIN_ESS)
     star = replace(star, priors=replace(star.priors, jitter=looked.priors.jitter))
     velocities, asked = infer(family, rng), family.settings.planets
-    cases = [(velocities, slot) for slot in _matches(velocities, alone) if asked is None or slot is not None]
-    if asked is not None and asked > len(family.priors.known):  # the companion is one of them, seen or not
-        cases.append((infer(replace(family, settings=replace(family.settings, planets=asked - 1)), rng), None))
-    if not cases:
+    slots, likely = _matches(velocities, alone)
+    same, apart = [(velocities, slot) for slot in slots], list[tuple[Inference, int | None]]()
+    if asked is None:
+        apart.append((velocities, None))
+    elif asked > len(family.priors.known):  # the companion is one of them, seen or not
+        apart.append((infer(replace(family, settings=replace(family.settings, planets=asked - 1)), rng), None))
+    if not (cases := [*same, *apart] if likely else [*apart, *same]):
         raise InputError(f"the imaged companion is none of the {asked} planets described: raise planets by one")
     logger.info("fitting the velocities and the images together")
 
     def best(star: SkyStar) -> Joint:
-        return max((_Imaged(each, star, alone, slot, rng).infer() for each, slot in cases), key=_score)
+        """A case that does not suit the data is slow to sample, so the first that does suit them is taken."""
+        joints = []
+        for each, slot in cases:
+            joints.append(_Imaged(each, star, alone, slot, rng).infer())
+            if _suits(joints[-1], velocities):
+                break
+        return max(joints, key=_score)
 
     joint = best(star)
     residual = np.asarray(joint.family.term.residual(joint.inference.draws.parameters))
@@ -75,18 +85,25 @@ def _score(joint: Joint) -> float:
     return joint.inference.search.evidence(key).log_z - key.planets * math.log(DETECTION_ODDS)
 
 
-def _matches(velocities: Inference, alone: SkyDraws) -> Iterator[int | None]:
-    """The slots of the velocities' orbits that may be the companion's; and None, if it may be none of them."""
+def _suits(joint: Joint, velocities: Inference) -> bool:
+    """Whether it converged, and fits both kinds of data about as well as they can be fitted."""
+    draws, term = joint.inference.draws, joint.family.term
+    residual = np.asarray(term.residual(draws.parameters))
+    own = draws.log_likelihood - term.positions.log_likelihood(residual.T, draws.parameters[JITTER][0])
+    loss = np.median(velocities.draws.log_likelihood) - np.median(own)
+    return bool(loss < _WORSE and not joint.inference.doubt and not errors_are_rejected(joint.family.star, residual))
+
+
+def _matches(velocities: Inference, alone: SkyDraws) -> tuple[list[int | None], bool]:
+    """The slots of the velocities' orbits that may be the companion's, longest first; and whether one likely is."""
     family, planets = velocities.search.family, velocities.key.planets
     low, high = np.quantile(1 / alone.parameters.orbits.frequency, [0.001, 0.999])
-    periods, matched = 1 / np.asarray(velocities.draws.parameters.orbits.frequency)[:planets], False
-    for slot, (shortest, middle, longest) in enumerate(np.quantile(periods, [0.01, 0.5, 0.99], axis=1).T):
-        # An orbit that the velocities do not span may have any longer period, whatever they make of it alone.
-        if shortest < 2 * high and (longest > low / 2 or longest > family.baseline):
-            yield slot
-            matched |= middle > low / 2 or velocities.sampler == "smc"
-    if not matched:
-        yield None
+    periods = 1 / np.asarray(velocities.draws.parameters.orbits.frequency)[:planets]
+    shortest, middle, longest = np.quantile(periods, [0.01, 0.5, 0.99], axis=1)
+    # An orbit that the velocities do not span may have any longer period, whatever they make of it alone.
+    possible = (shortest < 2 * high) & ((longest > low / _LEEWAY) | (longest > family.baseline))
+    likely = possible & ((longest > low) | (middle > family.baseline) | (velocities.sampler == "smc"))
+    return [int(slot) for slot in np.argsort(-middle) if possible[slot]], bool(likely.any())
 
 
 class _Imaged:
@@ -96,10 +113,10 @@ class _Imaged:
         self, velocities: Inference, star: SkyStar, alone: SkyDraws, slot: int | None, rng: np.random.Generator
     ) -> None:
         self._velocities, self._slot, self._rng = velocities, slot, rng
-        family, planets = velocities.search.family, velocities.key.planets
+        family, planets = beside_positions(velocities.search.family, star, _FASTEST), velocities.key.planets
         priors, described = family.priors, slot is not None and slot < len(family.priors.known)
         self._others = [n for n in range(planets) if n != slot]
-        k = priors.blind.k if family.settings.priors.k else replace(priors.blind.k, high=max(priors.widest, _FASTEST))
+        k = Prior.of("modjeffreys", knee=float(np.median(family.observations.error)), high=max(priors.widest, _FASTEST))
         orbit = planet_priors(PlanetPriors(), family.settings, star.priors.orbit.period, k)
         if described and slot is not None:
             own = priors.known[slot]
@@ -150,11 +167,11 @@ class _Imaged:
         if self._slot is None:
             return False
         frequency = self._velocities.draws.parameters.orbits.frequency[self._slot]
-        slow, middle, fast = np.quantile(frequency, [0.025, 0.5, 0.975]) * self._rest.baseline
+        slow, middle, fast = np.quantile(frequency, [0.025, 0.5, 0.975]) * self._rest.observations.baseline
         return bool(fast < _MEASURED * slow and middle > _LEAST_ARC) or not self._images_can_lead()
 
     def _images_can_lead(self) -> bool:
-        return self._star.priors.orbit.isotropic
+        return self._star.priors.orbit.isotropic and self._star.priors.orbit.incl_deg is None
 
     def _guide(self) -> PointFit:
         search, planets = self._velocities.search, self._velocities.key.planets
@@ -167,7 +184,7 @@ class _Imaged:
     def _by_images(self) -> Inference:
         star, draws = self._star, self._velocities.draws.parameters
         draws = draws.set(orbits=draws.orbits.select(np.array(self._others, int)))
-        cycles = np.asarray(draws.orbits.frequency) * self._rest.baseline
+        cycles = np.asarray(draws.orbits.frequency) * self._rest.observations.baseline
         middle = int(np.abs(cycles - np.median(cycles, axis=1, keepdims=True)).sum(axis=0).argmin())
         together = (np.abs(cycles - cycles[:, [middle]]) < 0.5).all(axis=0)
         error = self._rest.observations.error
@@ -175,7 +192,7 @@ class _Imaged:
         guide = self._guide()._replace(parameters=draws.take([middle]), variance=variance)
         rest = Posterior(self._rest, self._key.trend, guide)
         lead = self._rest.priors.reference_time - star.reference_time
-        size = Following.of(star.priors, star.priors.orbit.k, rest, draws.take(together), guide, lead)
+        size = FollowingVelocities.of(star.priors, star.priors.orbit.k, rest, draws.take(together), guide, lead)
         model = star.model(self._scatter, False, scales_about(star.priors.spread / 1.5, 2.5), size)
         tempered = from_the_prior(SkyProposal(star, model, None, np.zeros(0)), _AIM, self._rng)
 

@@ -16,6 +16,7 @@ from fit.model.family import ModelFamily
 from fit.result import StarFit
 from fit.sample.routes import infer
 from fit.settings import Settings, StarFacts
+from fit.spec.astrometry import Astrometry
 from fit.spec.observations import MIN_EPOCHS, Observations
 from fit.spec.prior_groups import PlanetPriors
 from fit.summary.exact_check import checked_fit
@@ -50,7 +51,7 @@ def fit_jointly(
     """
     astrometry = observations.astrometry
     assert astrometry is not None
-    asked = SkyStar.of(astrometry, replace(settings, trend="auto"), facts, PlanetPriors())
+    asked = SkyStar.of(astrometry, _for_positions(settings, astrometry), facts, PlanetPriors())
     if asked.priors.imaged and settings.planets == 0:
         raise InputError("an imaged companion counts as a planet does, so planets cannot be 0")
     if facts.mass is None and (mass := settings.priors.star_mass):
@@ -72,6 +73,14 @@ def fit_jointly(
     assert fit.observations is not None
     fit.observations = fit.observations.with_astrometry(astrometry)
     return fit
+
+
+def _for_positions(settings: Settings, astrometry: Astrometry) -> Settings:
+    """A trend that is asked for is the velocities'. The planets' periods do not bind an imaged companion."""
+    settings = replace(settings, trend="no" if settings.trend == "no" else "auto")
+    if astrometry.kind != "relative":
+        return settings
+    return replace(settings, min_period=None, max_period=None, priors=replace(settings.priors, period=None))
 
 
 def _for_velocities(settings: Settings, observations: Observations) -> Settings:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fit.astrometry.geometry import in_plane, projected_axis
-from fit.astrometry.joint.family import JointFamily
+from fit.astrometry.joint.family import JointFamily, cos_incl_prior
 from fit.astrometry.joint.terms import SHARE, Reflex
 from fit.astrometry.positions import JITTER
 from fit.model.parameters import TURN, Orbits, Parameters, join
-from fit.model.scalars import ZERO
 from fit.sample.routes import Inference
+from fit.spec.priors import Prior
 
 _TILTS = np.linspace(-7, 7, 280)  # ln tan(i/2), which is even in the size of an orbit that is nearly face on
 _NODES = TURN * np.arange(90) / 90
@@ -44,21 +44,18 @@ def _oriented(family: JointFamily, start: Parameters) -> list[Parameters]:
     start = _with_room(family, Parameters(start.blocks | family.sky_layout(start.planets).start().blocks))
     root = np.sqrt(data.weights)
     mimics, left = (root * data.basis).T, np.asarray(root * data.position)
-    shares = family.shares(start.planets) if isinstance(term, Reflex) else [None]
-    columns, best = {}, {}
-    for slot in (slot for slot, share in enumerate(shares) if share != ZERO):
+    columns, best, reflex = {}, {}, isinstance(term, Reflex)
+    for slot in range(start.planets if reflex else 1):
         orbit = start.orbits.select([slot])
         scale = term.parallax * projected_axis(orbit) if isinstance(term, Reflex) else -1 / orbit.k
         curves = [by * x for x in in_plane(term.keplerians, orbit, data.time) for by in (data.north, data.east)]
         white = (root * scale * np.vstack(curves)).T
         columns[slot] = white - mimics @ (mimics.T @ white)
-    signals = dict.fromkeys(columns, 0 * left)
+    signals, planets = dict.fromkeys(columns, 0 * left), family.priors.planets(start.planets)
     for slot in sorted(columns, key=lambda slot: -np.linalg.norm(columns[slot])) * min(len(columns), 2):
-        share = shares[slot]
-        most = np.inf if share is None else None if share.fixed else 0.99
-        best[slot], signals[slot] = _senses(
-            columns[slot], left + signals[slot] - sum(signals.values()), share is not None, most
-        )
+        most = np.inf if not reflex else 0.99 if slot == family.luminous else None
+        own = left + signals[slot] - sum(signals.values())
+        best[slot], signals[slot] = _senses(columns[slot], own, cos_incl_prior(planets[slot]), reflex, most)
 
     variance = (
         (data.typical + data.guide_jitter**2) * np.sum((left - sum(signals.values())) ** 2) / len(family.star.rows.time)
@@ -75,12 +72,12 @@ def _oriented(family: JointFamily, start: Parameters) -> list[Parameters]:
 
 
 def _senses(
-    columns: np.ndarray, left: np.ndarray, reflex: bool, most: float | None
+    columns: np.ndarray, left: np.ndarray, prior: Prior, reflex: bool, most: float | None
 ) -> tuple[list[tuple[float, float, float]], np.ndarray]:
     """cos i, the node and the amplitude that best fit `left` in each sense, the better first; and its signal.
 
-    `columns` are those of the four constants. A `reflex` orbit has a known a sin i. The amplitude is one, or is free up
-    to `most`.
+    `columns` are those of the four constants, and cos i has this `prior`. A `reflex` orbit has a known a sin i. The
+    amplitude is one, or is free up to `most`.
     """
     cos_incl, sin_incl = -np.tanh(_TILTS)[:, None], 1 / np.cosh(_TILTS)[:, None]
     cos, sin = np.cos(_NODES) + 0 * cos_incl, np.sin(_NODES)
@@ -89,7 +86,7 @@ def _senses(
     pull, stiffness = constants @ (left @ columns), np.sum(constants @ (columns.T @ columns) * constants, axis=2)
     amplitude = np.ones_like(pull) if most is None else np.clip(pull / (stiffness + 1e-300), 0.01, most)
     squares = np.maximum(left @ left - 2 * amplitude * pull + amplitude**2 * stiffness, 1e-12 * (left @ left))
-    score = 2 * np.log(sin_incl) - 0.5 * np.count_nonzero(left) * np.log(squares)
+    score = prior.log_density(cos_incl) + 2 * np.log(sin_incl) - 0.5 * np.count_nonzero(left) * np.log(squares)
     places = [
         np.unravel_index(np.where(sense * cos_incl > 0, score, -np.inf).argmax(), score.shape) for sense in (1, -1)
     ]

@@ -20,11 +20,11 @@ from fit.summary.draws import Draws
 from fit.summary.flags import Finding, Flag, add_flag
 from fit.summary.kinds import orbit_kinds, renamed
 from fit.summary.star import kept_draws, summarise
+from fit.summary.tables import LIMIT
 
 _OF_COVERAGE = Flag.LONG_PERIOD, Flag.PHASE_COVERAGE, Flag.UNSEEN_PERIASTRON, Flag.RESONANT_PAIR, Flag.SAMPLING_PERIOD
 _OF_ORBITS = "incl_deg", "node_deg", "a0_mas"
 _FIXED = 0.1  # of K: so well measured, it rests on no unseen part of the orbit
-_LIMIT = 0.95
 
 
 def summarise_jointly(name: str, joint: Joint, facts: StarFacts, rng: np.random.Generator) -> StarFit:
@@ -88,13 +88,13 @@ def _with_positions(
     findings: tuple[Finding, ...] | list[Finding],
 ) -> StarFit:
     leading, rows = values["mode"] == 0, fit.tables["planets"]
-    best, seen = {key: column[leading] for key, column in values.items()}, []
+    best = {key: column[leading] for key, column in values.items()}
     scatter = positions.scatter(residual.T[leading], best[JITTER])
+    seen = [n for n in range(len(rows)) if tables.is_seen(star, scatter, best, n)]
     for n, row in enumerate(rows):
-        seen += [n] * tables.is_seen(star, scatter, best, n)
-        row |= tables.orbit_cells(star, best, n, n in seen, str(row["conditional"] or ""))
+        row |= tables.orbit_cells(star, scatter, best, n, row)
         if n in seen and row.get("k_limit") is not None and "mass_mearth" in best:
-            row["mass_limit_mearth"] = float(np.nanquantile(best["mass_mearth"][:, n], _LIMIT))
+            row["mass_limit_mearth"] = float(np.nanquantile(best["mass_mearth"][:, n], LIMIT))
     for row, kind in zip(rows, kinds := orbit_kinds(fit.tables), strict=True):
         row["kind"] = kind
     fit.tables["position_outliers"] = tables.outlier_rows(star, scatter, np.median(residual[:, leading], axis=1))

@@ -13,7 +13,7 @@ from fit.astrometry.model import DEVIATES
 from fit.astrometry.positions import JITTER, Positions
 from fit.astrometry.priors import SkyPriors
 from fit.astrometry.projections import STAR_TERMS
-from fit.astrometry.sizes import AxisPrior, lighter_than_both
+from fit.astrometry.sizes import AxisPrior, mass_share_wall
 from fit.astrometry.sums import over_rows
 from fit.model.parameters import Orbits, Parameters
 from fit.model.part import static
@@ -71,9 +71,9 @@ class Reflex(SkyTerm):
 
     def named(self, parameters: Parameters, priors: SkyPriors) -> dict[str, np.ndarray]:
         values = dict(zip(STAR_TERMS, np.asarray(self._fitted(parameters)[0]), strict=True))
-        orbits, share = parameters.orbits, np.where(parameters[SHARE] > 0, parameters[SHARE], np.nan).T
-        axis = np.asarray(star_axis(orbits, parameters["cos_incl"])).T + 0 * share
-        values |= _angles(parameters, 0 * share) | true_masses(1 / np.asarray(orbits.frequency).T, axis, priors.mass)
+        orbits, share = parameters.orbits, np.asarray(parameters[SHARE]).T
+        axis = np.asarray(star_axis(orbits, parameters["cos_incl"])).T
+        values |= _angles(parameters) | true_masses(1 / np.asarray(orbits.frequency).T, axis, priors.mass)
         return values | {"a0_mas": axis * share * values["parallax"][:, None], SHARE: share}
 
     def _fitted(self, parameters: Parameters) -> tuple[Array, Array, Array]:
@@ -95,7 +95,7 @@ class Companion(SkyTerm):
 
     def evaluate(self, parameters: Parameters) -> Evaluation:
         companion, total = self._masses(parameters)
-        log_density = lighter_than_both(companion / total).log
+        log_density = mass_share_wall(companion / total).log
         if self.axis is not None:
             log_density = log_density + self.axis.weigh(axis_at(total, parameters.orbits.frequency[0])).log
         log_likelihood = self.positions.log_likelihood(self.residual(parameters).T, parameters[JITTER][0])
@@ -132,6 +132,6 @@ def star_axis(orbits: Orbits, cos_incl: Array) -> Array:
     return orbits.k * projected_axis(orbits) / namespace(cos_incl).sqrt(1 - cos_incl**2 + _FACE_ON)
 
 
-def _angles(parameters: Parameters, blanks: np.ndarray) -> dict[str, np.ndarray]:
+def _angles(parameters: Parameters, blanks: np.ndarray | float = 0.0) -> dict[str, np.ndarray]:
     incl, node = np.degrees(np.arccos(parameters["cos_incl"])).T, np.degrees(parameters["node"]).T % 360
     return {"incl_deg": incl + blanks, "node_deg": node + blanks, JITTER: np.asarray(parameters[JITTER][0])}

@@ -110,6 +110,11 @@ def test_a_second_orbit_is_not_passed_over(sky):
     assert "near 47" in fit.summary["message"] or "near 46.9" in fit.summary["message"]
 
 
+def test_a_prior_that_cuts_the_orbit_is_flagged(sky):
+    cut = Settings(priors=DefaultPriors(a0_mas=Prior.of("uniform", low=0, high=1.4)))
+    assert "prior_edge" in fitted(sky.scans(ORBIT), cut).summary["flags"]
+
+
 def test_a_declared_period_is_no_planet(sky):
     fit = fitted(sky.scans(ORBIT), Settings(not_planet=[(200, 220)]))
     assert (fit.tables["planets"], round(fit.tables["candidates"][0]["period"])) == ([], 212)

@@ -17,13 +17,10 @@ def truth(mass, period=PERIOD, incl=INCL):
 
 @pytest.fixture(scope="module")
 def observed(sky, velocity):
-    def observations(mass, share=1.0):
-        (axis, k), rng = truth(mass), np.random.default_rng(0)
-        time, scans = (
-            sky.epoch + rng.uniform(0, 1500, 32),
-            sky.scans((PERIOD, sky.epoch, E, OMEGA, INCL, NODE, 20 * axis * share)),
-        )
-        error = np.full(32, max(k / 30, 1e-3) if mass else 5.0)
+    def observations(mass, share=1.0, incl=INCL, span=1500, further=()):
+        (axis, k), rng = truth(mass, incl=incl), np.random.default_rng(0)
+        scans = sky.scans((PERIOD, sky.epoch, E, OMEGA, incl, NODE, 20 * axis * share), *further)
+        time, error = sky.epoch + 100 + rng.uniform(0, span, 32), np.full(32, k * span / 45_000 if mass else 5.0)
         rv = rng.normal(velocity(time, PERIOD, sky.epoch, E, OMEGA, k), error)
         return Observations(time, rv, error, unit="m/s", astrometry=scans)
 
@@ -54,10 +51,36 @@ def test_a_companion_that_shines_is_not_taken_for_dark(observed):
     holds(row, mass_msun=0.6, photocentre_share=0.5, incl_deg=150)
 
 
+def test_a_pair_of_stars_seen_face_on_is_no_brown_dwarf(observed):
+    fit = fit_star(observed(0.6, share=0.1, incl=np.radians(2)), WHITE, facts=StarFacts(1.0))
+    assert "luminous_companion" in fit.summary["flags"]
+    assert fit.tables["planets"][0]["mass_msun"] > 0.08
+
+
+def test_velocities_of_a_few_days_do_not_bound_k(observed):
+    (row,) = fit_star(observed(0.5, span=2), WHITE, facts=StarFacts(1.0)).tables["planets"]
+    holds(row, mass_msun=0.5, incl_deg=150)
+
+
+def test_an_orbit_that_is_left_over_is_flagged(observed):
+    fit = fit_star(observed(0.05, further=[(130.0, 0.0, 0.0, 0, 0.5, 1.0, 0.25)]), WHITE)
+    assert "planet_limit" in fit.summary["flags"]
+
+
+def test_a_transit_gives_the_inclination(observed):
+    known = Settings(noise="white", planet=[{"period": PERIOD, "incl_deg": 89.0}])
+    fit = fit_star(observed(0.03, incl=np.radians(89)), known, facts=StarFacts(1.0))
+    holds(fit.tables["planets"][0], node_deg=250, mass_msun=0.03)
+    assert fit.draws["incl_deg"].std() < 0.01
+
+
 def test_a_planet_that_gaia_misses_gets_only_a_limit(observed):
-    (row,) = fit_star(observed(2e-4), WHITE, facts=StarFacts(1.0)).tables["planets"]
-    assert not [name for name in ("incl_deg", "node_deg", "mass_mjup") if row.get(name)]
-    assert 2e-4 < row["mass_limit_mearth"] / 332_946 < 2e-3
+    """It is Gaia's own, so a lighter planet has the same."""
+    rows = [fit_star(observed(mass), WHITE, facts=StarFacts(1.0)).tables["planets"][0] for mass in (2e-4, 2e-5)]
+    assert not [name for name in ("incl_deg", "node_deg", "mass_mjup") if rows[0].get(name)]
+    # A circle of radius a moves 60 transits of 0.06 mas by 6σ when a is 0.06 × 6 / √30 mas.
+    expected = 332_946 * 0.06 * 6 / 30**0.5 / 20 / (PERIOD / 365.25) ** (2 / 3)
+    assert [row["mass_limit_mearth"] for row in rows] == pytest.approx([1.3 * expected] * 2, rel=0.3)
 
 
 def test_a_star_with_no_orbit_has_both_results(observed):

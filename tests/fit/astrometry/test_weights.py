@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from emulate import EXACT
 from fit import Observations, PlanetPriors, Prior, Settings, StarFacts
 from fit.astrometry.joint.family import JointFamily
-from fit.astrometry.joint.following import Following
+from fit.astrometry.joint.following import FollowingVelocities
 from fit.astrometry.joint.terms import Companion
 from fit.astrometry.positions import first_scatter
 from fit.astrometry.posterior import SkyStar, complete_on_host, scales_about
@@ -140,7 +140,7 @@ def test_velocities_that_follow_the_images(sky, models, velocity, mass_of):
     empty = family.layout(ModelKey(0, False)).start()
     guide = PointFit(empty, data.rv, data.error**2, np.ones(3))
     lead = family.priors.reference_time - star.reference_time
-    size = Following.of(star.priors, k, Posterior(family, False, guide), empty.take([0, 0]), guide, lead)
+    size = FollowingVelocities.of(star.priors, k, Posterior(family, False, guide), empty.take([0, 0]), guide, lead)
     log_weights, quantities, parameters, epicycles = ours(star, 270, size)
     joint = size.joined(epicycles, parameters, parameters["deviates"][4:])[0]
     found = moments(log_weights, *quantities, np.log(joint.orbits.k), np.cos(joint["node"]))
