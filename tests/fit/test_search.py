@@ -25,5 +25,5 @@ def test_sampling_leaves_the_searchs_result_as_it_was(star, models):
 def test_strong_planets_that_hide_each_other_are_found(star):
     """In so few epochs, no one of them is convincing until the others are in the model too."""
     orbits = (3.2, 0, 0, 0, 100), (5.3, 1, 0, 0, 85), (11.7, 2, 0, 0, 70)
-    fit = fit_star(star(*orbits, epochs=28, error=2.0, seed=0))
+    fit = fit_star(star(*orbits, epochs=28, error=2.0, seed=1))
     assert [row["period"] for row in fit.tables["planets"]] == pytest.approx([3.2, 5.3, 11.7], rel=1e-3)

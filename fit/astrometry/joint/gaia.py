@@ -103,7 +103,8 @@ def _hypotheses(
             slot = int(np.abs(np.log(base.orbits.frequency[:, 0] / frequency)).argmin())
             fresh = abs(float(base.orbits.frequency[slot, 0]) - frequency) * choice.star.baseline > 0.5
             slots = range(planets) if fresh else [slot]
-            allowed = [n for n in slots if 0 < family.priors.planets(planets)[n].period.cdf(1 / frequency) < 1]
+            priors = [planet.period for planet in family.priors.planets(planets)]
+            allowed = [n for n in slots if priors[n].low < 1 / frequency < priors[n].high]
             sets = [
                 tuple(join([own, *(with_orbit_in(base, each, n, True) for n in allowed)]) for each in (orbits, dimmed))
             ]

@@ -140,10 +140,10 @@ def test_a_short_arc(sky):
 
 
 def test_images_that_scatter_more_than_they_say_get_a_jitter(sky):
-    columns = sky.images(ARC, np.array([0.0, 400, 900, 1500]), 10.0, seed=1).columns()
-    fit = fitted(RelativeAstrometry(**columns | {"ra_error": 1, "dec_error": 1}), facts=KNOWN)
+    columns = sky.images(ARC, np.array([0.0, 400, 900, 1500]), 30.0, seed=1).columns()
+    fit = fitted(RelativeAstrometry(**columns | {"ra_error": 6, "dec_error": 6}), facts=KNOWN)
     assert "excess_scatter" in fit.summary["flags"]
-    holds(fit.summary, astrometric_jitter=10)
+    holds(fit.summary, astrometric_jitter=30)
 
 
 @pytest.mark.parametrize(
