@@ -30,11 +30,13 @@ class Case(NamedTuple):
 
     @property
     def period(self) -> float:
-        """Of the first orbit that has the flag, or else of any signal."""
+        """Of the first orbit that has the flag; or else of a candidate that the reasons name, or of any orbit."""
         tables: dict[str, list[dict[str, Any]]] = self.fit.tables
         flagged = [row for row in tables.get("planets", []) if self.flag.code in (row.get("flags") or "")]
-        others = (row for name in ("candidates", "planets", "binaries") for row in tables.get(name, []))
-        return next((row["period"] for row in (*flagged, *others)), 1.0)
+        reasons = str(self.fit.summary.get("message"))
+        named = [row for row in tables.get("candidates", []) if f"signal at {row['period']:.5g} d" in reasons]
+        orbits = (row for name in ("planets", "binaries") for row in tables.get(name, []))
+        return next((row["period"] for row in (*flagged, *named, *orbits)), 1.0)
 
     def inspect(self) -> Command:
         return self.commands.inspect()

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fit.summary.kinds import ECLIPSING, found_kinds, orbit_heading
+from fit.summary.masses import EARTHS_A_JUPITER
 from fit.summary.rows import LIMITS
+from survey.parameters.conditions import stated_conditions
 from survey.parameters.numbers import Number, interval_in, to_digits, upper_limit
 from survey.summaries import velocity_unit
 from survey.summaries.quantities import known
@@ -90,12 +92,17 @@ def orbit_rows(name: str, summary: Cells, tables: Tables) -> Iterator[Row]:
         elif binaries and number == 1:  # both stars say more of its masses
             row = {key: value for key, value in (binaries[0] | row).items() if not key.startswith(("msini", "a_au"))}
         values = {key: row[key] for key in (*_ESTIMATES, "mode_weight") if known(row.get(key))}
-        numbers = {key: [_estimate(row, key)] for key in _ESTIMATES if key in values}
+        numbers = {key: [interval_in(row, key) or to_digits(row[key], 6)] for key in _ESTIMATES if key in values}
+        limits = _limits(row)
+        values |= limits | {"limits": " ".join(limits)}
+        numbers |= {key: [upper_limit(limit)] for key, limit in limits.items()}
         own, every = _codes(row), _codes(summary)
-        others = ", ".join(code for code in every if code not in own)
+        notes = list(_conditions(row, values))
+        if others := ", ".join(code for code in every if code not in own):
+            notes.append(f"Its star {'also has' if own else 'has'} {others}.")
         values |= _shared(name, summary, own) | {"tags": " ".join([summary["status"], *every])}
         values |= {"orbit": "Eclipsing binary" if kinds == [ECLIPSING] else orbit_heading(kinds, number)}
-        values |= {"note": f"{'Its star also has' if own else 'Its star has'} {others}" if others else ""}
+        values |= {"note": " ".join(notes)}
         yield Row(values | ({"unit": velocity_unit(summary["rv_unit"])} if "k" in values else {}), numbers)
 
 
@@ -126,8 +133,17 @@ def _codes(row: Cells) -> list[str]:
     return [code for code in (row.get("flags") or "").split(";") if code]
 
 
-def _estimate(row: Cells, key: str) -> Number:
-    """A known planet that is not detected has a limit in its place."""
-    if known(row.get(LIMITS.get(key, ""))):
-        return upper_limit(row[LIMITS[key]])
-    return interval_in(row, key) or to_digits(row[key], 6)
+def _limits(row: Cells) -> dict[str, float]:
+    """The upper ones that take the place of medians, for an orbit that is known but not detected."""
+    scales = {"k": ("k", 1.0), "msini_mjup": ("msini_mjup", 1.0), "mass_mjup": ("mass_mearth", EARTHS_A_JUPITER)}
+    return {key: row[LIMITS[name]] / scale for key, (name, scale) in scales.items() if known(row.get(LIMITS[name]))}
+
+
+def _conditions(row: Cells, values: Cells) -> Iterator[str]:
+    """A sentence for each thing that these `values` of the `row` rest on."""
+    if limits := values["limits"].split():
+        yield f"Not {'detected' if 'k' in limits else 'seen in the positions'}, so it has 95% limits."
+    for condition, keys in stated_conditions(row).items():
+        names = [each.heading.partition(" (")[0] for each in ORBIT_COLUMNS if each.key in keys and each.key in values]
+        if names or not keys:
+            yield f"{' and '.join(names) or 'All values'}: {condition.brief}."

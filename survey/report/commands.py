@@ -1,5 +1,6 @@
 """Commands that a page offers for copying, quoted for a POSIX shell."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,12 @@ class Command(NamedTuple):
         """`words` follow the program's name."""
         return cls(purpose, " ".join(["rvemu", *(quoted(str(word)) for word in words)]))
 
+    @classmethod
+    def on_run(cls, effect: str, verb: str, folder: Path, *options: object) -> "Command":
+        """The `folder` goes by its name alone, so that a published page gives away no path of its author's."""
+        purpose = f"Run this in the folder that holds {folder.name}/. It {effect}:"
+        return cls.of(purpose, verb, f"./{folder.name}", *options)
+
 
 def quoted(word: str) -> str:
     """A control character is spelt out, since a page would change it and a terminal might obey it."""
@@ -30,11 +37,11 @@ def quoted(word: str) -> str:
 
 
 def survey_commands(folder: Path) -> dict[str, Command]:
-    injecting = "This injects planets into each star's velocities. A report written afterwards shows the result:"
-    saving = "This saves the survey's figures as PNG and PDF files:"
+    injecting = "injects planets into each star's velocities. A report written afterwards shows the result"
+    saving = "saves the survey's figures as PNG and PDF files"
     return {
-        "completeness": Command.of(injecting, "completeness", folder),
-        "figures": Command.of(saving, "report", folder, "--pdf", "--pages", 0),
+        "completeness": Command.on_run(injecting, "completeness", folder),
+        "figures": Command.on_run(saving, "report", folder, "--pdf", "--pages", 0),
     }
 
 
@@ -46,25 +53,25 @@ class Commands:
     name: str
 
     def figures(self) -> Command:
-        purpose = "This saves the star's figures, with corner plots and traces, as PNG and PDF files:"
-        return Command.of(purpose, "report", self.folder, *self._named("--star"), "--pdf")
+        effect = "saves the star's figures, with corner plots and traces, as PNG and PDF files"
+        return Command.on_run(effect, "report", self.folder, *self._named("--star"), "--pdf")
 
     def plan(self, dated: bool) -> Command:
         """Unless its times are `dated`, the reader must say from when they count."""
-        purpose = "This ranks the coming nights by what a new velocity would tell"
-        purpose += ":" if dated else ". Put the Julian date from which the star's times count in place of JD:"
+        effect = "ranks the coming nights by what a new velocity would tell"
+        effect += ". Put the Julian date from which the star's times count in place of JD" * (not dated)
         options = "--nights", 90, *("--time-zero", "JD") * (not dated)
-        return Command.of(purpose, "plan", self.folder, *self._named("--star"), *options)
+        return Command.on_run(effect, "plan", self.folder, *self._named("--star"), *options)
 
     def refit(self, *options: object) -> Command:
-        purpose = "This fits the star's stored data again, into a new folder, and changes only what it names:"
-        out = f"{self._out}-{str(options[0]).removeprefix('--')}"
-        return Command.of(purpose, "fit", self.folder, *self._named("--name"), *options, "--out", out)
+        effect = "fits the star's stored data again, and changes only what it names"
+        out = "-".join([self._out, *re.findall(r"[\w.]+", " ".join(map(str, options)))])
+        return Command.on_run(effect, "fit", self.folder, *self._named("--name"), *options, "--out", out)
 
     def evidence(self, counts: str) -> Command:
-        purpose = "This compares numbers of planets by nested sampling, on the star's stored data:"
+        effect = "compares numbers of planets by nested sampling, on the star's stored data"
         options = "--planets", counts, "--out", f"{self._out}-evidence"
-        return Command.of(purpose, "evidence", self.folder, *self._named("--name"), *options)
+        return Command.on_run(effect, "evidence", self.folder, *self._named("--name"), *options)
 
     def reread(self, *options: object) -> Command:
         return Command.of(_FILE, "fit", "FILE", *options, "--out", self._out)

@@ -21,13 +21,18 @@ def figure_text(value: Any, spec: str = ".4g") -> str:
     return (f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text).replace("-", "−")
 
 
+def percent(share: float) -> str:
+    """Never rounded to a certainty."""
+    return "under 0.1%" if share < 0.001 else "over 99.9%" if share > 0.999 else f"{share:.1%}"
+
+
 @cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader("survey.report")
     templates = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
-    templates.filters["figure"] = figure_text
+    templates.filters |= {"figure": figure_text, "percent": percent}
     templates.globals["link"] = star_link
     return templates
 

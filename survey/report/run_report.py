@@ -85,7 +85,7 @@ def _of_one_star(report: ReportFolder, run: Run, figures: bool, pdf: bool) -> Pa
 def _of_survey(report: ReportFolder, run: Run, overview: Overview, progress: Progress | None) -> Path:
     folder, completeness = run.folder.resolve(), ShownCompleteness(run)
     # Any change of the results discards the whole report, so they need not be among these.
-    data = DataFolder(report, version("rvemu"), str(folder), completeness.files)
+    data = DataFolder(report, version("rvemu"), folder.name, completeness.files)
     write_star_pages(data, run, overview, completeness, progress)
     write_star_frame(report, data, run, {name: page for name in run if (page := _gallery(name)) in report})
     files = [*_catalogues(run, overview), *(File(*item) for item in write_survey_tables(report, run).items())]

@@ -10,6 +10,7 @@ from fit import Settings, StarFit
 from fit.summary.kinds import found_kinds, kinds_in_words, orbit_heading, orbit_kinds
 from survey.parameters import parameter_sections
 from survey.parameters.entries import Section
+from survey.parameters.numbers import probability
 from survey.publication import latex_table
 from survey.report.advice import flags_of
 from survey.report.catalogue import orbit_table
@@ -136,7 +137,10 @@ def _opening(fit: StarFit) -> Iterator[str]:
     else:
         span = f" over {summary['baseline']:,.1f} days" if known(summary.get("baseline")) else ""
         yield f"{found or 'No secure planet'} in {counted(summary['n_obs'], 'epoch')}{span}."
+    for number, row in enumerate(fit.tables.get("planets", []), 1):
+        if known(row.get("k_limit")):
+            yield f"{orbit_heading(kinds, number)} is one that you described, and these data do not detect it."
     if light:
         yield VELOCITIES_ALONE
     if not kinds and known(summary.get("p_companion")):
-        yield f"The probability of a companion is {summary['p_companion']:.3g}."
+        yield f"The probability of a companion is {probability(summary['p_companion']).text}."

@@ -92,7 +92,7 @@ def write_survey_page(report: ReportFolder, data: DataFolder, overview: Overview
     tables = {}
     for name, columns, rows in (("stars", STAR_COLUMNS, overview.stars), ("planets", ORBIT_COLUMNS, overview.orbits)):
         shown = shown_columns(columns, rows)
-        plotted = {key for plot in plots if plot.table == name for key in (*plot.keys, "unit")}
+        plotted = {key for plot in plots if plot.table == name for key in (*plot.keys, "unit", "limits")}
         _write_table(data, name, shown, rows, plotted)
         tables[name] = {"columns": [column._asdict() for column in shown], "count": len(rows)}
     flags, failed = overview.tally("flags"), overview.stars[len(overview.stars) - overview.statuses["failed"] :]
@@ -104,6 +104,7 @@ def write_survey_page(report: ReportFolder, data: DataFolder, overview: Overview
         extras=extras,
         overview=overview,
         found=kinds_in_words(overview.kinds.elements(), sought),
+        undetected=sum("k" in row.values["limits"].split() for row in overview.orbits),
         models=overview.tally("model"),
         failed=[row.values for row in failed[:_FAILURES_NAMED]],
         flags=[(flag, flags[flag.code], ADVICE[flag]) for flag in Flag if flags[flag.code]],

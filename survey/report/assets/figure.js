@@ -96,8 +96,13 @@ class Figure {
       };
       return button;
     });
-    const ringed = datasets.some(({ points }) => points?.rows.discounted?.length);
-    this.legend.replaceChildren(...buttons, ...(ringed ? [make("span", {}, "◯ discounted as an outlier")] : []));
+    const remarks = [
+      datasets.some(({ points }) => points?.rows.discounted?.length) && "◯ discounted as an outlier",
+      datasets.some(({ points }) => points?.faint?.length) && "pale points do not set the scale",
+    ];
+    const focused = [...this.legend.children].indexOf(document.activeElement);
+    this.legend.replaceChildren(...buttons, ...remarks.filter(Boolean).map((words) => make("span", {}, words)));
+    buttons[focused]?.focus({ preventScroll: true });
   }
 
   destroy() {

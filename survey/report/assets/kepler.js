@@ -2,6 +2,8 @@
 // The velocities of a star's draws at any times, so that a curve is as fine as the reader's zoom.
 
 const TURN = 2 * Math.PI;
+const BRIEF_PERIASTRON = 0.4; // the least eccentricity
+const ANGLES = 24; // in a cycle
 
 // Newton's method, from Danby's starting point.
 function eccentricAnomaly(mean, e) {
@@ -13,12 +15,35 @@ function eccentricAnomaly(mean, e) {
   return anomaly;
 }
 
+// The mean anomaly, in turns, at this true anomaly.
+function meanTurns(angle, e) {
+  const anomaly = 2 * Math.atan2(Math.sqrt(1 - e) * Math.sin(angle / 2), Math.sqrt(1 + e) * Math.cos(angle / 2));
+  return (anomaly - e * Math.sin(anomaly)) / TURN;
+}
+
+// The turns from periastron at the reference time.
+const turnsAtReference = ({ turns, e, omega }, draw) => turns[draw] + meanTurns(Math.PI / 2 - omega[draw], e[draw]);
+
+// Days between `first` and `last` at even steps of true anomaly, since even steps of time miss a brief periastron.
+function periastronDays(orbit, first, last) {
+  const e = median(orbit.e);
+  if (e < BRIEF_PERIASTRON) return [];
+  const usual = median(orbit.frequency);
+  const offsets = orbit.frequency.map((frequency) => Math.abs(frequency - usual));
+  const draw = offsets.indexOf(Math.min(...offsets));
+  const [start, frequency] = [turnsAtReference(orbit, draw), orbit.frequency[draw]];
+  const steps = Array.from({ length: ANGLES }, (_, n) => meanTurns(TURN * (n / ANGLES - 0.5), e));
+  const days = [];
+  for (let cycle = Math.round(start + frequency * first); cycle <= Math.round(start + frequency * last); cycle++) {
+    days.push(...steps.map((turns) => (cycle + turns - start) / frequency));
+  }
+  return days.filter((day) => first < day && day < last);
+}
+
 // Adds one draw of an orbit to `velocities`, at `days` from the reference time.
 function addOrbit(velocities, days, orbit, draw) {
   const [frequency, e, omega, k] = [orbit.frequency[draw], orbit.e[draw], orbit.omega[draw], orbit.k[draw]];
-  const half = (Math.PI / 2 - omega) / 2;
-  const conjunction = 2 * Math.atan2(Math.sqrt(1 - e) * Math.sin(half), Math.sqrt(1 + e) * Math.cos(half));
-  const start = orbit.turns[draw] + (conjunction - e * Math.sin(conjunction)) / TURN;
+  const start = turnsAtReference(orbit, draw);
   const [along, across] = [k * Math.cos(omega), k * Math.sin(omega) * Math.sqrt(1 - e * e)];
   days.forEach((day, n) => {
     const turns = start + frequency * day;

@@ -79,13 +79,15 @@ function lineDatasets(layer) {
 }
 
 function curveDatasets({ reference, orbits, polynomial, fold, label, dashed, apart }, [start, end], width) {
-  const span = (end - start) * (fold?.period ?? 1);
-  const cyclesOf = (orbit) => span * median(orbit.frequency);
+  const [origin, unit] = fold ? [fold.epoch - reference, fold.period] : [-reference, 1];
+  const [first, last] = [origin + start * unit, origin + end * unit]; // days from the reference time
+  const cyclesOf = (orbit) => (last - first) * median(orbit.frequency);
   const fast = apart ? [] : orbits.filter((orbit) => cyclesOf(orbit) > width / PIXELS_A_CYCLE);
   const slow = orbits.filter((orbit) => !fast.includes(orbit));
   const count = slow.length ? Math.round(Math.min(Math.max(24 * Math.max(...slow.map(cyclesOf)), 600), 2400)) : 60;
-  const x = Float64Array.from({ length: count }, (_, n) => start + ((end - start) * n) / (count - 1));
-  const days = x.map((place) => (fold ? fold.epoch - reference + place * fold.period : place - reference));
+  const even = Array.from({ length: count }, (_, n) => first + ((last - first) * n) / (count - 1));
+  const days = Float64Array.from(even.concat(...slow.map((orbit) => periastronDays(orbit, first, last)))).sort();
+  const x = days.map((day) => (day - origin) / unit);
   const curves = drawnVelocities(days, slow, polynomial, (polynomial[0] ?? orbits[0].k).length);
   if (apart) return curves.map((curve) => line(x, curve, `${SKY}b0`, { label, key: lineKey(SKY), borderWidth: 0.8 }));
 

@@ -38,7 +38,9 @@ class SurveyPage {
       this.change({ page: this.page + Number(turn) }).then(() => byId("count").scrollIntoView({ block: "nearest" }));
     if (anchor) {
       event.preventDefault(); // it would take the filters out of the address
-      byId(anchor.hash.slice(1)).scrollIntoView();
+      const target = Object.assign(byId(anchor.hash.slice(1)), { tabIndex: -1 });
+      target.focus({ preventScroll: true }); // so that the Tab key goes on from there
+      target.scrollIntoView();
     }
   }
 

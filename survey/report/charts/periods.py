@@ -45,6 +45,7 @@ def periodogram(fit: StarFit, model: LeadingMode) -> Chart | None:
         "The share of the variance that a sine explains: the highest in each small range of period. "
         "It is a guide to the eye, since the fit searches over Keplerian shapes and weighs correlated noise."
     )
+    caption += " Any such noise is taken out of the residuals, which lowers their power." * bool(model.planets)
     return Chart("Periodogram", caption, Axis("Period", "d", log=True, limits=periods), panels) if panels else None
 
 
@@ -75,7 +76,7 @@ def k_limits(fit: StarFit, completeness: Sequence[dict[str, Any]]) -> Chart | No
     tables: dict[str, list[dict[str, Any]]] = fit.tables
     draws, planets, layers = thinned(flat_draws(fit), _DRAWS), tables.get("planets", []), list[spec.Layer]()
     which = "A further body" if planets else "A planet"
-    caption = f"{which} on a circular orbit in the shaded region would have shown in the residuals."
+    caption = f"{which} on a circular orbit in the shaded region is ruled out at 95%."
     if limits := tables.get("limits"):
         x = _logs([row[end] for row in limits for end in ("period_lo", "period_hi")])
         y = _logs(np.repeat(np.array([row["k_limit"] for row in limits], float), 2))
@@ -95,7 +96,7 @@ def k_limits(fit: StarFit, completeness: Sequence[dict[str, Any]]) -> Chart | No
         return None
     listed = (("candidates", Group("other signals", spec.GREY, 2, True)), ("planets", Group("orbits", spec.VERMILION)))
     for table, group in listed:
-        if rows := [row for row in tables.get(table, []) if row.get("k")]:
+        if rows := [row for row in tables.get(table, []) if row.get("k") and not row.get("k_limit")]:
             x, y = (Numbers(np.array([row[name] for row in rows]), 1e-6, log=True) for name in ("period", "k"))
             layers.append(Points(Rows([group]), y, x, size=5))
     panel = Panel(Axis("K", velocity_unit(fit.summary["rv_unit"]), log=True), layers)

@@ -21,7 +21,7 @@ from survey.summaries import velocity_unit
 DRAWS = 128
 BAND = "median, 68% and 95%"
 _RIVALS, _RIVAL_CYCLES = 12, 30
-_NOISE_TIMES = 1200
+_NOISE_TIMES, _NOISE_REACH = 1200, 8  # the most steps in all, and to either side of an epoch
 _PHASE_BINS, _FEWEST_TO_BIN = 12, 60
 
 
@@ -117,7 +117,9 @@ class VelocityCharts:
         panels = [Panel(Axis("Velocity", seen.unit), layers), *noise, seen.residuals(model.residual)]
         caption = "Offsets, steps and activity terms are subtracted. Pale bars add the jitter to the stated errors."
         caption += " The curve is of the leading period mode alone." * bool(model.planets)
-        caption += " The correlated noise is left out of that curve, and is taken out of the residuals." * bool(noise)
+        if noise or (self.fit.summary.get("noise") == "nightly" and not model.is_hypothetical):
+            caption += " The correlated noise is left out of the curve, and is taken out of the residuals."
+        caption += " It is drawn near the data, with its 68% band." * bool(noise)
         indicators = list(indicator_panels(self.fit, seen.rows))
         title = "Velocities" + " and activity indicators" * bool(indicators)
         return Chart(title, caption, spec.time_axis(model.data.time), panels + indicators)
@@ -149,21 +151,20 @@ class VelocityCharts:
             yield Guides([middle], f"step in {step['instrument']}", spec.GREEN, dashed=True)
 
     def _noise(self) -> Iterator[Panel]:
-        """Where it lasts beyond a night. It is drawn near the data, since it soon fades."""
+        """Where it lasts beyond a night. The line has a gap wherever its times are too far apart to follow it."""
         model, scales = self.model, {"short_timescale": 1, "rotation_period": 1 / 6, "gp_period": 1 / 6}
         steps = [share * np.median(model.draws[name]) for name, share in scales.items() if name in model.draws]
         if not steps or model.is_hypothetical:
             return
         time, step = model.data.time, min(steps) / 2
-        while len(cells := np.unique(np.rint(time / step)[:, None] + np.arange(-5, 6))) > _NOISE_TIMES:
-            step *= 1.5
-        grid, places = np.unique(np.concatenate([time, step * cells]), return_inverse=True)
+        grid, places = np.unique(np.concatenate([time, _times_near(time, step)]), return_inverse=True)
         noise = model.correlated_noise(grid)
-        x, mean, sd = spec.times(grid), noise.mean(axis=0), noise.std(axis=0)
-        low, middle, high = (Numbers.of(mean + sign * sd, 300) for sign in (-1, 0, 1))
+        mean, sd, gaps = noise.mean(axis=0), noise.std(axis=0), np.flatnonzero(np.diff(grid) > 1.5 * step) + 1
+        x = spec.times(np.insert(grid, gaps, grid[gaps]))
+        low, middle, high = (Numbers.of(np.insert(mean + sign * sd, gaps, np.nan), 300) for sign in (-1, 0, 1))
         layers: list[spec.Layer] = [Band(x, low, high, spec.PINK), Line(x, middle, "correlated noise", spec.PINK)]
         layers.append(self._seen.points(model.residual + mean[places[: len(time)]]))
-        yield Panel(Axis("Less the orbits and any trend", self._seen.unit), layers, 10)
+        yield Panel(Axis("Velocity less the curve", self._seen.unit), layers, 10)
 
     def fold(self, planet: int) -> Chart:
         """`planet` counts from 0."""
@@ -181,15 +182,22 @@ class VelocityCharts:
         kept = is_telling(model.scatter, model.is_outlier)
         if kept.sum() >= _FEWEST_TO_BIN and row["k"] < 3 * np.median(model.scatter[kept]) and kinds[planet] != BINARY:
             layers.append(_binned(((time[kept] - fold.epoch) / period + 0.5) % 1, alone[kept], model.scatter[kept]))
-        caption = "At the median period, with the rest of the model subtracted."
+        caption = "At the median period, with the rest of the model subtracted, including any correlated noise."
         title = f"Velocities folded on {orbit_name(kinds, planet + 1)}"
         x = Axis("Phase from conjunction", limits=(-0.5, 0.5))
         return Chart(title, caption, x, [Panel(Axis("Velocity", self._seen.unit), layers, 15)])
+
+
+def _times_near(time: np.ndarray, step: float) -> np.ndarray:
+    """Multiples of `step`. If there are too many, those that are nearest to an epoch."""
+    outwards = np.array(sorted(range(-_NOISE_REACH, _NOISE_REACH + 1), key=abs))
+    cells, first = np.unique(outwards[:, None] + np.rint(time / step), return_index=True)
+    return step * cells[np.argsort(first)[:_NOISE_TIMES]]
 
 
 def _binned(turns: np.ndarray, values: np.ndarray, scatter: np.ndarray) -> Points:
     cell, weights = (turns * _PHASE_BINS).astype(int), scatter**-2.0
     total = np.bincount(cell, weights)
     x, y = (np.bincount(cell, weights * each)[total > 0] / total[total > 0] for each in (turns - 0.5, values))
-    rows = Rows([Group("weighted means", spec.INK, hollow=True)])
+    rows = Rows([Group("weighted means", spec.INK, 1, hollow=True)])  # a ring would mean an outlier
     return Points(rows, Numbers.of(y), Numbers.of(x), Numbers.of(total[total > 0] ** -0.5), size=4.5)

@@ -40,7 +40,7 @@ def _of_velocities(fit: StarFit) -> Iterator[Plot]:
     caption = "A guide to the eye: the fit searches over Keplerian shapes, and can find what a sine misses."
     yield Plot("periodogram", "Periodogram", caption, partial(plots.periodogram, fit))
     which = "A further body" if planets else "A planet"
-    caption = f"{which} on a circular orbit in the shaded region would have shown in the residuals."
+    caption = f"{which} on a circular orbit in the shaded region is ruled out at 95%."
     yield Plot("k-limits", "Limits on K", caption, partial(plots.k_limits, fit))
 
 

@@ -38,14 +38,29 @@ def test_every_flag_has_a_limit_advice_and_a_command_that_rvemu_takes(by_hand, e
     for fit in (by_hand(), by_hand(()), eclipsing(), astrometric(), unsolved):
         for flag in Flag:
             add_flag(fit, flag, "a reason")
-        flags = flags_of(fit, Settings(), Commands(Path("/my runs/a"), "-HD 1"))
+        flags = flags_of(fit, Settings(), Commands(Path("/my runs/-a"), "-HD 1"))
         assert [each.code for each in flags] == [flag.code for flag in Flag]
         for each in flags:
             arguments = parsed(each.command)
+            assert "my runs" not in "".join(each.command)
             assert each.limit.endswith(".") and each.action.endswith(".")
             assert "FILE" in each.command.line or "-HD 1" in (getattr(arguments, "star", None) or [arguments.name])
             if hasattr(arguments, "seed") and not arguments.config:
                 settings_from(arguments)  # refuses a value that is out of range
+
+
+def test_a_command_suits_the_fit_and_has_a_folder_of_its_own(by_hand):
+    def advised(flag, reason="a reason", **settings):
+        fit = by_hand()
+        fit.tables["candidates"] = [{"period": 3.0, "reason": "not secure"}, {"period": 100.0, "reason": "an alias"}]
+        add_flag(fit, flag, reason)
+        return parsed(flags_of(fit, Settings(**settings), Commands(Path("run"), "a"))[0].command)
+
+    assert [advised(Flag.NOT_CONVERGED, sampler=each).sampler for each in ("hmc", "vi")] == [None, "hmc"]
+    declared = advised(Flag.DECLARED_PERIOD, "the signal at 100 d may be a planet, but is an alias")
+    assert [tuple(each) for each in declared.not_planet] == [(97, 103)]
+    assert advised(Flag.PRIOR_EDGE, max_period=38).max_period == 380  # the orbit's period, and no candidate's
+    assert advised(Flag.POSSIBLE_PLANET).out != advised(Flag.RESONANT_PAIR).out
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

@@ -15,9 +15,12 @@ from playwright.sync_api import expect, sync_playwright
 from fit import Observations, Settings, StarFit, StarModel
 from fit.completeness.injections import INJECTION, UNSEARCHED
 from fit.summary.flags import Flag, add_flag
+from fit.summary.masses import EARTHS_A_JUPITER
 from fit.summary.rows import Estimate
 from survey import open_run, write_report
 from survey.occurrence.stars import stars_of
+from survey.report.charts.spec import Curves
+from survey.report.charts.velocities import orbit_of
 from survey.report.packing import Numbers, pack
 from survey.report.site import DataFolder, star_link, write_assets
 from survey.report.survey_page import Extras, Overview, write_survey_page
@@ -105,6 +108,8 @@ def fits(by_hand, eclipsing, astrometric):
     add_flag(fits[1], Flag.COMPETING_PERIOD, REASON, 0)
     add_flag(fits[2], Flag.NOT_CONVERGED, "R-hat is 1.2", 0)
     fits[2].tables["planets"][0]["msini_mjup"] = None
+    noisy.tables["planets"][0] |= {"mass_mjup": 0.4, "conditional": "masses: if the companion is dark"}
+    fits[1].tables["planets"][0] |= {"k_limit": 90.0, "mass_mjup": 0.1, "mass_limit_mearth": 2 * EARTHS_A_JUPITER}
     fits += [
         by_hand((), "empty"),
         StarFit.failed("broken", "it is <too> odd", noisy.observations),
@@ -197,6 +202,17 @@ class TestStar:
         plot.get_by_text("Reset the zoom").click()
         assert limits(top, "x") == whole
 
+    def test_every_brief_periastron_is_drawn(self, page, report):
+        k, e, period, ones = 100.0, 0.93, 111.4, np.ones(3)
+        elements = (each * ones for each in (period, 5.0, e, 0.0, k))
+        visit(page, report, "broken")
+        draw = (
+            "async (text) => LAYERS.Curves(await unpack(text), [0, 3000], 1200).at(-1).data.map(({ x, y }) => [x, y])"
+        )
+        time, curve = np.array(page.evaluate(draw, pack(Curves(0.0, [orbit_of("b", 0.0, *elements)], [])))).T
+        peaks = [curve[time // period == cycle].max() for cycle in range(26)]
+        np.testing.assert_allclose(peaks, k * (1 + e), rtol=0.01)
+
     def test_a_noisy_instrument_does_not_flatten_a_fold_and_can_still_be_seen(self, page, report):
         visit(page, report, "noisy")
         fold = figure(page, "folded on")
@@ -215,7 +231,8 @@ class TestStar:
         page.click(".flag .copy")
         expect(page.locator(".flag .copy")).to_have_text("Copied")
         copied = shlex.split(page.evaluate("navigator.clipboard.readText()"))
-        assert copied[:6] == ["rvemu", "fit", str(report.parent), "--name", "HD-2", "--draws"]
+        assert copied[:6] == ["rvemu", "fit", "./my run", "--name", "HD-2", "--draws"]
+        assert str(report.parents[1]) not in page.inner_text("body")
         page.get_by_text("Next to review (2 of 2)").first.click()
         expect(page.locator("h1")).to_have_text("doubtful")
         expect(figure(page, re.compile("^Velocities$"))).to_contain_text("orbits of other periods")
@@ -225,7 +242,9 @@ class TestStar:
         plot = figure(page, "activity indicators")
         _, noise, residuals, indicator = plot.locator("canvas").all()
         time, spots = drawn(noise, "correlated noise")
-        np.testing.assert_allclose(spots, 5 * np.sin(time / 4), atol=1.2)
+        between = np.arange(time[0], time[-1], 0.5)  # a line must not bridge a gap in its times
+        errors = np.interp(between, time, spots) - 5 * np.sin(between / 4)
+        assert np.nanmax(np.abs(errors)) < 1.2 and np.isfinite(errors).mean() > 0.8
         assert np.abs(drawn(residuals)[1]).max() < 0.8
         time, values = drawn(indicator)
         assert np.ptp(values - np.sin(time / 4)) < 0.01
@@ -347,6 +366,25 @@ class TestSurvey:
         expect(plot.locator(".tooltip")).to_contain_text("GJ_876: planet 3")
         canvas.click(position=canvas.evaluate(PIXEL, [700, 20 / 3]))
         expect(page.locator("h1")).to_have_text("GJ_876")
+
+    def test_limits_and_conditions_are_not_shown_as_plain_measurements(self, page, report):
+        visit(page, report)
+        expect(page.locator(".lead")).to_contain_text("includes 1 that you described and the data do not detect")
+        limit = drawn(figure(page, "Period and K").locator("canvas"), "upper limit")
+        np.testing.assert_allclose(limit.T, [[37, 90]], rtol=1e-3)
+        page.click("[data-table=planets]")
+        rows = page.locator("#rows tbody")
+        cells = rows.filter(has_text="doubtful").locator("td", has_text=re.compile("<|Not detected"))
+        expect(cells).to_have_text(["< 90", "< 2", re.compile("95% limits")])
+        expect(rows.filter(has_text="noisy")).to_contain_text("Mass and a: if the companion is dark.")
+
+    def test_the_keyboard_keeps_its_place(self, page, report):
+        visit(page, report)
+        page.locator(".legend button").first.press("Enter")
+        expect(page.locator(".legend [aria-pressed=false]")).to_be_focused()
+        page.get_by_text("CSV and LaTeX files").press("Enter")
+        page.keyboard.press("Tab")
+        expect(page.locator(".files a").first).to_be_focused()
 
     def test_the_csv_files_are_linked(self, page, report):
         visit(page, report)
