@@ -44,6 +44,6 @@ class ShownCompleteness:
                 lines = []
                 for level in (0.5, 0.9):
                     reached = Numbers.of(np.exp([np.interp(level, each, k, np.nan, np.nan) for each in grid]), log=True)
-                    lines.append(spec.Line(period, reached, f"{level:.0%} complete", dashed=level > 0.5))
+                    lines.append(spec.Line(period, reached, f"{level:.0%} complete", dashed=level > 0.5, readable=True))
                 return lines
         return []

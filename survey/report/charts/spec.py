@@ -77,7 +77,7 @@ class Line:
     colour: int = INK
     dashed: bool = False
     thin: bool = False
-    readable: bool = False  # whether the pointer shows its values
+    readable: bool = False  # whether the pointer shows its values, and the axes hold all of it
     shaded_above: bool = False
 
 
