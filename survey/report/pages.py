@@ -8,7 +8,11 @@ from typing import Any
 
 import jinja2
 
+from fit import InputError
 from survey.report.site import star_link
+
+# What one odd star may raise, which must not cost a survey its report.
+ODDITIES = (InputError, ValueError, ArithmeticError, LookupError, TypeError)
 
 
 def figure_text(value: Any, spec: str = ".4g") -> str:

@@ -14,11 +14,11 @@ from survey.parameters.numbers import probability
 from survey.publication import latex_table
 from survey.report.advice import flags_of
 from survey.report.catalogue import orbit_table
-from survey.report.charts.selection import ODDITIES, StarCharts, star_charts
+from survey.report.charts.selection import StarCharts, star_charts
 from survey.report.commands import Commands
 from survey.report.masses import mass_advice
 from survey.report.models_tried import models_tried
-from survey.report.pages import render
+from survey.report.pages import ODDITIES, render
 from survey.summaries import (
     VELOCITIES_ALONE,
     data_in_words,
@@ -138,7 +138,7 @@ def _opening(fit: StarFit) -> Iterator[str]:
         span = f" over {summary['baseline']:,.1f} days" if known(summary.get("baseline")) else ""
         yield f"{found or 'No secure planet'} in {counted(summary['n_obs'], 'epoch')}{span}."
     for number, row in enumerate(fit.tables.get("planets", []), 1):
-        if known(row.get("k_limit")):
+        if row.get("k_limit"):
             yield f"{orbit_heading(kinds, number)} is one that you described, and these data do not detect it."
     if light:
         yield VELOCITIES_ALONE

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fit import InputError, RelativeAstrometry, StarFit
+from fit import RelativeAstrometry, StarFit
 from survey.plots.sky_draws import seen_orbits
 from survey.report.charts import periods, velocities
 from survey.report.charts.draws import draws_chart
@@ -15,9 +15,7 @@ from survey.report.charts.gaia import GaiaCharts, transits_as_read
 from survey.report.charts.imaged import ImagedCharts
 from survey.report.charts.light import LightCharts
 from survey.report.charts.spec import Chart, DrawsChart
-
-# What one odd star may raise, which must not cost a survey its report.
-ODDITIES = (InputError, ValueError, ArithmeticError, LookupError, TypeError)
+from survey.report.pages import ODDITIES
 
 logger = logging.getLogger(__name__)
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from fit import InputError
 from survey.plots.lettering import fit_text
-from survey.report.pages import whole_page
+from survey.report.pages import ODDITIES, whole_page
 from survey.store.report_folder import PAGE, ReportFolder
 
 _SAVING: dict[str, dict] = {"png": {"dpi": "figure", "pil_kwargs": {"compress_level": 2}}, "pdf": {"dpi": 300}}
@@ -51,7 +50,7 @@ def _render(plot: Plot, kinds: tuple[str, ...]) -> tuple[dict[str, bytes], str |
                 figure.set_layout_engine(None)
             for kind, image in images.items():
                 figure.savefig(image, format=kind, **_SAVING[kind])
-    except (InputError, ValueError, ArithmeticError) as error:  # one odd star must not cost a survey its report
+    except ODDITIES as error:
         logger.warning("could not draw %s: %s", plot.name, error)
         return {}, str(error)
     return {kind: image.getvalue() for kind, image in images.items()}, None

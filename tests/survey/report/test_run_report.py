@@ -13,10 +13,11 @@ from fit import InputError, Settings, StarFit
 from fit.summary.flags import Flag, add_flag
 from survey import RunError, write_report
 from survey.cli import execute
+from survey.report.figures.gallery import Plot, write_gallery
 from survey.report.star_page import Surroundings, star_page
 from survey.running.jobs import Recipe
 from survey.store.lock import locked
-from survey.store.report_folder import LEDGER, PAGE, star_folder
+from survey.store.report_folder import LEDGER, PAGE, ReportFolder, star_folder
 
 AWKWARD = ["../x", "a/b", "a\\b", "α Cen", "β Cen", "HD 1", "hd 1", "CON", "..", "</script><b>", "x" * 300]
 
@@ -90,6 +91,8 @@ def test_an_odd_star_costs_only_its_own_plots_or_page(by_hand, stored, tmp_path,
     assert page["charts"][0].caption == "The data as they were read."
     assert write_report(stored(tmp_path / "run", [damaged, by_hand()])).is_file()
     assert "could not write the page of damaged" in caplog.text
+    failing = Plot("odd", "Odd", "", lambda: damaged.summary["n_planets"])
+    assert "could not be drawn" in write_gallery(ReportFolder(tmp_path), "gallery.html", [failing]).read_text("utf-8")
 
 
 def test_the_bundled_libraries_are_as_recorded_and_have_their_licences():
