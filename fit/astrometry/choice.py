@@ -52,15 +52,14 @@ class Choice:
 
     def best(self, planets: int) -> ModelKey:
         """Of those with so many `planets`. An acceleration needs the same odds as an orbit."""
-        logs = self._logs()
-        if (
-            not planets and ModelKey(0, False) in logs
-        ):  # an orbit that is not secure may still show that the star curves
-            curved = [log for key, log in logs.items() if key.trend or (key.planets and self.is_arc(key))]
-            moves = np.logaddexp.reduce([-np.inf, *curved]) - logs[ModelKey(0, False)] > math.log(DETECTION_ODDS)
-            return ModelKey(0, bool(moves and logs.get(ModelKey(0, True), -np.inf) > logs[ModelKey(0, False)]))
-        keys = [key for key in logs if key.planets == planets]
-        return max(keys, key=lambda key: logs[key] - key.trend * math.log(DETECTION_ODDS))
+        logs, single, accelerating = self._logs(), ModelKey(0, False), ModelKey(0, True)
+        if planets or single not in logs:
+            keys = [key for key in logs if key.planets == planets]
+            return max(keys, key=lambda key: logs[key] - key.trend * math.log(DETECTION_ODDS))
+        # An arc that is not secure as an orbit still shows that the path curves.
+        curved = [log for key, log in logs.items() if key.trend or (key.planets and self.is_arc(key))]
+        curves = np.logaddexp.reduce([-np.inf, *curved]) - logs[single] > math.log(DETECTION_ODDS)
+        return accelerating if curves and logs.get(accelerating, -np.inf) > logs[single] else single
 
     @property
     def chosen(self) -> ModelKey:
@@ -89,7 +88,7 @@ def choose_for_gaia(star: SkyStar, fewest: int, most: int, rng: np.random.Genera
     rival = -np.inf if fewest else max(solution.evidence.log_z for solution in solutions.values())
     logger.info("seeking an orbit on the sky")
     further = None
-    for trend in trends:
+    for trend in trends:  # an orbit beside an acceleration is sought only if the plain search leaves a hint of one
         found = solutions[ModelKey(1, trend)] = with_orbit(star, trend, rival, rng)
         if found.evidence.log_z < rival - _NEARLY and (trend or len(trends) == 1 or _is_straight(solutions)):
             break
@@ -111,9 +110,8 @@ def _is_straight(solutions: Mapping[ModelKey, Solution]) -> bool:
 def _further_period(found: Solution) -> float | None:
     star, posterior = found.posterior.star, found.posterior
     grid, gain = periodogram(star, SkyScan(star, posterior.scatter, posterior.key.trend, less=found.signal()[0]))
-    return (
-        float(1 / grid[gain.argmax()]) if gain.max() > _FURTHER_SIGNAL + math.log1p(grid[-1] * star.baseline) else None
-    )
+    clear = gain.max() > _FURTHER_SIGNAL + math.log1p(grid[-1] * star.baseline)
+    return float(1 / grid[gain.argmax()]) if clear else None
 
 
 def _acceleration_left(found: Solution) -> float:

@@ -24,12 +24,15 @@ def draw_imaged(star: SkyStar, rng: np.random.Generator, aim: float = _IMAGED_ES
     Draws from the prior are worth about `aim` independent ones.
     """
     draws = _draw_imaged(star, aim, rng)
-    if star.settings.priors.astrometric_jitter is None and errors_are_rejected(
-        star, np.asarray(draws.checked()[0].residual)
-    ):
+    if trusts_errors(star) and errors_are_rejected(star, np.asarray(draws.checked()[0].residual)):
         star = with_jitter(star)
         draws = _draw_imaged(star, aim, rng)
     return star, draws
+
+
+def trusts_errors(star: SkyStar) -> bool:
+    """Whether the images of `star` have no jitter, and only by default."""
+    return star.priors.jitter.fixed and star.settings.priors.astrometric_jitter is None
 
 
 def errors_are_rejected(star: SkyStar, residual: np.ndarray) -> bool:

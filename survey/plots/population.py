@@ -15,6 +15,8 @@ _MOST_WITH_BARS = 300
 def period_amplitude(planets: pd.DataFrame) -> Figure:
     """K against period. Planets whose velocities have no stated unit get a panel of their own.
 
+    A known planet that is not detected is drawn at its upper limit.
+
     Args:
         planets: A run's `planets` table, or some of its rows.
     """
@@ -23,7 +25,10 @@ def period_amplitude(planets: pd.DataFrame) -> Figure:
         say(figure.subplots(), "No planet was found" if planets.empty else "No orbit has velocities")
     for number, unit in enumerate(units, 1):
         axes = figure.add_subplot(len(units), 1, number, yscale="log", ylabel=f"K ({velocity_unit(unit)})")
-        _against_period(axes, planets[planets["rv_unit"] == unit], "k")
+        own = planets[planets["rv_unit"] == unit]
+        if len(limits := own[own["k_limit"].notna()]):
+            axes.plot(limits["period"], limits["k_limit"], "v", color=INK, label=f"upper limits ({len(limits):,})")
+        _against_period(axes, own[own["k_limit"].isna()], "k")
         plain_log_ticks(axes.yaxis)
     return figure
 
@@ -116,7 +121,7 @@ def emulator_agreement(stars: pd.DataFrame) -> Figure:
 
 def _against_period(axes: Axes, planets: pd.DataFrame, column: str) -> None:
     flagged, few = planets["flags"].notna() & (planets["flags"] != ""), len(planets) <= _MOST_WITH_BARS
-    size = float(np.clip(120 / np.sqrt(len(planets)), 1.5, 6))
+    size = float(np.clip(120 / np.sqrt(max(len(planets), 1)), 1.5, 6))
     for label, rows, colour, marker in (("orbits", ~flagged, BLUE, "o"), ("flagged orbits", flagged, VERMILION, "^")):
         if rows.any():
             some = planets[rows]

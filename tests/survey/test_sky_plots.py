@@ -96,3 +96,9 @@ def test_a_survey_without_velocities(astrometric):
     masses = plots.period_mass(planets).axes[1].lines[0].get_ydata()
     np.testing.assert_allclose(masses, planets.mass_mjup)
     assert plots.period_amplitude(planets).axes[0].texts[0].get_text() == "No orbit has velocities"
+
+
+def test_a_planet_that_is_not_detected_is_drawn_at_its_limit():
+    ends = {f"{name}{end}": [1.0, 2.0] for name in ("period", "k") for end in ("", "_lo", "_hi")}
+    planets = pd.DataFrame(ends | {"k_limit": [None, 9.0], "rv_unit": "m/s", "flags": ""})
+    assert [list(line.get_ydata()) for line in plots.period_amplitude(planets).axes[0].lines] == [[9.0], [1.0]]

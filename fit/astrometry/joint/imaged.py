@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fit.astrometry.imaged import draw_imaged, errors_are_rejected, with_jitter
+from fit.astrometry.imaged import draw_imaged, errors_are_rejected, trusts_errors, with_jitter
 from fit.astrometry.joint.family import Joint, JointFamily, beside_positions
 from fit.astrometry.joint.following import FollowingVelocities
 from fit.astrometry.joint.starts import found_by_velocities, oriented
@@ -76,8 +76,7 @@ def infer_with_images(family: ModelFamily, star: SkyStar, rng: np.random.Generat
 
     joint = best(star)
     residual = np.asarray(joint.family.term.residual(joint.inference.draws.parameters))
-    trusted = star.priors.jitter.fixed and star.settings.priors.astrometric_jitter is None
-    return best(with_jitter(star)) if trusted and errors_are_rejected(star, residual) else joint
+    return best(with_jitter(star)) if trusts_errors(star) and errors_are_rejected(star, residual) else joint
 
 
 def _score(joint: Joint) -> float:
