@@ -1,7 +1,11 @@
 """The manual's examples work."""
 
 import ast
+import importlib
+import inspect
+import itertools
 import json
+import pkgutil
 import re
 import shlex
 import shutil
@@ -54,6 +58,30 @@ def test_every_flag_and_column_is_documented():
 def test_every_column_of_a_binary_is_documented():
     text = (ROOT / "docs" / "binaries.md").read_text(encoding="utf-8")
     assert [name for name in BinaryRow.columns() if f"`{name}`" not in text and name[-3:] not in ("_lo", "_hi")] == []
+
+
+def api_entries():
+    """The name and the arguments that begin each row of the reference."""
+    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    return re.findall(r"^\| `(\w+\.[\w.]+)(?:\((.*?)\))?` \|", text, flags=re.MULTILINE)
+
+
+def test_the_api_lists_each_public_name_once():
+    packages = ["emulate", "emulate.eclipse", "fit", "survey", "survey.plots"]
+    public = [f"{package}.{name}" for package in packages for name in importlib.import_module(package).__all__]
+    assert sorted(name for name, _ in api_entries()) == sorted(public)
+
+
+def test_the_api_gives_real_arguments_and_defaults():
+    for name, arguments in api_entries():
+        target = pkgutil.resolve_name(name)
+        shown = re.findall(r"(\w+)(?:=([^,]+))?", arguments)
+        parameters = inspect.signature(target).parameters if shown else {}
+        for argument, default in shown:
+            assert argument in parameters, name
+            assert not default or parameters[argument].default == ast.literal_eval(default), name
+        positional = list(itertools.takewhile(str.isidentifier, arguments.split(", ")))
+        assert positional == list(parameters)[: len(positional)], name
 
 
 def test_the_notebook(monkeypatch):
