@@ -36,11 +36,14 @@ def sky_offsets(fit: StarFit, time: ArrayLike, planet: int | None = None, draws:
     """(2, draw, time): the offsets east and north at each `time` of what the astrometry of `fit` measures.
 
     That is Gaia's photocentre from the centre of mass, or the imaged companion from its star. It is summed over the
-    orbits, unless one `planet` is picked, from 0. `draws` picks among the flattened draws; by default, all.
+    orbits, unless one `planet` is picked, from 1. `draws` picks among the flattened draws; by default, all.
     """
     values = _picked(fit, draws)
     total = np.zeros((2, len(values["parallax"]), np.size(time)))
-    for n in range(values["period"].shape[1]) if planet is None else [planet]:
+    count = values["period"].shape[1]
+    if planet is not None and not 1 <= planet <= count:
+        raise InputError(f"the fit's planets are 1 to {count}, not {planet}")
+    for n in range(count) if planet is None else [planet - 1]:
         seen = ~np.isnan(values["a0_mas"][:, n])
         if seen.any():
             total[:, seen] += sky_orbit(time, {name: values[name][seen, n] for name in ELEMENTS})

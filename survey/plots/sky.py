@@ -98,7 +98,7 @@ def _gaia(whole: Axes, part: Axes, fit: StarFit, planet: int | None) -> dict[str
     _frame(whole, np.hstack([path[:, 0], placed]), "The path" if "parallax" in curve else "The path, less the parallax")
 
     if planet is not None:
-        curves, places = _draw_orbits(part, fit, planet, keys), paths.sky_offsets(fit, time, planet, best)
+        curves, places = _draw_orbits(part, fit, planet, keys), paths.sky_offsets(fit, time, planet + 1, best)
         (keys["centre of mass"],) = part.plot(0, 0, "+", color=INK, markersize=9)
         title = f"{orbit_heading(orbit_kinds(fit.tables), planet + 1)}: the photocentre's orbit"
     else:

@@ -53,7 +53,9 @@ class GaiaCharts:
 
     def orbit(self, planet: int) -> Chart:
         orbits, ends = sky.whole_orbits(self.fit, planet)
-        transits, held = self._placed(paths.sky_offsets(self.fit, self._scans.transits.time, planet, self._best)[:, 0])
+        transits, held = self._placed(
+            paths.sky_offsets(self.fit, self._scans.transits.time, planet + 1, self._best)[:, 0]
+        )
         title = f"The photocentre's orbit for {orbit_name(orbit_kinds(self.fit.tables), planet + 1)}"
         layers: list[spec.Layer] = [*orbits, sky.centre("centre of mass"), *transits]
         return sky.on_the_sky(title, _PLACED, np.hstack([ends, held]), layers)

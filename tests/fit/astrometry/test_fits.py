@@ -68,7 +68,7 @@ def test_both_nodes_are_kept_and_fit_alike(binary, sky):
     for draw in other.argmax(), other.argmin():
         assert np.median(np.abs(scan_fit(binary, draw).residual)) < 0.06
     time = sky.epoch + np.arange(5) * 50
-    assert sky_offsets(binary, time).mean(axis=1) == pytest.approx(np.array(sky.place(time, *ORBIT)), abs=0.08)
+    assert sky_offsets(binary, time, 1).mean(axis=1) == pytest.approx(np.array(sky.place(time, *ORBIT)), abs=0.08)
 
 
 def test_the_kernel_and_its_gradient_are_the_exact_models(sky):
