@@ -120,7 +120,7 @@ def reliability(claimed: np.ndarray, eccentric: np.ndarray, ranks: np.ndarray, p
 
 def check_noise(args: argparse.Namespace) -> bool:
     read = (star.observations for star in read_survey(args.cadences))
-    cadences = [data for data in read if data and not data.photometry]
+    cadences = [data for data in read if data and len(data) and not data.photometry]
     if not cadences:
         sys.exit(f"no star in {args.cadences} can be read")
     jitter = Prior.of("loguniform", low=0.5, high=10)

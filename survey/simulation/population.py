@@ -172,5 +172,7 @@ class Population:
                 raise InputError(f"the prior on {name} reaches below zero")
         if self.e.high > 1:
             raise InputError("the prior on e reaches above 1")
+        if not all(map(len, self.cadences)):
+            raise InputError("one of the cadences has no velocities")
         if self.eclipsing.share + self.gaia.share + self.imaged.share > 1 + 1e-9:
             raise InputError("the shares of eclipsing, Gaia and imaged stars add up to more than 1")
