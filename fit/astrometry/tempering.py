@@ -18,6 +18,7 @@ from fit.stats.importance import NO_EVIDENCE, Evidence
 from fit.stats.mixture import log_sum_exp
 
 ROUNDS = (2048, 4), (4096, 6), (8192, 8), (16384, 10)  # particles, and their moves at each stage
+_COLLAPSED = 80  # effective draws: one family is left, on a peak so narrow that chains do better
 _EDGE = 1e-12
 _IMPOSSIBLE = -1e100
 
@@ -116,12 +117,14 @@ class SkyProposal:
 
 def draw_tempered(proposal: SkyProposal, aim: float, rng: np.random.Generator) -> Tempered:
     """Ever larger attempts from `proposal` and `rng`, until they are worth `aim` independent draws or cannot grow."""
+    best = 0.0
     for particles, sweeps in (each for each in ROUNDS if each[0] > 2 * aim):
         population = temper(proposal, particles, sweeps, rng)
         parameters = proposal.parameters(population.states)
         watched = monitored(parameters, complete_on_host(proposal.model, parameters))
         ess = min(map(population.effective_size, watched))
-        if ess >= max(aim / 2, MIN_ESS):
+        best = max(best, ess)
+        if ess >= max(aim / 2, MIN_ESS) or (best < _COLLAPSED and particles > ROUNDS[0][0]):
             break
     states = population.states[:, rng.permutation(particles)]
     log_weight = weigh_trials(proposal.model, proposal.rows(states)[0])[0]
