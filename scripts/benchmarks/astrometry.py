@@ -3,13 +3,14 @@
 Both codes get the means of its transits, and weigh no orbit against one. kima and our first row have a Gaussian
 likelihood and the same priors on the orbit. kima's priors on position, proper motion and parallax are a few mas wide
 about a single star's, and ours are level. Our defaults start from the CCDs, and also weigh outliers, an acceleration, a
-circular orbit and periods from one day, so they need only agree roughly.
+circular orbit and periods from one day. kima's draws are too correlated for a test of the distributions, so each of our
+medians need only lie within one of its standard deviations of its own.
 """
 
 from typing import Any
 
 import numpy as np
-from benchmarks.draws import agree, effective_size
+from benchmarks.draws import effective_size
 from benchmarks.harness import Bench
 from benchmarks.report import DOUBLE, Row
 from benchmarks.worker import first_and_warm, serve
@@ -46,9 +47,10 @@ def run(bench: Bench) -> list[Row]:
         return {"Code": name, "Transits": len(rows.time), "Seconds": answer["seconds"]} | sizes | values
 
     table, like = [row("kima", kima, kima["own_ess"])], {"trend": "no", "likelihood": "gaussian", "priors": PRIORS}
-    for name, data, settings, allowance in ("like kima", means, like, 0.02), ("all defaults", ccds.columns(), {}, 0.1):
-        ours = bench.work("astrometry", data | {"settings": settings})
-        agrees = bench.report.check(agree(ours["draws"], kima["draws"], allowance, ORBIT), f"our Gaia fit, {name}")
+    for name, data, settings in ("like kima", means, like), ("all defaults", ccds.columns(), {}):
+        ours, theirs = bench.work("astrometry", data | {"settings": settings}), kima["draws"]
+        near = (abs(np.median(ours["draws"][key]) - np.median(theirs[key])) < np.std(theirs[key]) for key in ORBIT)
+        agrees = bench.report.check(all(near), f"our Gaia fit, {name}, and kima's")
         table.append(row(f"rvemu, {name}", ours, ours["ess"]) | {"Agrees with kima": agrees})
         bench.report.target(f"Gaia fit, {name}, s", "kima", ours["seconds"], kima["seconds"], 1, (DOUBLE, DOUBLE))
     return table

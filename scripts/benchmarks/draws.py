@@ -17,13 +17,13 @@ def effective_size(draws: Draws) -> float:
     return float(np.min([arviz.ess(np.array(values), method="bulk") for values in draws.values()]))
 
 
-def agree(first: Draws, second: Draws, allowance: float = 0.02, orbit: tuple[str, ...] = ORBIT) -> bool:
+def agree(first: Draws, second: Draws, allowance: float = 0.02) -> bool:
     """Whether no distribution function in both differs by more than `allowance` plus what chance would give.
 
-    Draws that lack part of the `orbit`, or are too few to tell, do not agree.
+    Draws that lack part of the orbit, or are too few to tell, do not agree.
     """
     names = first.keys() & second.keys()
-    if not names >= set(orbit):
+    if not names >= set(ORBIT):
         return False
     sizes = [effective_size({name: draws[name] for name in names}) for draws in (first, second)]
     if not all(size >= MIN_ESS for size in sizes):

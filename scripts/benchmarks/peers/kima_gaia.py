@@ -8,7 +8,8 @@ from benchmarks.peers.kima import FAMILIES, resampled
 from benchmarks.worker import serve, timed
 from kima import distributions
 
-SAVES, SAVE_INTERVAL = 10_000, 2000  # as in its example of Gaia BH3
+# As in its example of Gaia BH3, but on one thread.
+RUN = {"steps": 10_000, "save_interval": 2000, "new_level_interval": 20_000, "num_particles": 2, "num_threads": 1}
 MJD = 2_400_000.5
 COLUMNS = {"period": "P1", "a0_mas": "a1", "e": "ecc1"}
 
@@ -25,7 +26,7 @@ def measure(epoch: float, single: np.ndarray, priors: dict, **columns: np.ndarra
     planet.cosiprior = distributions.Uniform(-1, 1)
     for name, value in zip(("da", "dd", "mua", "mud", "parallax"), single, strict=True):
         setattr(model, f"{name}_prior", distributions.Gaussian(value, 2.0))
-    seconds = timed(lambda: kima.run(model, steps=SAVES, save_interval=SAVE_INTERVAL, num_threads=1, seed=1))[1]
+    seconds = timed(lambda: kima.run(model, **RUN, seed=1))[1]
     return {"seconds": seconds} | resampled(COLUMNS)
 
 
