@@ -71,7 +71,8 @@ class Likelihood(Part):
         return [slice(start, start + size) for start in range(0, lanes, size)]
 
     def _evaluate(self, parameters: Parameters) -> Evaluation:
-        own = self.velocities.evaluate(parameters)
-        for part in (term.evaluate(own.parameters) for term in self.others):
-            own = Evaluation(own.parameters, own[1] + part.log_likelihood, own[2] + part.log_offset_density)
-        return own
+        physical, log_likelihood, log_standardised = self.velocities.evaluate(parameters)
+        for part in (term.evaluate(physical) for term in self.others):
+            log_likelihood = log_likelihood + part.log_likelihood
+            log_standardised = log_standardised + part.log_offset_density
+        return Evaluation(physical, log_likelihood, log_standardised)

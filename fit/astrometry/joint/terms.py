@@ -109,10 +109,8 @@ class Companion(SkyTerm):
 
     def named(self, parameters: Parameters, priors: SkyPriors) -> dict[str, np.ndarray]:
         (companion, total), parallax = map(np.asarray, self._masses(parameters)), np.asarray(parameters["parallax"][0])
-        others, axis = (
-            np.where(np.arange(parameters.planets), np.nan, 0),
-            axis_at(total, parameters.orbits.frequency[0]),
-        )
+        others = np.where(np.arange(parameters.planets), np.nan, 0)
+        axis = axis_at(total, parameters.orbits.frequency[0])
         own = {"mass_mearth": companion * SUN, "a_au": axis, "a0_mas": axis * parallax}
         values = {name: np.asarray(draws)[:, None] + others for name, draws in own.items()}
         return values | _angles(parameters, others) | {"parallax": parallax, "total_mass": total}
