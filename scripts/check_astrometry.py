@@ -28,7 +28,7 @@ os.environ.update(fit_environment())
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from check_calibration import are_uniform
 
 import survey
 from fit import Observations, Prior, Settings, StarFacts, StarFit, fit_star
@@ -166,14 +166,8 @@ def judge(table: pd.DataFrame) -> bool:
     passed = false.mean() <= 0.01
     for name, ranks in table.filter(like="rank ").items():
         ranks = ranks.dropna()
-        uniformity, text = stats.kstest(ranks, "uniform").pvalue, ""
-        for level in (0.68, 0.95):
-            covered = (np.abs(ranks - 0.5) < level / 2).mean()
-            sigmas = (covered - level) / np.sqrt(level * (1 - level) / len(ranks))
-            text += f", {level:.0%} covers {covered:.1%} ({sigmas:+.1f}σ)"
-            passed &= abs(sigmas) < 3
-        print(f"{name} ({len(ranks)}): p = {uniformity:.3f}{text}; {(np.abs(ranks - 0.5) > 0.499).sum()} beyond 99.8%")
-        passed &= uniformity > 0.003
+        wild = (np.abs(ranks - 0.5) > 0.499).sum()
+        passed &= are_uniform(f"{name} ({len(ranks)} stars, {wild} beyond 99.8%)", ranks.to_numpy())
     if "eccentric" in table:
         claimed, eccentric = table[["p_eccentric", "eccentric"]].dropna().to_numpy(float).T
         error = np.sqrt(claimed @ (1 - claimed) + 0.25)

@@ -86,16 +86,20 @@ def judge(run: Run, orbits: dict[str, Sequence[Orbit]], args: argparse.Namespace
     print(f"not converged: {run.stars['flags'].fillna('').str.contains('not_converged').sum()} of {len(run.stars)}")
     passed = True
     for name, values in zip(NAMES, ranks, strict=True):
-        uniformity, text = stats.kstest(values, "uniform").pvalue, ""
-        for level in (0.68, 0.95):
-            covered = (np.abs(values - 0.5) < level / 2).mean()
-            sigmas = (covered - level) / np.sqrt(level * (1 - level) / len(values))
-            text += f", {level:.0%} interval covers {covered:.1%} ({sigmas:+.1f} σ)"
-            passed &= abs(sigmas) < 3
-        print(f"{name}: Kolmogorov–Smirnov p = {uniformity:.3f}{text}")
-        passed &= uniformity > 0.003
+        passed &= are_uniform(name, values)
     eccentric = np.array([orbit.e > 0 for _, _, orbit in planets])
     return reliability(claimed, eccentric, ranks, args.out / "calibration.png") and passed
+
+
+def are_uniform(name: str, ranks: np.ndarray) -> bool:
+    uniformity, text, passed = stats.kstest(ranks, "uniform").pvalue, "", True
+    for level in (0.68, 0.95):
+        covered = (np.abs(ranks - 0.5) < level / 2).mean()
+        sigmas = (covered - level) / np.sqrt(level * (1 - level) / len(ranks))
+        text += f", {level:.0%} interval covers {covered:.1%} ({sigmas:+.1f} σ)"
+        passed &= abs(sigmas) < 3
+    print(f"{name}: Kolmogorov–Smirnov p = {uniformity:.3f}{text}")
+    return bool(passed and uniformity > 0.003)
 
 
 def reliability(claimed: np.ndarray, eccentric: np.ndarray, ranks: np.ndarray, path: Path) -> bool:

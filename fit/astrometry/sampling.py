@@ -13,12 +13,11 @@ from fit.astrometry.search import Solution, exceeds
 from fit.astrometry.tempering import SkyProposal, draw_tempered
 from fit.model.parameters import Parameters
 from fit.sample import get_sampler
-from fit.sample.base import MIN_ESS, Problem, describe_doubt
+from fit.sample.base import MIN_ESS, Problem, describe_doubt, draws_to_summarise
 from fit.stats.importance import Evidence
 
 _EFFORT = 0.15  # chains that need more are on a ridge, which the other route is made for
 _SLACK = 0.3  # in ln Z: tempering errs by more than it says
-_SUMMARISED_DRAWS = 4096
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +74,7 @@ def from_the_prior(proposal: SkyProposal, aim: float, rng: np.random.Generator) 
 def _by_sampler(solution: Solution, effort: float, rng: np.random.Generator) -> SkyDraws:
     posterior, settings = solution.posterior, solution.posterior.star.settings
     exact = None if posterior.star.forward is EXACT else posterior.exact_log_density
-    draws, started = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS)), time.perf_counter()
+    draws, started = draws_to_summarise(settings.draws), time.perf_counter()
     problem = Problem(posterior.target, solution.modes, exact, posterior.monitor, draws, effort=effort)
     samples = get_sampler(settings.sampler)(problem, rng)
     diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}

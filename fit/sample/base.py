@@ -11,6 +11,7 @@ from fit.stats.mixture import Mixture
 
 MAX_RHAT = 1.01
 MIN_ESS = 400.0
+_SUMMARISED_DRAWS = 4096
 
 
 def _unchanged(points: np.ndarray) -> np.ndarray:
@@ -53,6 +54,11 @@ def describe_doubt(ess: float, rhat: float | None, faults: tuple[str, ...]) -> s
     doubts = [] if rhat is None or rhat <= MAX_RHAT else [f"R-hat is {rhat:.3f}"]
     doubts += [] if ess >= MIN_ESS else [f"the effective sample size is {ess:.0f}"]
     return " and ".join([*doubts, *faults]) or None
+
+
+def draws_to_summarise(kept: int) -> int:
+    """How many to ask of a sampler, if so many are to be `kept`. The tables gain from more than the default."""
+    return max(kept, min(2 * kept, _SUMMARISED_DRAWS))
 
 
 class Sampler(Protocol):

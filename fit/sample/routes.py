@@ -14,7 +14,7 @@ from fit.model.key import ModelKey
 from fit.model.posterior import Posterior
 from fit.model.velocities import PointFit
 from fit.sample import get_sampler
-from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt
+from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt, draws_to_summarise
 from fit.sample.checked import CheckedDraws, check_parameters, check_points
 from fit.sample.close_calls import settle_count
 from fit.sample.sparse import route as sparse
@@ -29,7 +29,6 @@ _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_BETWEEN_MODES = 0.02
 _NOTHING_AWAY = 0.005  # by a rough estimate, which is then trusted with no draws from the prior
 _NEGLIGIBLE_TREND = 0.1
-_SUMMARISED_DRAWS = 4096  # the tables gain from more draws than are kept by default
 
 logger = logging.getLogger(__name__)
 
@@ -197,7 +196,7 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
         modes = weigh_modes(modes, rng)
     posterior, settings = modes.posterior, search.family.settings
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
-    draws = max(settings.draws, min(2 * settings.draws, _SUMMARISED_DRAWS))
+    draws = draws_to_summarise(settings.draws)
     thorough = search.family.weighs_nuisances or search.family.double_lined
     problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough)
     logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())

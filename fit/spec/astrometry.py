@@ -1,6 +1,5 @@
 """One star's positions on the sky: Gaia's along its scans, or those of an imaged companion."""
 
-import copy
 from collections.abc import Mapping
 from typing import ClassVar, Self
 
@@ -9,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from fit.errors import InputError
 from fit.spec import arrays
-from fit.spec.time_systems import resolved_zero, system_name
+from fit.spec.series import TimeSeries
+from fit.spec.time_systems import resolved_zero
 
 MAX_POSITIONS = 20_000
 MIN_TRANSITS = 8  # five terms, a jitter, and two to spare
@@ -17,7 +17,7 @@ _SAME_TRANSIT = 120 / 86400  # days. A transit takes 45 s, and the next field of
 _SAME_SCAN = 0.1  # degrees
 
 
-class Astrometry:
+class Astrometry(TimeSeries):
     """Columns of one length, copied and sorted by time. They may be of any kind that `Observations` takes.
 
     `kind` is "gaia" or "relative". `columns` are the constructor's own arguments, so `type(a)(**a.columns(),
@@ -26,9 +26,6 @@ class Astrometry:
 
     kind: ClassVar[str]
     UNITS: ClassVar[dict[str, str]]  # of the columns after the time
-
-    time: np.ndarray
-    time_zero: float | None
 
     def _hold(self, time: ArrayLike, given: Mapping[str, ArrayLike], time_zero: float | None) -> None:
         times, stated_zero = arrays.days(time)
@@ -51,9 +48,6 @@ class Astrometry:
             setattr(self, name, column.values[order[kept[order]]])
         self.time_zero = resolved_zero(self.time, stated_zero, time_zero)
 
-    def __len__(self) -> int:
-        return self.time.size
-
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.epochs:,} epochs over {self.baseline:.6g} d)"
 
@@ -63,22 +57,6 @@ class Astrometry:
     @property
     def epochs(self) -> int:
         return len(self)
-
-    @property
-    def baseline(self) -> float:
-        return float(np.ptp(self.time)) if len(self) else 0.0
-
-    @property
-    def time_system(self) -> str:
-        """As for `Observations`."""
-        return system_name(self.time_zero)
-
-    def counted_from(self, time_zero: float) -> Self:
-        """The same, with its times from another `time_zero`. Its own must be known."""
-        assert self.time_zero is not None
-        moved = copy.copy(self)
-        moved.time, moved.time_zero = self.time + (self.time_zero - time_zero), time_zero
-        return moved
 
     def require_fittable(self) -> None:
         """Raise InputError if there is too little here to fit, or more than the stated limit."""

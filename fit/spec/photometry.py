@@ -1,6 +1,5 @@
 """One star's light curve."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from fit.errors import InputError
 from fit.spec import arrays
-from fit.spec.time_systems import resolved_zero, system_name
+from fit.spec.series import TimeSeries
+from fit.spec.time_systems import resolved_zero
 
 MIN_POINTS = 50
 MAX_POINTS = 3_000_000
@@ -18,7 +18,7 @@ UNSTATED_BAND = "unstated"
 _LONGEST_CADENCE = 0.05  # days: points that are further apart are taken to be snapshots
 
 
-class Photometry:
+class Photometry(TimeSeries):
     """Fluxes of one star, copied and sorted by time. Columns may be of any kind that `Observations` takes.
 
     - `time` is the middle of each exposure, in days from `time_zero`, as for `Observations`.
@@ -84,9 +84,6 @@ class Photometry:
             error = 0.4 * np.log(10) * flux * np.ma.array(errors.values, mask=errors.masked)
         return cls(time, flux, error, *arguments, **options)
 
-    def __len__(self) -> int:
-        return self.time.size
-
     def __repr__(self) -> str:
         return f"Photometry({len(self):,} points over {self.baseline:.6g} d, {self.sectors}, {self.bands})"
 
@@ -97,22 +94,6 @@ class Photometry:
         for band, count in zip(self.passbands, np.bincount(self.sector_index).tolist(), strict=True):
             counts[band] += count
         return sorted(counts, key=lambda band: -counts[band])
-
-    @property
-    def baseline(self) -> float:
-        return float(np.ptp(self.time)) if len(self) else 0.0
-
-    @property
-    def time_system(self) -> str:
-        """As for `Observations`."""
-        return system_name(self.time_zero)
-
-    def counted_from(self, time_zero: float) -> "Photometry":
-        """The same, with its times from another `time_zero`. Its own must be known."""
-        assert self.time_zero is not None
-        moved = copy.copy(self)
-        moved.time, moved.time_zero = self.time + (self.time_zero - time_zero), time_zero
-        return moved
 
     def require_fittable(self) -> None:
         """Raise InputError if there is too little here to fit, or more than the stated limits."""
