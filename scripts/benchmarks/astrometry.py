@@ -7,13 +7,12 @@ circular orbit and periods from one day. kima's draws are too correlated for a t
 medians need only lie within one of its standard deviations of its own.
 """
 
-from typing import Any
-
 import numpy as np
-from benchmarks.draws import effective_size
-from benchmarks.harness import Bench
-from benchmarks.report import DOUBLE, Row
-from benchmarks.worker import first_and_warm, serve
+from benchmarks.draws import costs_and_sizes
+from benchmarks.harness import Bench, Entry, median
+from benchmarks.ours import with_first_orbit
+from benchmarks.report import Row
+from benchmarks.worker import DOUBLE
 
 import fit
 from fit.astrometry.projections import Projections
@@ -39,31 +38,23 @@ def run(bench: Bench) -> list[Row]:
     angle = np.degrees(np.arctan2(rows.east, rows.north))
     means = fit.GaiaAstrometry(rows.time, rows.position, rows.variance**0.5, angle, rows.parallax_factor).columns()
     single = np.linalg.lstsq(rows.star_basis()[:, :5], rows.position)[0]
-    kima = bench.peer("kima_gaia", **means, epoch=rows.epoch, single=single, priors=PRIORS)
+    like = {"trend": "no", "likelihood": "gaussian", "priors": PRIORS}
+    ours = {
+        "rvemu, like kima": Entry("ours", {"gaia": means, "settings": like}, 8),
+        "rvemu, all defaults": Entry("ours", {"gaia": ccds.columns(), "settings": {}}, 8),
+    }
+    request = means | {"epoch": rows.epoch, "single": single, "priors": PRIORS}
+    runs = bench.in_turn({"kima": Entry("peers.kima_gaia", request)} | ours)
+    runs |= {name: with_first_orbit(runs[name], ORBIT) for name in ours}
 
-    def row(name: str, answer: dict, own_ess: float) -> Row:
-        sizes = {"ESS by ArviZ": effective_size(answer["draws"]), "ESS by its own count": own_ess}
-        values = {key: f"{np.median(draws):.4g} ± {np.std(draws):.2g}" for key, draws in answer["draws"].items()}
-        return {"Code": name, "Transits": len(rows.time), "Seconds": answer["seconds"]} | sizes | values
-
-    table, like = [row("kima", kima, kima["own_ess"])], {"trend": "no", "likelihood": "gaussian", "priors": PRIORS}
-    for name, data, settings in ("like kima", means, like), ("all defaults", ccds.columns(), {}):
-        ours, theirs = bench.work("astrometry", data | {"settings": settings}), kima["draws"]
-        near = (abs(np.median(ours["draws"][key]) - np.median(theirs[key])) < np.std(theirs[key]) for key in ORBIT)
-        agrees = bench.report.check(all(near), f"our Gaia fit, {name}, and kima's")
-        table.append(row(f"rvemu, {name}", ours, ours["ess"]) | {"Agrees with kima": agrees})
-        bench.report.target(f"Gaia fit, {name}, s", "kima", ours["seconds"], kima["seconds"], 1, (DOUBLE, DOUBLE))
+    table, theirs = [], runs["kima"][0]["draws"]
+    for name, answers in runs.items():
+        draws = answers[0]["draws"]
+        values = {key: f"{np.median(draws[key]):.4g} ± {np.std(draws[key]):.2g}" for key in ORBIT}
+        table.append({"Code": name, "Transits": len(rows.time)} | costs_and_sizes(answers) | values)
+        if name in ours:
+            near = (abs(np.median(draws[key]) - np.median(theirs[key])) < np.std(theirs[key]) for key in ORBIT)
+            table[-1]["Agrees with kima"] = bench.report.check(all(near), f"the Gaia fits of {name} and of kima")
+            seconds = median(answers), median(runs["kima"])
+            bench.report.target(f"Gaia fit, {name}, s", "kima", *seconds, 1, (DOUBLE, DOUBLE))
     return table
-
-
-def measure(settings: dict[str, Any], **columns: np.ndarray) -> dict[str, Any]:
-    observations, parsed = (
-        fit.Observations.of_astrometry(fit.GaiaAstrometry(**columns)),
-        fit.Settings.from_dict(settings),
-    )
-    result, times = first_and_warm(lambda: fit.fit_star(observations, parsed))
-    return times | {"draws": {name: result.draws[name][..., 0] for name in ORBIT}, "ess": result.summary["ess"]}
-
-
-if __name__ == "__main__":
-    serve(measure)

@@ -7,9 +7,11 @@ every 100 steps, as it does by default, and one every 500, as its examples do.
 """
 
 import numpy as np
-from benchmarks.draws import agree, effective_size, intervals
-from benchmarks.harness import Bench
-from benchmarks.report import DOUBLE, SINGLE, Row
+from benchmarks.draws import agree, costs_and_sizes, intervals, pooled
+from benchmarks.harness import Bench, Entry, median
+from benchmarks.ours import with_first_orbit
+from benchmarks.report import Row
+from benchmarks.worker import DOUBLE, SINGLE
 
 
 def run(bench: Bench) -> list[Row]:
@@ -21,20 +23,20 @@ def run(bench: Bench) -> list[Row]:
         "offset": {"dist": "uniform", "low": float(rv.min()), "high": float(rv.max())},
         "jitter": {"dist": "modjeffreys", "knee": 1.0, "high": span},
     }
-    kima = {n: bench.peer("kima", f"-{n}", **bench.star, priors=priors, save_interval=n) for n in (100, 500)}
     like = {"max_planets": 1, "trend": "no", "noise": "white", "likelihood": "gaussian", "priors": priors}
+    variants = {"rvemu, at most one planet": (like, 0.02), "rvemu, all defaults": ({}, 0.1)}  # with their allowances
+    ours = {name: Entry("ours", bench.star | {"settings": settings}, 9) for name, (settings, _) in variants.items()}
+    request = bench.star | {"priors": priors}
+    kima = {f"kima, every {n}": Entry("peers.kima", request | {"save_interval": n}, 3) for n in (100, 500)}
+    runs = bench.in_turn(ours | kima)
+    runs |= {name: with_first_orbit(runs[name]) for name in ours}
 
-    def row(name: str, answer: dict, own_ess: float) -> Row:
-        sizes = {"ESS by ArviZ": effective_size(answer["draws"]), "ESS by its own count": own_ess}
-        return {"Code": name, "Seconds": answer["seconds"]} | sizes | intervals(answer["draws"])
-
-    rows = [row(f"kima, every {n}", answer, answer["own_ess"]) for n, answer in kima.items()]
-    for name, settings, allowance in (("at most one planet", like, 0.02), ("all defaults", {}, 0.1)):
-        ours = bench.work("ours", bench.star | {"settings": settings})
-        same = len(ours["periods"]) == 1 and agree(ours["draws"], kima[500]["draws"], allowance)
-        agrees = bench.report.check(same, f"our blind fit with {name}, and kima's")
-        rows.append(row(f"rvemu, {name}", ours, ours["summary"]["ess"]) | {"Agrees with kima": agrees})
-        for n, answer in kima.items():
-            seconds = ours["seconds"], answer["seconds"]
-            bench.report.target(f"Blind fit, {name}, s", f"kima, every {n}", *seconds, 15, (SINGLE, DOUBLE))
-    return rows
+    rows = {name: {"Code": name} | costs_and_sizes(each) | intervals(each[0]["draws"]) for name, each in runs.items()}
+    reference = pooled([answer["draws"] for answer in runs["kima, every 500"]])
+    for name, (_, allowance) in variants.items():
+        same = len(runs[name][0]["periods"]) == 1 and agree(runs[name][0]["draws"], reference, allowance)
+        rows[name]["Agrees with kima"] = bench.report.check(same, f"the blind fits of {name} and of kima")
+        for peer in kima:
+            seconds = median(runs[name]), median(runs[peer])
+            bench.report.target(f"Blind fit, {name}, s", peer, *seconds, 15, (SINGLE, DOUBLE))
+    return list(rows.values())

@@ -1,27 +1,25 @@
 """The velocity curve, in nanoseconds a point, for the same orbits.
 
-The peers are timed on their solvers alone; our times include the network, the phase and the velocity. "In a fit" is the
-layout of the likelihood. Every code gets its phase in double precision, and does the rest in the precision of its row.
-Ratios are at equal precision, between each code's best rows.
+The peers are timed on their solvers alone; our times include the network, the phase and the velocity. "In blocks" is
+the layout of a likelihood. Every code gets its phase in double precision, and does the rest in the precision of its
+row. Ratios are at equal precision, between each code's best rows.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import exoplanet_core
 import jax
 import numpy as np
 from benchmarks.harness import Bench
-from benchmarks.report import DOUBLE, SINGLE, Row
-from benchmarks.worker import best_times, serve
-from jaxoplanet.core import kepler as jaxoplanet_kepler
+from benchmarks.report import Row
+from benchmarks.worker import DOUBLE, DTYPES, SINGLE, serve, short_turns
 
 import emulate
 from emulate.compiling import as_one_routine, compiler_options, stored
-from fit.runtime.target import WIDTH
 
 SIZES = [(128, 1024), (32, 4096)]  # epochs, orbits; the targets are for the first
-DTYPES = {SINGLE: np.float32, DOUBLE: np.float64}
+WIDTH = 16  # orbits in a block
 PEERS = {SINGLE: ("jaxoplanet",), DOUBLE: ("exoplanet-core", "jaxoplanet")}  # exoplanet-core has no single precision
 PEER_ROUNDING = 1e-4  # of K: in single precision, jaxoplanet loses digits near periastron
 REFERENCE = "exact"  # in double precision
@@ -35,7 +33,7 @@ def random_orbits(epochs: int, orbits: int) -> tuple[np.ndarray, ...]:
     return t, period, tp, rng.uniform(0, 0.99, orbits), rng.uniform(0, 2 * np.pi, orbits), np.ones(orbits)
 
 
-def in_a_fit(dtype: type, model: emulate.ForwardModel, t: jax.Array, *elements: jax.Array) -> jax.Array:
+def in_blocks(dtype: type, model: emulate.ForwardModel, t: jax.Array, *elements: jax.Array) -> jax.Array:
     """(block, orbit, epoch), from elements (block, orbit, 1)."""
 
     def block(elements: tuple[jax.Array, ...]) -> jax.Array:
@@ -48,38 +46,39 @@ def in_a_fit(dtype: type, model: emulate.ForwardModel, t: jax.Array, *elements: 
     return jax.lax.map(block, elements)
 
 
-def measure(epochs: int, orbits: int) -> list[dict[str, Any]]:
-    arguments = t, period, tp, e, omega, k = random_orbits(epochs, orbits)
-    phase = (t - tp) / period
-    solver_input = 2 * np.pi * (phase - np.rint(phase)), np.tile(e, (epochs, 1))
-    blocks = jax.device_put((t[:, 0], *(values.reshape(-1, WIDTH, 1) for values in arguments[1:])))
-    calls = {("exoplanet-core", DOUBLE): partial(exoplanet_core.kepler, *solver_input)}
-    for precision, dtype in DTYPES.items():
-        rounded = jax.device_put([values.astype(dtype) for values in solver_input])
-        calls["jaxoplanet", precision] = partial(jax.jit(jaxoplanet_kepler), *rounded)
+def turns(epochs: int, orbits: int) -> Iterator[dict[str, Any]]:
+    arguments, calls = random_orbits(epochs, orbits), {}
+    blocks = jax.device_put((arguments[0][:, 0], *(values.reshape(-1, WIDTH, 1) for values in arguments[1:])))
     for model in (emulate.load_emulator(), emulate.EXACT):
         velocity = jax.jit(partial(emulate.radial_velocity, model=model.name))
         calls[model.name, DOUBLE] = partial(velocity, *jax.device_put(arguments))
         for precision, dtype in DTYPES.items():
-            kernel = jax.jit(as_one_routine(partial(in_a_fit, dtype)), compiler_options=compiler_options())
-            calls[f"{model.name} in a fit", precision] = partial(kernel, model, *blocks)
+            kernel = jax.jit(as_one_routine(partial(in_blocks, dtype)), compiler_options=compiler_options())
+            calls[f"{model.name} in blocks", precision] = partial(kernel, model, *blocks)
+    return short_turns({key: lambda call=call: call().block_until_ready() for key, call in calls.items()})
+
+
+def measure(bench: Bench, epochs: int, orbits: int) -> list[Row]:
+    t, period, tp, e, omega, k = random_orbits(epochs, orbits)
+    phase = (t - tp) / period
+    solver_input = {"anomaly": 2 * np.pi * (phase - np.rint(phase)), "e": e}
+    timings = bench.short_calls({"curve": {"epochs": epochs, "orbits": orbits}, "peers.jaxoplanet_curve": solver_input})
 
     def curve(code: str, precision: str) -> np.ndarray:
-        result = np.asarray(calls[code, precision]())
+        result = timings[code, precision].result
         if code in PEERS[precision]:
             sin_f, cos_f = result
             return k * (np.cos(omega) * (cos_f + e) - np.sin(omega) * sin_f)
-        return result.reshape(orbits, epochs).T if code.endswith("in a fit") else result
+        return result.reshape(orbits, epochs).T if code.endswith("in blocks") else result
 
-    seconds = best_times({key: lambda call=call: jax.block_until_ready(call()) for key, call in calls.items()}, 20)
     return [
         {
             "Code": code,
             "Precision": precision,
-            "ns a point": taken / epochs / orbits * 1e9,
+            "ns a point": timing.seconds / epochs / orbits * 1e9,
             "Δv / K from exact": np.abs(curve(code, precision) - curve(REFERENCE, DOUBLE)).max(),
         }
-        for (code, precision), taken in seconds.items()
+        for (code, precision), timing in timings.items()
     ]
 
 
@@ -90,7 +89,7 @@ def best(rows: list[Row], code: str) -> float:
 def run(bench: Bench) -> list[Row]:
     table = []
     for epochs, orbits in SIZES:
-        answer = bench.work("curve", {"epochs": epochs, "orbits": orbits})
+        answer = measure(bench, epochs, orbits)
         for precision, peers in PEERS.items():
             rows = [row for row in answer if row["Precision"] == precision]
             ours = best(rows, "emulator")
@@ -109,4 +108,4 @@ def run(bench: Bench) -> list[Row]:
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(turns)

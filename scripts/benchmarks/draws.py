@@ -53,6 +53,12 @@ def worth(runs: list[Draws], reference: Draws) -> float:
     return float(1 / (6 * max(squares)))
 
 
+def costs_and_sizes(answers: list[dict[str, Any]]) -> dict[str, float]:
+    """A table's cells: the medians of several runs."""
+    runs = [(answer["seconds"], effective_size(answer["draws"]), answer["own_ess"]) for answer in answers]
+    return dict(zip(("Seconds", "ESS by ArviZ", "ESS by its own count"), np.median(runs, axis=0), strict=True))
+
+
 def intervals(draws: Draws) -> dict[str, str]:
     """A table's cells: the median and half the width of the central 68%."""
     cells = {}

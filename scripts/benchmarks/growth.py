@@ -1,7 +1,7 @@
 """How a fit with all defaults grows, on simulated stars, in CPU seconds without compilation."""
 
 import numpy as np
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Entry, median
 from benchmarks.report import Row
 
 from emulate import radial_velocity
@@ -26,8 +26,10 @@ def run(bench: Bench) -> list[Row]:
         time = rng.uniform(0, baseline, epochs)
         rv = np.sum(radial_velocity(time[:, None], *orbits.T, model="exact"), axis=1)
         rv += rng.normal(0, np.hypot(ERROR, JITTER), epochs)
-        answer = bench.work("ours", {"time": time, "rv": rv, "error": np.full(epochs, ERROR), "settings": {}})
-        periods, seconds = answer["periods"], answer["seconds"]
+        answers = bench.alone(
+            Entry("ours", {"time": time, "rv": rv, "error": np.full(epochs, ERROR), "settings": {}}, 3)
+        )
+        periods, seconds = answers[0]["periods"], median(answers)
         found = len(periods) == planets and np.allclose(periods, np.sort(orbits[:, 0]), rtol=0.05)
         rows.append(
             {

@@ -1,16 +1,18 @@
 """The posterior of HD 40979 (39 epochs): one Keplerian, a Gaussian likelihood, no trend and uniform priors.
 
-CPU seconds, with warm-up and without compilation. The peers start at the optimum and only sample, as "sampler alone"
-does; a whole fit adds the search, the evidence, the exact check and the tables. It makes 4,096 draws, and by default
-keeps half. ESS is ArviZ's smallest bulk ESS over the parameters, in the draws that each code returns.
+CPU seconds, with warm-up and without compilation; medians over seeds. The peers start at the optimum and only sample,
+as "sampler alone" does, and NumPyro is also given its metric. A whole fit adds the search, the evidence, the exact
+check and the tables. ESS is ArviZ's smallest bulk ESS over the parameters, in the draws that each code returns.
 """
 
 from typing import Any
 
 import numpy as np
 from benchmarks.draws import agree, effective_size, intervals
-from benchmarks.harness import Bench
-from benchmarks.report import DOUBLE, SINGLE, Row
+from benchmarks.harness import Bench, Entry, median
+from benchmarks.ours import first_orbit
+from benchmarks.report import Row
+from benchmarks.worker import DOUBLE, DTYPES, SINGLE
 
 # The greatest likelihood, where the peers start.
 OPTIMUM = {"period": 268.9, "tc": 2452148.2, "secosw": 0.37, "sesinw": -0.35, "k": 110.2, "offset": 5.1, "jitter": 16.3}
@@ -28,43 +30,44 @@ SETTINGS = {
     "likelihood": "gaussian",
     "priors": {name: {"dist": "uniform", "low": low, "high": high} for name, (low, high) in BOUNDS.items()},
 }
+TURNS = 9
+OURS = {"rvemu, whole fit": {}, "rvemu, whole fit, 4,096 draws": {"draws": 4096}}
+# From 16 to 128 vectorised chains give the same rate.
+CHAINS = {"one chain": {"chains": 1, "draws": 4096}, "64 vectorised chains": {"chains": 64, "draws": 512}}
+REFERENCE = f"NumPyro, one chain, {DOUBLE}"
 
 
-def peer(bench: Bench, name: str) -> dict[str, Any]:
-    return bench.peer(name, **bench.star, optimum=OPTIMUM, bounds=BOUNDS)
-
-
-def ours(bench: Bench, **settings: Any) -> dict[str, Any]:
-    """With the draws in the peers' basis."""
-    answer = bench.work("ours", bench.star | {"settings": SETTINGS | settings})
-    draws = answer["draws"]
+def in_peers_basis(answer: dict[str, Any]) -> dict[str, Any]:
+    draws = first_orbit(answer["draws"])
     root, omega = np.sqrt(draws["e"]), draws.pop("omega")
-    draws |= {"secosw": root * np.cos(omega), "sesinw": root * np.sin(omega)}
-    return answer
+    return answer | {"draws": draws | {"secosw": root * np.cos(omega), "sesinw": root * np.sin(omega)}}
 
 
 def run(bench: Bench) -> list[Row]:
-    peers = {"NumPyro + jaxoplanet": peer(bench, "numpyro"), "RadVel": peer(bench, "radvel")}
-    reference, every = peers["NumPyro + jaxoplanet"]["draws"], ours(bench, draws=4096)
-    own = {
-        "rvemu, sampler alone": every | {"seconds": every["diagnostics"]["sampling_seconds"]},
-        "rvemu, whole fit": every,
-        "rvemu, whole fit, half the draws kept": ours(bench),
-    }
-    answers = own | peers
+    request = bench.star | {"optimum": OPTIMUM, "bounds": BOUNDS}
+    peers = {
+        f"NumPyro, {name}, {precision}": Entry("peers.numpyro", request | chains | {"precision": precision}, TURNS)
+        for name, chains in CHAINS.items()
+        for precision in DTYPES
+    } | {"RadVel": Entry("peers.radvel", request, 3)}
+    ours = {name: Entry("ours", bench.star | {"settings": SETTINGS | own}, TURNS) for name, own in OURS.items()}
+    runs = bench.in_turn(ours | peers)
+    runs |= {name: list(map(in_peers_basis, runs[name])) for name in ours}
+    runs["rvemu, sampler alone"] = [fit | {"seconds": fit["sampling_seconds"]} for fit in runs[[*ours][-1]]]
 
-    rows = {}
-    for name, answer in answers.items():
-        draws, seconds = answer["draws"], answer["seconds"]
-        size = effective_size(draws)
-        rows[name] = {"Code": name, "Seconds": seconds, "ESS": size, "ESS a second": size / seconds} | intervals(draws)
-        if draws is not reference:
-            same = agree(draws, reference)
-            rows[name]["Agrees with NumPyro"] = bench.report.check(same, f"the posterior from {name}")
-    costs = {name: 1000 / row["ESS a second"] for name, row in rows.items()}
-    for name in own:
-        for against, wanted in zip(peers, (10, 300), strict=True):
-            bench.report.target(
-                f"ms an effective sample, {name}", against, costs[name], costs[against], wanted, (SINGLE, DOUBLE)
-            )
-    return list(rows.values())
+    rows, costs = [], {}
+    for name, answers in runs.items():
+        sizes = np.array([effective_size(answer["draws"]) for answer in answers])
+        rate, draws = np.median(sizes / [answer["seconds"] for answer in answers]), answers[0]["draws"]
+        rows.append({"Code": name, "Seconds": median(answers), "ESS": np.median(sizes), "ESS a second": rate})
+        rows[-1] |= intervals(draws)
+        if name != REFERENCE:
+            same = agree(draws, runs[REFERENCE][0]["draws"])
+            rows[-1]["Agrees with NumPyro"] = bench.report.check(same, f"the posterior from {name}")
+        costs[name] = 1000 / rate
+    for name in ours:
+        for against, entry in peers.items():
+            wanted, precisions = 300 if against == "RadVel" else 10, (SINGLE, entry.request.get("precision", DOUBLE))
+            job = f"ms an effective sample, {name}"
+            bench.report.target(job, against, costs[name], costs[against], wanted, precisions)
+    return rows

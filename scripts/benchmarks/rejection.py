@@ -46,4 +46,4 @@ def measure(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, p
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(lambda **request: [measure(**request)])

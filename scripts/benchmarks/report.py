@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Row = dict[str, Any]
-# The precision of the work at each epoch. Our phases are formed in double precision either way.
-SINGLE, DOUBLE = "single", "double"
 
 
 @dataclass
@@ -14,7 +12,7 @@ class Report:
     disagreements: list[str] = field(default_factory=list)
 
     def target(
-        self, job: str, against: str, ours: float, theirs: float, wanted: float, precisions: tuple[str, str]
+        self, job: str, against: str, ours: float, theirs: float, wanted: float, precisions: tuple[str, ...] = ()
     ) -> None:
         """`ours` and `theirs` are costs, so a ratio above one is in our favour. `precisions` is ours and theirs."""
         ratio = theirs / ours

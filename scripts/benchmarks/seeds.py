@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from benchmarks.ours import first_planet
+from benchmarks.ours import first_orbit
 from benchmarks.worker import serve, timed
 
 import fit
@@ -14,7 +14,7 @@ import fit
 def measure(
     time: np.ndarray, rv: np.ndarray, error: np.ndarray, variants: dict[str, dict], seeds: int
 ) -> dict[str, dict[str, Any]]:
-    """For each variant of the settings: the mean CPU seconds, those spent compiling, and each seed's draws."""
+    """For each variant of the settings: the median CPU seconds, those spent compiling, and each seed's draws."""
     observations = fit.Observations(time, rv, error, unit="m/s")
     settings = {name: fit.Settings.from_dict(variant) for name, variant in variants.items()}
 
@@ -25,13 +25,13 @@ def measure(
     runs = [{name: timed_fit(name, seed) for name in variants} for seed in range(seeds)]  # a busy spell slows all alike
     return {
         name: {
-            "seconds": np.mean([run[name][1] for run in runs]),
+            "seconds": np.median([run[name][1] for run in runs]),
             "compiling": first[name] - runs[0][name][1],
-            "draws": [first_planet(run[name][0]) for run in runs],
+            "draws": [first_orbit(run[name][0].draws) for run in runs],
         }
         for name in variants
     }
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(lambda **request: [measure(**request)])

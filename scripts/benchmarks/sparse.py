@@ -1,21 +1,25 @@
 """Eight epochs of HD 40979, with one companion under the same priors: CPU seconds to equal accuracy.
 
 The reference is rejection among 2²⁷ draws of the prior. A fit of ours is worth the number of independent draws that
-would come as near to it, by the mean Cramér–von Mises distance over seeds in the worst of P, K and e. Each peer then
-rejects among 2²⁰ draws at a time until it has kept that many. Our time is the whole fit. No time includes compiling.
-All have the same fixed jitter, added to the errors.
+would come as near to it, by the mean Cramér–von Mises distance over seeds in the worst of P, K and e. Each peer rejects
+among 2²⁰ draws at a time, and is charged for as many of those runs as would keep that number. Our time is the whole
+fit. No time includes compiling. All have the same fixed jitter, added to the errors.
 """
 
 import math
 from typing import Any
 
 import numpy as np
-from benchmarks.draws import agree, pooled, worth
-from benchmarks.harness import Bench
-from benchmarks.report import DOUBLE, SINGLE, Row
+from benchmarks.draws import ORBIT, agree, pooled, worth
+from benchmarks.harness import Bench, Entry, median
+from benchmarks.ours import first_orbit
+from benchmarks.report import Row
+from benchmarks.worker import DOUBLE, SINGLE
 
 REFERENCE_DRAWS, BATCH = 2**27, 2**20
 SEEDS = 64  # which measure the worth to about 10%
+BATCHES = 9
+MODELS = "emulator", "exact"
 JITTER = 20.0  # m/s, about what all the epochs ask for
 PRIORS = {  # and everyone's default for e, Kipping's
     "period": {"dist": "loguniform", "low": 2.0, "high": 4096.0},
@@ -50,15 +54,19 @@ def run(bench: Bench) -> list[Row]:
 
     rows = [row("reference", DOUBLE, "", np.size(reference["period"]), reference)]
     rows[0]["ESS if weighted, not rejected"] = long_run["weighted_size"]
-    variants = {model: SETTINGS | {"model": model} for model in ("emulator", "exact")}
-    ours = bench.work("seeds", star | {"variants": variants, "seeds": SEEDS})
-    sizes = {model: math.floor(worth(answer["draws"], reference)) for model, answer in ours.items()}
-    for model, answer in ours.items():
-        rows.append(row(f"rvemu, {model}", SINGLE, answer["seconds"], sizes[model], pooled(answer["draws"])))
+    entries = {model: Entry("ours", star | {"settings": SETTINGS | {"model": model}}, SEEDS) for model in MODELS}
+    for name, (driver, _) in PEERS.items():
+        entries[name] = Entry(f"peers.{driver}", star | {"priors": PRIORS, "batch": BATCH}, BATCHES)
+    runs, sizes = bench.in_turn(entries), {}
+    for model in MODELS:
+        fits = [first_orbit(answer["draws"], ORBIT) for answer in runs[model]]
+        sizes[model] = math.floor(worth(fits, reference))
+        rows.append(row(f"rvemu, {model}", SINGLE, median(runs[model]), sizes[model], pooled(fits)))
 
-    wanted, seconds = sizes["emulator"], ours["emulator"]["seconds"]
-    for name, (driver, precision) in PEERS.items():
-        peer = bench.peer(driver, **star, priors=PRIORS, batch=BATCH, wanted=wanted)
-        rows.append(row(name, precision, peer["seconds"], wanted, peer["draws"]))
-        bench.report.target("Sparse star, s", name, seconds, peer["seconds"], 30, (SINGLE, precision))
+    wanted, ours = sizes["emulator"], median(runs["emulator"])
+    for name, (_, precision) in PEERS.items():
+        kept = {key: values[None] for key, values in pooled([batch["draws"] for batch in runs[name]]).items()}
+        seconds = median(runs[name]) * len(runs[name]) * wanted / kept["period"].size
+        rows.append(row(name, precision, seconds, wanted, kept))
+        bench.report.target("Sparse star, s", name, ours, seconds, 30, (SINGLE, precision))
     return rows

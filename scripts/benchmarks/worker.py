@@ -1,74 +1,61 @@
 """The inside of a timed process. It needs only NumPy, since peers import it from their own environments."""
 
-import json
+import contextlib
+import itertools
 import sys
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
 
+# The precision of the work at each epoch. Our phases are formed in double precision either way.
+SINGLE, DOUBLE = "single", "double"
+DTYPES = {SINGLE: np.float32, DOUBLE: np.float64}
 
-def serve(function: Callable[..., Any]) -> None:
-    """Call `function` with the JSON request on standard input, and write its answer to the file named."""
-    request = json.load(sys.stdin)
-    arguments = {name: np.array(value) if isinstance(value, list) else value for name, value in request.items()}
-    Path(sys.argv[1]).write_text(to_json(function(**arguments)))
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, default=lambda array: np.asarray(array).tolist())
+Call = Callable[[], Any]
 
 
-def timed(job: Callable[[], Any]) -> tuple[Any, float]:
+def serve(turns: Callable[..., Iterable[Any]]) -> None:
+    """Call `turns` with the harness's request, and send one more of its answers whenever the harness asks."""
+    with Connection(int(sys.argv[1])) as harness, contextlib.suppress(EOFError):
+        for answer in turns(**harness.recv()):
+            harness.send(answer)
+            harness.recv()
+
+
+def timed(job: Call) -> tuple[Any, float]:
     """The result and its CPU seconds, which on one idle core are also the wait."""
     started = time.process_time()
     return job(), time.process_time() - started
 
 
-def first_and_warm(job: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
-    """The result, the time of a first call, which may compile, and the best of up to five more."""
-    first, warm = timed(job)[1], []
-    while len(warm) < 5 and sum(warm) < 3:
-        result, seconds = timed(job)
-        warm.append(seconds)
-    return result, {"first": first, "seconds": min(warm)}
-
-
-def until_kept(prepare: Callable[[int], Callable[[], dict]], wanted: int) -> dict[str, Any]:
-    """The draws and the CPU seconds of a rejection sampler, run from seed after seed until it has kept `wanted`.
-
-    `prepare(seed)` is not timed, and gives the job that is. The time of any surplus is taken off.
-    """
+def seeded_turns(prepare: Callable[[int], Call], describe: Callable[[Any], dict]) -> Iterator[dict[str, Any]]:
+    """The seconds of the job that `prepare` gives for seed after seed, with what `describe` makes of its result."""
     prepare(0)()  # may compile
-    batches, seconds = [], 0.0
-    while (kept := sum(len(batch["period"]) for batch in batches)) < wanted:
-        batch, taken = timed(prepare(len(batches) + 1))
-        if not len(batch["period"]):
-            sys.exit("the sampler kept no draw")
-        batches.append(batch)
-        seconds += taken
-    draws = {name: np.concatenate([batch[name] for batch in batches])[None] for name in batches[0]}
-    return {"draws": draws, "seconds": seconds * wanted / kept}
+    for seed in itertools.count():
+        result, seconds = timed(prepare(seed))
+        yield describe(result) | {"seconds": seconds}
 
 
-def best_times(jobs: dict[Any, Callable[[], Any]], rounds: int) -> dict[Any, float]:
-    """Each short job's fastest run in CPU seconds. They take turns, so that a busy spell slows all alike."""
-    best = dict.fromkeys(jobs, np.inf)
-    for _ in range(rounds):
-        for name, job in jobs.items():
-            best[name] = min(best[name], *(timed(job)[1] for _ in range(3)))
-    return best
+def short_turns(calls: dict[Any, Call]) -> Iterator[dict[str, Any]]:
+    """Turns of each call's median seconds. The first also has the results."""
+    results = {"results": {name: np.array(call()) for name, call in calls.items()}}
+    while True:
+        yield results | {"seconds": {name: _median_seconds(call) for name, call in calls.items()}}
+        results = {}
 
 
-def median_times(jobs: dict[Any, Callable[[], Any]], rounds: int) -> dict[Any, float]:
-    """Each job's median run in CPU seconds. They take turns, of ten runs or about 20 ms."""
-    runs: dict[Any, list[float]] = {name: [] for name in jobs}
-    for _ in range(rounds):
-        for name, job in jobs.items():
-            turn = [timed(job)[1]]
-            while len(turn) < 10 and sum(turn) < 0.02:
-                turn.append(timed(job)[1])
-            runs[name] += turn
-    return {name: float(np.median(seconds)) for name, seconds in runs.items()}
+def fastest(calls: list[Call]) -> Call:
+    """The quickest of several ways to do one job."""
+    return calls[np.median([[_median_seconds(call) for call in calls] for _ in range(5)], axis=0).argmin()]
+
+
+def _median_seconds(call: Call) -> float:
+    """Of ten runs or about 20 ms, after one that brings the call back into the processor's caches."""
+    call()
+    runs = [timed(call)[1]]
+    while len(runs) < 10 and sum(runs) < 0.02:
+        runs.append(timed(call)[1])
+    return float(np.median(runs))

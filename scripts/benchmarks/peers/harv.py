@@ -1,11 +1,12 @@
 """harv's rejection sampler, compiled and in single precision, as we are. It always draws the prior itself."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import harv
 import numpy as np
-from benchmarks.worker import serve, until_kept
+from benchmarks.worker import seeded_turns, serve
 from harv.distributions import QuantityDistribution
 from harv.models import StandardRV
 from numpyro.distributions import Normal
@@ -14,9 +15,7 @@ from unxt import Q
 CHUNK = 4096  # small enough to stay in the processor's cache, unlike the default
 
 
-def measure(
-    time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int, wanted: int
-) -> dict[str, Any]:
+def turns(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int) -> Iterator[dict[str, Any]]:
     prior = StandardRV().default_prior(
         period_min=Q(priors["period"]["low"], "day"),
         period_max=Q(priors["period"]["high"], "day"),
@@ -31,8 +30,8 @@ def measure(
         draws = {"period": kept["period"], "k": abs(kept["rv_semiamp"]), "e": kept["eccentricity"]}
         return {name: np.asarray(getattr(values, "value", values)) for name, values in draws.items()}
 
-    return until_kept(lambda seed: partial(sample, seed), wanted)
+    return seeded_turns(lambda seed: partial(sample, seed), lambda kept: {"draws": kept})
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(turns)

@@ -1,11 +1,12 @@
 """kima's diffusive nested sampling of Gaia's positions, for no orbit or one. Its last reading is not timed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import kima
 import numpy as np
-from benchmarks.peers.kima import FAMILIES, resampled
-from benchmarks.worker import serve, timed
+from benchmarks.peers.kima import FAMILIES, runs
+from benchmarks.worker import serve
 from kima import distributions
 
 # As in its example of Gaia BH3, but on one thread.
@@ -14,7 +15,7 @@ MJD = 2_400_000.5
 COLUMNS = {"period": "P1", "a0_mas": "a1", "e": "ecc1"}
 
 
-def measure(epoch: float, single: np.ndarray, priors: dict, **columns: np.ndarray) -> dict[str, Any]:
+def turns(epoch: float, single: np.ndarray, priors: dict, **columns: np.ndarray) -> Iterator[dict[str, Any]]:
     time, position, error, angle, factor = columns.values()
     np.savetxt("star.gaia", np.column_stack([time - MJD, position, error, np.radians(angle), factor]))
     data = kima.GAIAdata("star.gaia", units="mas")
@@ -26,9 +27,8 @@ def measure(epoch: float, single: np.ndarray, priors: dict, **columns: np.ndarra
     planet.cosiprior = distributions.Uniform(-1, 1)
     for name, value in zip(("da", "dd", "mua", "mud", "parallax"), single, strict=True):
         setattr(model, f"{name}_prior", distributions.Gaussian(value, 2.0))
-    seconds = timed(lambda: kima.run(model, **RUN, seed=1))[1]
-    return {"seconds": seconds} | resampled(COLUMNS)
+    return runs(model, COLUMNS, **RUN)
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(turns)

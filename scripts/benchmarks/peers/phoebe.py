@@ -1,5 +1,6 @@
 """PHOEBE's light curve of one binary, with the physics of `emulate.light_curve` and otherwise with its defaults."""
 
+import itertools
 import os
 from typing import Any
 
@@ -40,4 +41,4 @@ def measure(phase: np.ndarray, binary: dict[str, Any], triangles: int | None = N
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(lambda **request: (measure(**request) for _ in itertools.count()))

@@ -1,5 +1,6 @@
 """The Joker's rejection sampler, in memory. A survey draws the prior once for all its stars, so that is not timed."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import pymc
 import thejoker
 from astropy import units
 from astropy.time import Time
-from benchmarks.worker import serve, until_kept
+from benchmarks.worker import seeded_turns, serve
 from thejoker.units import with_unit
 
 SPEED = units.m / units.s
@@ -25,9 +26,7 @@ def draw_prior(period: dict, size: int, seed: int) -> thejoker.JokerSamples:
     return library
 
 
-def measure(
-    time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int, wanted: int
-) -> dict[str, Any]:
+def turns(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, batch: int) -> Iterator[dict[str, Any]]:
     with pymc.Model():
         prior = thejoker.JokerPrior.default(
             P_min=priors["period"]["low"] * units.day,
@@ -42,8 +41,10 @@ def measure(
         kept = sampler.rejection_sample(data, library, in_memory=True)
         return {"period": kept["P"].to_value(units.day), "k": abs(kept["K"].to_value(SPEED)), "e": kept["e"].value}
 
-    return until_kept(lambda seed: partial(sample, draw_prior(priors["period"], batch, seed)), wanted)
+    return seeded_turns(
+        lambda seed: partial(sample, draw_prior(priors["period"], batch, seed)), lambda kept: {"draws": kept}
+    )
 
 
 if __name__ == "__main__":
-    serve(measure)
+    serve(turns)
