@@ -4,13 +4,17 @@ Both codes have the same covariance and no planet. Ours is the target that the s
 priors and coordinates, and a term for what a night shares. celerite2 has only double precision. It runs through its
 JAX interface, and through its `backprop` functions with the chain rule written by hand. Targets are against the faster.
 "Recursions alone" is its four C++ calls with the matrices ready made: no gradient yet, but a floor for any use of it.
+
+Slopes are checked against differences of celerite2's ln L. Its own are only shown: version 0.3.3 keeps too little of
+its workspace when a kernel has over four columns, as rotation's nine are, and they come out wrong. It is timed all the
+same. Its loops for such kernels are also not unrolled.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from benchmarks.harness import Bench
+from benchmarks.harness import SHORT_TURNS, Bench, Entry, timings
 from benchmarks.lanes import TOLERANCE, Lanes, difference
 from benchmarks.report import Row
 from benchmarks.worker import DOUBLE, DTYPES, serve, short_turns
@@ -50,17 +54,18 @@ def run(bench: Bench) -> list[Row]:
     for noise in CENTRES:
         ours = lanes(noise, DOUBLE)
         request = {"time": data.time, "rv": data.rv, "error": data.error, "x": ours.physical(rows)}
-        timings = bench.short_calls({"correlated": {"noise": noise}, "peers.celerite2": request})
-        costs = {key: timing.seconds / LANES * 1e6 for key, timing in timings.items()}
-        reference = timings[WHOLE[0], DOUBLE].result
-        for (code, precision), (_, result) in timings.items():
+        entries = {"rvemu": Entry("correlated", {"noise": noise}, SHORT_TURNS)}
+        runs = bench.in_turn(entries | {"celerite2": Entry("peers.celerite2", request, SHORT_TURNS)})
+        measured, reference = timings(runs.values()), runs["celerite2"][0]["reference"]
+        costs = {key: timing.seconds / LANES * 1e6 for key, timing in measured.items()}
+        for (code, precision), (_, result) in measured.items():
             row = {"Noise": noise, "Code": code, "Precision": precision, "µs a lane": costs[code, precision]}
             row["÷ rvemu in double"] = costs[code, precision] / costs["rvemu", DOUBLE]
             if code in ("rvemu", *WHOLE):
                 expected = ours.expected(rows, reference) if code == "rvemu" else reference
                 row["Largest Δ ln L"] = gap = np.abs(result - expected)[:, 0].max()
                 row["Largest relative Δ of a slope"] = slope_gap = difference(result[:, 1:], expected[:, 1:])
-                same = gap <= 0.01 and slope_gap <= TOLERANCE
+                same = gap <= 0.01 and (code in WHOLE or slope_gap <= TOLERANCE)
                 row["Agrees"] = bench.report.check(same, f"ln L or its gradient from {code} ({precision}), {noise}")
             table.append(row)
         peer = min(WHOLE, key=lambda code: costs[code, DOUBLE])

@@ -11,7 +11,7 @@ from benchmarks.peers.jax_tuning import compiled, use_precision
 from benchmarks.worker import DOUBLE, Call, fastest, serve, short_turns
 from celerite2 import backprop
 
-STEADY = 0.45
+STEADY, STEP = 0.45, 1e-5
 REAL = 3  # the terms that come before any harmonics
 
 
@@ -104,6 +104,15 @@ class Backprop:
             backprop.factor_rev(t, c, a, u, v, d, w, s, 0.5 * (bz * bz - 1 / d), bw, bt, bc, ba, bu, bv)
 
 
+def by_differences(star: tuple[np.ndarray, ...], x: np.ndarray) -> np.ndarray:
+    """ln L and its slopes, from its values alone."""
+    value = [
+        Backprop(*star, x + step[:, None], 16)()[:, 0] for step in STEP * np.vstack([np.eye(len(x)), -np.eye(len(x))])
+    ]
+    above, below = np.split(np.array(value), 2)
+    return np.column_stack([Backprop(*star, x, 16)()[:, 0], *((above - below) / (2 * STEP))])
+
+
 def turns(time: np.ndarray, rv: np.ndarray, error: np.ndarray, x: np.ndarray) -> Iterator[dict[str, Any]]:
     use_precision(DOUBLE)
     by_hand = fastest([Backprop(time, rv, error, x, block) for block in (4, 16, 64)])
@@ -112,7 +121,8 @@ def turns(time: np.ndarray, rv: np.ndarray, error: np.ndarray, x: np.ndarray) ->
         "celerite2, backprop": by_hand,
         "celerite2, recursions alone": lambda: [by_hand.recursions() for _ in range(x.shape[1] // by_hand.block)],
     }
-    return short_turns({(code, DOUBLE): call for code, call in calls.items()})
+    reference = {"reference": by_differences((time, rv, error), x)}
+    return (turn | reference for turn in short_turns({(code, DOUBLE): call for code, call in calls.items()}))
 
 
 if __name__ == "__main__":
