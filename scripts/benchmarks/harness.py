@@ -144,6 +144,7 @@ class Bench:
                     yield ours.recv()
                     ours.send(None)
             except (EOFError, ConnectionError):
+                process.wait()  # for its traceback
                 self._fail(name)
 
         with ExitStack() as stack:

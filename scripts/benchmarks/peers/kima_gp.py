@@ -46,8 +46,8 @@ def turns(time: np.ndarray, rv: np.ndarray, error: np.ndarray, planets: int, sec
     for path, lines in saved.items():
         path.write_text("\n".join(lines[:whole]) + "\n")
 
-    slots = {name: [f"{column}{n + 1}" for n in range(planets)] for name, column in (("period", "P"), ("k", "K"))}
-    answer = resampled(slots | {"jitter": "jitter", "rotation_period": "eta3", "planets": "Np"})
+    slots = {name: [f"{column}{n}" for n in range(planets)] for name, column in (("period", "P"), ("k", "K"))}
+    answer = resampled(slots | {"jitter": "extra_sigma", "rotation_period": "eta3", "planets": "Np"})
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     steps = {"steps": (whole - 1) * RUN["save_interval"], "levels": len(np.loadtxt("levels.txt", ndmin=2))}
     yield answer | steps | {"seconds": usage.ru_utime + usage.ru_stime}
