@@ -66,7 +66,8 @@ def run(bench: Bench) -> list[Row]:
                 row["Largest Δ ln L"] = gap = np.abs(result - expected)[:, 0].max()
                 row["Largest relative Δ of a slope"] = slope_gap = difference(result[:, 1:], expected[:, 1:])
                 same = gap <= 0.01 and (code in WHOLE or slope_gap <= TOLERANCE)
-                row["Agrees"] = bench.report.check(same, f"ln L or its gradient from {code} ({precision}), {noise}")
+                agrees = bench.report.check(same, f"ln L or its gradient from {code} ({precision}), {noise}")
+                row["Agrees"] = "in ln L only" if same and not slope_gap <= TOLERANCE else agrees
             table.append(row)
         peer = min(WHOLE, key=lambda code: costs[code, DOUBLE])
         for precision in DTYPES:

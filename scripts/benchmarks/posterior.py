@@ -3,6 +3,7 @@
 CPU seconds, with warm-up and without compilation; medians over seeds. The peers start at the optimum and only sample,
 as "sampler alone" does, and NumPyro is also given its metric. A whole fit adds the search, the evidence, the exact
 check and the tables. ESS is ArviZ's smallest bulk ESS over the parameters, in the draws that each code returns.
+"Sampler alone" is by the fit's own clock, which is not CPU time.
 """
 
 from typing import Any

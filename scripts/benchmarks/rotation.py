@@ -2,9 +2,9 @@
 
 Ours has `noise="rotation"` and all other defaults. kima has its damped oscillator from S+LEAF, which is its cheapest
 kernel with a period, and priors like ours but narrower: at most three planets of 0.5 d to the baseline, and rotation of
-5 to 90 d. It stops when its budget is spent. ESS is ArviZ's smallest over the jitter, the rotation period, and the
-period and K of the signal nearest to each of b and c. The ratio of seconds is a lower bound if kima then lacks a planet
-or has the smaller ESS. If it has both planets, the ratio of ESS a second says what it would need.
+5 to 90 d. It stops when its budget is spent. ESS is the lesser of the code's own count and ArviZ's smallest over the
+jitter, the rotation period, and the period and K of the signal nearest to each of b and c. The ratio of seconds is a
+lower bound if kima then lacks a planet or has the smaller ESS. If it has both, ESS a second says what it would need.
 """
 
 from typing import Any
@@ -32,9 +32,8 @@ def described(answer: dict[str, Any]) -> Row:
         followed |= {f"period {name}": nearest, f"k {name}": k}
         row[f"Share with {name}"] = float(np.mean(np.abs(nearest / period - 1) < NEAR))
         row[f"Nearest to {name}"] = f"{np.median(nearest):.5g} d, {np.median(k):.1f} ± {np.std(k):.1f} m/s"
-    # ArviZ counts every draw of a constant, which is what one saved sample with all the weight becomes.
-    size = effective_size(followed) if np.ptp(followed["rotation"]) else 1.0
-    sizes = {"ESS by ArviZ": size, "ESS by its own count": answer["own_ess"]}
+    sizes = {"ESS by ArviZ": effective_size(followed), "ESS by its own count": answer["own_ess"]}
+    sizes["ESS"] = min(sizes.values())  # ArviZ would count every copy of a sample that has all the weight
     return row | sizes | {"Rotation (d)": np.median(followed["rotation"])}
 
 
@@ -59,10 +58,10 @@ def run(bench: Bench) -> list[Row]:
     theirs["Notes"] = f"{kima['steps']:,} steps, {kima['levels']} levels"
     theirs["Has b and c"] = "yes" if has_both(theirs) else "no"
 
-    seconds, size, precisions = median(ours, "Seconds"), median(ours, "ESS by ArviZ"), (SINGLE, DOUBLE)
-    if not has_both(theirs) or theirs["ESS by ArviZ"] < size:
+    seconds, size, precisions = median(ours, "Seconds"), median(ours, "ESS"), (SINGLE, DOUBLE)
+    if not has_both(theirs) or theirs["ESS"] < size:
         bench.report.target("CoRoT-7, s: a lower bound", "kima, unfinished", seconds, kima["seconds"], 20, precisions)
     if has_both(theirs):
-        costs = seconds / size, kima["seconds"] / theirs["ESS by ArviZ"]
+        costs = seconds / size, kima["seconds"] / theirs["ESS"]
         bench.report.target("CoRoT-7, s an effective sample", "kima", *costs, 20, precisions)
     return [*ours, theirs]
