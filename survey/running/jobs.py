@@ -16,7 +16,8 @@ from fit import InputError, Observations, Settings, StarFacts, StarFit
 from fit.result import Cells
 from fit.summary.flags import Flag, add_flag
 from survey.kernel_cache import discard_damaged_kernels
-from survey.store.shards import Record, pack_arrays
+from survey.store.rounding import is_roundable, rounded_draws
+from survey.store.shards import Record, pack
 
 if TYPE_CHECKING:
     from emulate import Emulator
@@ -122,7 +123,10 @@ class FitJob:
 
     def _record(self, result: StarFit) -> Record:
         mark_input(result, self.doubts, self.cells)
-        return Record(result, self.facts, self.digest, self.doubts, pack_arrays(result), own_settings=self.own_settings)
+        if rounded := is_roundable(result):
+            result = replace(result, draws=rounded_draws(result))
+        record = Record(result, self.facts, self.digest, self.doubts, own_settings=self.own_settings, rounded=rounded)
+        return replace(record, packed=pack(record))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -19,6 +19,8 @@ from fit.settings import Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.spec.prior_groups import PlanetPriors
 from survey.store.astrometry import astrometry_arrays, astrometry_labels, read_astrometry
+from survey.store.compression import write_compressed
+from survey.store.derived import completed, without_derived
 from survey.store.files import write_whole
 from survey.store.manifest import FORMAT_VERSION, Manifest
 from survey.store.migrations import from_format_1, with_new_columns
@@ -27,9 +29,16 @@ from survey.store.photometry import light_arrays, photometry_arrays, photometry_
 SHARD_FOLDER = "shards"
 _SHARD_NAME = re.compile(r"(\d{7})-([0-9a-f]{16})\.h5")
 _HDF5_VERSION = ("v110", "v110")
-_CHECKED = {"compression": "gzip", "compression_opts": 1, "fletcher32": True}
+_RECORDS_A_CHUNK = 16  # compressed together, since most of their words are the same
 
 Document = dict[str, Any]  # all of a record but its arrays
+
+
+class Packed(NamedTuple):
+    """A record as a shard holds it."""
+
+    document: bytes
+    arrays: bytes  # an HDF5 file, whose compressed datasets a shard copies as they are
 
 
 @dataclass
@@ -40,10 +49,11 @@ class Record:
     facts: StarFacts
     digest: str  # of the star's input
     doubts: tuple[str, ...] = ()  # the reader's warnings
-    packed: bytes | None = None  # `pack_arrays(fit)`, if the worker has spared the driver that work
+    packed: Packed | None = None  # `pack(record)`, if the worker has spared the driver that work
     # For an older format: the settings, with all known planets, that make today's code fit the same model.
     as_fitted: dict[str, Any] | None = None
     own_settings: dict[str, Any] = field(default_factory=dict)  # as `Settings.own` gives them
+    rounded: bool = False  # whether its draws are those of `rounding.rounded_draws`
 
     def conditions(self, shared: Settings) -> tuple[Settings, StarFacts]:
         """Under which today's code fits the model that made this record, in a run with these `shared` settings."""
@@ -66,14 +76,14 @@ def is_intact(path: Path) -> bool:
     return path.stem.endswith(_checksum(path.read_bytes()))
 
 
-def pack_arrays(fit: StarFit) -> bytes:
-    """An HDF5 file of one star's compressed arrays, which a shard copies as they are."""
+def pack(record: Record) -> Packed:
+    if record.rounded:
+        record = replace(record, fit=replace(record.fit, draws=without_derived(record.fit.draws, record.fit.priors)))
     image = io.BytesIO()
     with h5py.File(image, "w", libver=_HDF5_VERSION) as file:
-        for key, values in _arrays(fit).items():
-            filters = {"shuffle": True, "chunks": values.shape, **_CHECKED} if values.size and values.ndim else {}
-            file.create_dataset(key, data=values, **filters)
-    return image.getvalue()
+        for key, values in _arrays(record.fit).items():
+            write_compressed(file, key, values, random=key.startswith("draws/"))
+    return Packed(_document(record).encode(), image.getvalue())
 
 
 def memory_of(record: Record) -> int:
@@ -86,11 +96,12 @@ def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: 
     image = io.BytesIO()
     with h5py.File(image, "w", libver=_HDF5_VERSION) as file:
         file.attrs.update(format_version=FORMAT_VERSION, manifest=manifest.to_json())
-        documents = np.array([_document(record) for record in records], dtype=bytes)
-        file.create_dataset("records", data=documents, chunks=(1,), **_CHECKED)
-        for slot, record in enumerate(records):
-            with h5py.File(io.BytesIO(record.packed or pack_arrays(record.fit)), "r") as packed:
-                file.copy(packed["/"], f"stars/{slot}")
+        packed = [record.packed or pack(record) for record in records]
+        documents, chunk = np.array([each.document for each in packed]), min(len(packed), _RECORDS_A_CHUNK)
+        file.create_dataset("records", data=documents, chunks=(chunk,), compression="gzip", compression_opts=6)
+        for slot, each in enumerate(packed):
+            with h5py.File(io.BytesIO(each.arrays), "r") as star:
+                file.copy(star["/"], f"stars/{slot}")
     content = image.getvalue()
     path = folder / SHARD_FOLDER / f"{number:07d}-{_checksum(content)}.h5"
     path.parent.mkdir(exist_ok=True)
@@ -101,7 +112,7 @@ def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: 
 def read_documents(path: Path) -> list[Document]:
     with _reading(path) as file:
         old = _format_1_settings(file)
-        return [with_new_columns(json.loads(text), old) for text in file["records"]]
+        return [with_new_columns(json.loads(text), old) for text in file["records"][()]]
 
 
 def read_record(path: Path, slot: int) -> Record:
@@ -112,13 +123,16 @@ def read_record(path: Path, slot: int) -> Record:
         labels = document["observations"]
         observations = _observations(file[f"stars/{slot}"], labels) if labels else None
         light = read_light(file[f"stars/{slot}"])
+    if rounded := document.get("rounded", False):
+        draws = completed(draws, document["priors"])
     parts = {key: document[key] for key in ("name", "summary", "tables", "priors", "diagnostics")}
     known = document["facts"]
     facts = StarFacts(**known | {"planets": tuple(PlanetPriors(**table) for table in known["planets"])})
     fit = StarFit(**parts, draws=draws, observations=observations, light=light)
     as_fitted = None if old is None else from_format_1(fit, old, known)
     own = document.get("own_settings", {})
-    return Record(fit, facts, document["digest"], tuple(document["doubts"]), as_fitted=as_fitted, own_settings=own)
+    digest, doubts = document["digest"], tuple(document["doubts"])
+    return Record(fit, facts, digest, doubts, as_fitted=as_fitted, own_settings=own, rounded=rounded)
 
 
 def _format_1_settings(file: h5py.File) -> dict[str, Any] | None:
@@ -180,6 +194,7 @@ def _document(record: Record) -> str:
         "facts": record.facts.to_dict(),
         "own_settings": record.own_settings,
         "draws": list(fit.draws),
+        "rounded": record.rounded,
         "observations": _labels(data) if data else None,
     }
     return json.dumps(document, default=lambda value: np.asarray(value).tolist())
