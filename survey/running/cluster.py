@@ -1,8 +1,10 @@
 """Feeding jobs to a Dask cluster, a few at a time."""
 
 import logging
+import math
 import pickle
 import queue
+import time
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,7 +12,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
-from itertools import islice
+from itertools import count, islice
 
 import cloudpickle
 from distributed import Client, Future, KilledWorker
@@ -21,7 +23,8 @@ from survey.running.jobs import Executor, Job, Outcome, Recipe
 from survey.running.local_cluster import local_cluster
 
 BATCH_STARS = 8
-BATCH_EPOCHS = 64  # so only sparse stars, which are quick, travel together
+BATCH_EPOCHS = 128
+QUICK_EPOCHS = 32  # only sparse stars travel together
 BATCHES_PER_THREAD = 2  # one running and one waiting
 POLL_SECONDS = 1.0
 
@@ -64,7 +67,7 @@ def batched(jobs: Iterable[Job], size: int = 1) -> Iterator[list[Job]]:
         return
     batch: list[Job] = []
     for job in jobs:
-        if job.n_obs > BATCH_EPOCHS // 2:
+        if job.n_obs > QUICK_EPOCHS:
             yield [job]
             continue
         batch.append(job)
@@ -82,14 +85,16 @@ def _execute(
     suspects: deque[list[Job]] = deque()
     running: dict[str, tuple[Future, list[Job]]] = {}
     finished: queue.SimpleQueue[str] = queue.SimpleQueue()
-    told_of_wait = False
+    priorities = count(0, -1)  # or Dask would take the last first, of those that come together
+    told_of_wait, counted_at = False, -math.inf
     while True:
-        threads = _count_threads(client)
+        if time.monotonic() - counted_at >= POLL_SECONDS:
+            threads, counted_at = _count_threads(client), time.monotonic()
         while len(running) < BATCHES_PER_THREAD * max(threads, 1):
             if not (batch := suspects.popleft() if suspects else next(fresh, None)):
                 break
             task = partial(run_batch, order, [pickle.dumps(job) for job in batch])
-            future = client.submit(task, key=f"rvemu-{uuid.uuid4().hex}")
+            future = client.submit(task, key=f"rvemu-{uuid.uuid4().hex}", priority=next(priorities))
             running[str(future.key)] = (future, batch)
             future.add_done_callback(lambda done: finished.put(done.key))
         if not running:

@@ -65,11 +65,8 @@ class StarsReadAsAsked:
 
 
 def largest_first(stars: Stars, names: Iterable[str]) -> list[str]:
-    """So that a run does not end with one long fit and idle cores.
-
-    Sizes within a factor of four stay mixed: in strict order, all workers would compile the same kernel at once.
-    """
-    return sorted(names, key=lambda name: -(stars.rough_epochs(name).bit_length() // 2))
+    """So that a run does not end with one long fit and idle cores, and a batch's stars are alike."""
+    return sorted(names, key=stars.rough_epochs, reverse=True)
 
 
 def fit_job(star: Star, facts: StarFacts, settings: Settings | None = None) -> FitJob:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any, NamedTuple, cast
 
@@ -46,12 +47,17 @@ class Child:
         self._overdue = False
 
     def ask(self, request: bytes, seconds: float) -> object:
+        return self.answer(seconds, [request])
+
+    def answer(self, seconds: float, requests: Sequence[bytes] = ()) -> object:
+        """Send any further `requests`, and wait for the reply to the oldest that has had none."""
         assert self.process.stdin and self.process.stdout
-        answered = threading.Event()
+        answered, self._overdue = threading.Event(), False
         threading.Thread(target=self._watch, args=(seconds, answered), daemon=True).start()
         try:
-            pickle.dump(request, self.process.stdin)
-            self.process.stdin.flush()
+            with contextlib.suppress(BrokenPipeError):  # it may have answered some before it died
+                self.process.stdin.write(b"".join(map(pickle.dumps, requests)))
+                self.process.stdin.flush()
             return pickle.load(self.process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.close()
@@ -88,7 +94,24 @@ def run_batch(order: Order, jobs: list[bytes]) -> list[Any]:
     if order.together and len(jobs) > 1:
         with contextlib.suppress(TimeoutError, ChildDied):  # each star then has a turn alone, to find the culprit
             return cast(list, _child_for(order).ask(pickle.dumps(Together(jobs)), len(jobs) * order.time_limit))
-    return [_run_job(order, job) for job in jobs]
+    outcomes: list[Any] = []
+    deaths = 0  # on the first job that has no outcome
+    while left := jobs[len(outcomes) :]:
+        child = _child_for(order)
+        try:
+            # All are sent at once, so that the child never waits for this process. It takes them in order.
+            for number in range(len(left)):
+                outcomes.append(child.answer(order.time_limit, () if number else left))
+                deaths = 0
+        except TimeoutError as error:
+            outcomes.append(str(error))
+            deaths = 0
+        except ChildDied as cause:
+            deaths = (deaths + 1) % ATTEMPTS
+            if not deaths:
+                died = f"the process fitting this star died {ATTEMPTS} times ({cause})"
+                outcomes.append(f"{died}; it may have run out of memory")
+    return outcomes
 
 
 def end_run(run_id: str) -> None:
@@ -98,17 +121,6 @@ def end_run(run_id: str) -> None:
             if served == run_id:
                 child.close()
                 del _children[thread]
-
-
-def _run_job(order: Order, job: bytes) -> object:
-    for _ in range(ATTEMPTS):
-        try:
-            return _child_for(order).ask(job, order.time_limit)
-        except TimeoutError as error:
-            return str(error)
-        except ChildDied as error:
-            cause = error
-    return f"the process fitting this star died {ATTEMPTS} times ({cause}); it may have run out of memory"
 
 
 def _child_for(order: Order) -> Child:

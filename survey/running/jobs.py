@@ -17,7 +17,7 @@ from fit.result import Cells
 from fit.summary.flags import Flag, add_flag
 from survey.kernel_cache import discard_damaged_kernels
 from survey.store.rounding import is_roundable, rounded_draws
-from survey.store.shards import Record, pack
+from survey.store.shards import Packed, Record, pack
 
 if TYPE_CHECKING:
     from emulate import Emulator
@@ -112,21 +112,24 @@ class FitJob:
     def n_obs(self) -> int:
         return count_points(self.observations)
 
-    def run(self, recipe: Recipe) -> Record:
+    def run(self, recipe: Recipe) -> Packed:
         if self.problem or self.observations is None:
             return self.give_up(str(self.problem))
         recipe = replace(recipe, settings=recipe.settings.changed(self.own_settings))
-        return self._record(recipe.fit(self.name, self.observations, self.facts))
+        return self._packed(recipe.fit(self.name, self.observations, self.facts))
 
-    def give_up(self, reason: str) -> Record:
-        return self._record(StarFit.failed(self.name, reason, self.observations))
+    def give_up(self, reason: str) -> Packed:
+        return self._packed(StarFit.failed(self.name, reason, self.observations))
 
-    def _record(self, result: StarFit) -> Record:
+    def _packed(self, result: StarFit) -> Packed:
         mark_input(result, self.doubts, self.cells)
-        if rounded := is_roundable(result):
-            result = replace(result, draws=rounded_draws(result))
-        record = Record(result, self.facts, self.digest, self.doubts, own_settings=self.own_settings, rounded=rounded)
-        return replace(record, packed=pack(record))
+        record = Record(result, self.facts, self.digest, self.doubts, own_settings=self.own_settings)
+        try:
+            if is_roundable(result):
+                return pack(replace(record, fit=replace(result, draws=rounded_draws(result)), rounded=True))
+        except Exception:  # saving space must never cost a fit
+            logger.debug("the draws of %s are stored whole", self.name, exc_info=True)
+        return pack(record)
 
 
 @dataclass(frozen=True)

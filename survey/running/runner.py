@@ -108,16 +108,18 @@ def run_survey(
             done += len(records)
             report("fitting", done, total)
         if options.spot_check:
-            _spot_check(writer, execute, recipe.settings, options.spot_check, report)
+            _spot_check(writer, execute, stars, recipe.settings, options.spot_check, report)
     return Run(Path(folder))
 
 
-def _spot_check(writer: RunWriter, execute: Executor, settings: Settings, share: float, report: Progress) -> None:
+def _spot_check(
+    writer: RunWriter, execute: Executor, stars: Stars, settings: Settings, share: float, report: Progress
+) -> None:
     run = writer.checkpoint()
     emulated = spot_check.emulated_stars(run)
     names = [name for name in spot_check.choose(emulated, settings.seed, share) if not emulated[name]]
     done = 0
-    for comparisons in execute(spot_check.RefitJob(run.record(name)) for name in names):
+    for comparisons in execute(spot_check.RefitJob(run.record(name)) for name in largest_first(stars, names)):
         writer.add(spot_check.apply(each, run.record(each.star), settings.model) for each in comparisons)
         done += len(comparisons)
         report("spot check", done, len(names))

@@ -85,4 +85,4 @@ def apply(comparison: Comparison, record: Record, model: str) -> Record:
     kept.summary.update(spot_check=comparison.verdict, spot_check_shift=comparison.shift)
     if comparison.verdict in ("failed", "unfinished"):
         add_flag(kept, Flag.SPOT_CHECK_FAILED, reason)
-    return replace(record, fit=kept, packed=None, rounded=record.rounded and kept is record.fit)
+    return replace(record, fit=kept, rounded=record.rounded and kept is record.fit)

@@ -1,6 +1,7 @@
 """The CSV files. They are made from the shards, and nothing reads them back."""
 
-import json
+import csv
+import io
 import math
 import sqlite3
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from pathlib import Path
 from fit.result import Cells
 from fit.summary.rows import TABLES, StarRow
 from survey.cells import text_cell
-from survey.store.files import writing_csv
+from survey.store.files import replacing
 from survey.store.shards import Document
 
 SURVEY_COLUMNS = (
@@ -56,20 +57,27 @@ def write_catalogues(folder: Path, names: Iterable[str], documents: Iterable[Doc
     # Stars finish in any order. SQLite sorts them in a temporary file, which keeps memory flat.
     with closing(sqlite3.connect("")) as spool:
         for table in columns:
-            spool.execute(f'CREATE TABLE "{table}" (priority, position, cells)')
+            spool.execute(f'CREATE TABLE "{table}" (priority, position, lines)')
+        declared = {table: set(header) for table, header in columns.items()}
         for document in documents:
             for table, header in columns.items():
                 if rows := catalogue_rows(table, document):
-                    if table != "review" and (undeclared := {key for row in rows for key in row}.difference(header)):
+                    if table != "review" and (undeclared := set().union(*rows) - declared[table]):
                         raise ValueError(f"{table}.csv has no column {min(undeclared)!r}")
-                    cells = json.dumps([[csv_cell(row.get(column)) for column in header] for row in rows])
+                    lines = _lines([csv_cell(row.get(column)) for column in header] for row in rows)
                     key = (review_priority(table, rows[0]), position[document["name"]])
-                    spool.execute(f'INSERT INTO "{table}" VALUES (?, ?, ?)', (*key, cells))
+                    spool.execute(f'INSERT INTO "{table}" VALUES (?, ?, ?)', (*key, lines))
         for table, path in catalogue_paths(folder).items():
-            with writing_csv(path) as writer:
-                writer.writerow(columns[table])
-                for (cells,) in spool.execute(f'SELECT cells FROM "{table}" ORDER BY priority, position'):
-                    writer.writerows(json.loads(cells))
+            with replacing(path) as partial, partial.open("wb") as file:
+                file.write(_lines([columns[table]]))
+                ordered = spool.execute(f'SELECT lines FROM "{table}" ORDER BY priority, position')
+                file.writelines(lines for (lines,) in ordered)
+
+
+def _lines(rows: Iterable[Iterable[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def csv_cell(value: str | float | None) -> str:

@@ -92,7 +92,7 @@ def _on_grid(values: np.ndarray, step: np.ndarray | float) -> np.ndarray:
 
 
 def _ending_as_circular(omega: np.ndarray, circular: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """Circular orbits keep π/2 exactly. Others take its last bits where those do not matter, so that all bytes agree."""
+    """Circular orbits keep π/2 exactly. Others take its last bits, where those do not matter, to compress with it."""
     alike = (omega.view(np.uint64) | _CIRCULAR_OMEGA.view(np.uint64) & _LOW_BITS).view(float)
     negligible = (omega > 0) & (np.abs(alike - omega) < step / 8)
     return np.where(circular, _CIRCULAR_OMEGA, np.where(negligible, alike, omega) % math.tau)

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,8 +35,9 @@ Document = dict[str, Any]  # all of a record but its arrays
 
 
 class Packed(NamedTuple):
-    """A record as a shard holds it."""
+    """A record as a shard holds it, which is all that a worker sends back."""
 
+    name: str
     document: bytes
     arrays: bytes  # an HDF5 file, whose compressed datasets a shard copies as they are
 
@@ -49,7 +50,6 @@ class Record:
     facts: StarFacts
     digest: str  # of the star's input
     doubts: tuple[str, ...] = ()  # the reader's warnings
-    packed: Packed | None = None  # `pack(record)`, if the worker has spared the driver that work
     # For an older format: the settings, with all known planets, that make today's code fit the same model.
     as_fitted: dict[str, Any] | None = None
     own_settings: dict[str, Any] = field(default_factory=dict)  # as `Settings.own` gives them
@@ -83,25 +83,21 @@ def pack(record: Record) -> Packed:
     with h5py.File(image, "w", libver=_HDF5_VERSION) as file:
         for key, values in _arrays(record.fit).items():
             write_compressed(file, key, values, random=key.startswith("draws/"))
-    return Packed(_document(record).encode(), image.getvalue())
+    return Packed(record.fit.name, _document(record).encode(), image.getvalue())
 
 
-def memory_of(record: Record) -> int:
-    """About the bytes that a record holds until it is written."""
-    return sum(values.nbytes for values in _arrays(record.fit).values())
-
-
-def write_shard(folder: Path, number: int, records: Sequence[Record], manifest: Manifest) -> Path:
+def write_shard(folder: Path, number: int, packed: Sequence[Packed], manifest: Manifest) -> Path:
     # Built in memory, so that a full disk is a plain OSError and not a half-closed HDF5 file.
     image = io.BytesIO()
     with h5py.File(image, "w", libver=_HDF5_VERSION) as file:
         file.attrs.update(format_version=FORMAT_VERSION, manifest=manifest.to_json())
-        packed = [record.packed or pack(record) for record in records]
         documents, chunk = np.array([each.document for each in packed]), min(len(packed), _RECORDS_A_CHUNK)
         file.create_dataset("records", data=documents, chunks=(chunk,), compression="gzip", compression_opts=6)
+        stars = file.create_group("stars")
         for slot, each in enumerate(packed):
-            with h5py.File(io.BytesIO(each.arrays), "r") as star:
-                file.copy(star["/"], f"stars/{slot}")
+            # The low level takes half the time, and the driver does this for every star.
+            with closing(h5py.h5f.open_file_image(each.arrays)) as star:
+                h5py.h5o.copy(star, b"/", stars.id, str(slot).encode())
     content = image.getvalue()
     path = folder / SHARD_FOLDER / f"{number:07d}-{_checksum(content)}.h5"
     path.parent.mkdir(exist_ok=True)

@@ -13,10 +13,11 @@ from survey.store.recovery import read_index
 from survey.store.run import Run
 from survey.store.shards import (
     SHARD_FOLDER,
+    Packed,
     Record,
     is_intact,
     list_shards,
-    memory_of,
+    pack,
     read_documents,
     shard_number,
     write_shard,
@@ -45,7 +46,7 @@ class RunWriter:
         self._folder = folder
         self._manifest = manifest
         self._index = Index({})
-        self._waiting: list[Record] = []
+        self._waiting: list[Packed] = []
         self._waiting_bytes = 0
         self._flushed_at = time.monotonic()
 
@@ -75,11 +76,12 @@ class RunWriter:
         self._index.write(self._folder)
         return [name for name, place in self._index.stars.items() if place is None]
 
-    def add(self, records: Iterable[Record]) -> None:
+    def add(self, records: Iterable[Record | Packed]) -> None:
         """Queue results, and write a shard when one is due. Call this often, even with no records."""
         for record in records:
-            self._waiting.append(record)
-            self._waiting_bytes += memory_of(record)
+            packed = record if isinstance(record, Packed) else pack(record)
+            self._waiting.append(packed)
+            self._waiting_bytes += len(packed.document) + len(packed.arrays)
         full = len(self._waiting) >= SHARD_STARS or self._waiting_bytes >= SHARD_BYTES
         if full or time.monotonic() - self._flushed_at >= SHARD_SECONDS:
             self.flush()
@@ -89,7 +91,7 @@ class RunWriter:
             return
         path = write_shard(self._folder, self._index.next_shard, self._waiting, self._manifest)
         self._index.next_shard += 1
-        self._index.stars.update({record.fit.name: Place(path.name, slot) for slot, record in enumerate(self._waiting)})
+        self._index.stars.update({each.name: Place(path.name, slot) for slot, each in enumerate(self._waiting)})
         self._waiting, self._waiting_bytes, self._flushed_at = [], 0, time.monotonic()
 
     def checkpoint(self) -> Run:

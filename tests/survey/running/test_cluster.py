@@ -74,7 +74,8 @@ def test_a_batch_for_a_gpu_is_fitted_at_once_and_keeps_its_order(bench, monkeypa
 
     monkeypatch.setattr("emulate.compiling.on_cpu", lambda: False)
     records = Together([pickle.dumps(job) for job in jobs_of(stars)]).run(replace(usual, fit_star=fit_star))
-    assert [(r.fit.name, r.fit.summary["status"]) for r in records] == [("a", "ok"), ("raises", "failed"), ("c", "ok")]
+    statuses = [(each.name, json.loads(each.document)["summary"]["status"]) for each in records]
+    assert statuses == [("a", "ok"), ("raises", "failed"), ("c", "ok")]
 
 
 def test_a_killed_fitting_process_changes_no_result(bench):
@@ -190,3 +191,10 @@ def test_a_worker_with_another_version_of_rvemu_fits_nothing():
 def test_sparse_stars_travel_together_and_rich_ones_alone(bench):
     stars = bench.stars(["rich"], epochs=200) | bench.stars(BATCH_STARS + 1, epochs=4)
     assert [len(batch) for batch in batched(jobs_of(stars))] == [1, BATCH_STARS, 1]
+
+
+def test_stars_start_in_order_of_their_epochs(bench):
+    sizes = [5, 40, 33, 7, 60, 6, 41, 35]
+    stars = {f"s{epochs}": bench.star(epochs=epochs) for epochs in sizes}
+    bench.run(stars, where=on_dask, workers=1)
+    assert [name for _, _, name in bench.calls()] == [f"s{epochs}" for epochs in sorted(sizes, reverse=True)]

@@ -9,7 +9,7 @@ from survey.running.cluster import batched
 from survey.running.inputs import StarsInMemory, fit_job, largest_first
 from survey.running.jobs import Recipe
 from survey.store.manifest import Manifest
-from survey.store.shards import Record, read_record, write_shard
+from survey.store.shards import Record, pack, read_record, write_shard
 from survey.summaries import RunSummary
 
 
@@ -44,7 +44,7 @@ def test_fits_come_back_from_a_run(bench, astrometric):
 def test_a_failed_star_keeps_its_positions_beside_its_velocities(tmp_path, zero):
     data = Observations([50_000.0], [1.0], [1.0], time_zero=zero, astrometry=images(zero))
     record = Record(StarFit.failed("a", "too few", data), StarFacts(), "digest")
-    stored = read_record(write_shard(tmp_path, 0, [record], Manifest({}, "abc", {})), 0).fit.observations
+    stored = read_record(write_shard(tmp_path, 0, [pack(record)], Manifest({}, "abc", {})), 0).fit.observations
     np.testing.assert_equal(vars(stored.astrometry), vars(data.astrometry))
     assert (len(stored), stored.time_zero) == (1, zero)
 

@@ -14,7 +14,7 @@ from survey.running.cluster import batched
 from survey.running.jobs import FitJob, Recipe
 from survey.store import writer
 from survey.store.manifest import Manifest
-from survey.store.shards import Record, read_record, write_shard
+from survey.store.shards import Record, pack, read_record, write_shard
 
 
 @pytest.fixture
@@ -51,7 +51,8 @@ def test_a_solution_comes_back_from_a_run(bench, eclipsing, light_recipe, lines)
 def test_a_failed_star_keeps_its_exposure_and_its_time_zero(tmp_path):
     light = Photometry(np.arange(9.0), np.ones(9), exposure=0.02, time_zero=2_457_000)
     data = Observations([1, 2], [0, 0], [1, 1], time_zero=2_450_000, photometry=light)
-    path = write_shard(tmp_path, 0, [Record(StarFit.failed("x", "few", data), StarFacts(), "")], Manifest({}, "", {}))
+    record = Record(StarFit.failed("x", "few", data), StarFacts(), "")
+    path = write_shard(tmp_path, 0, [pack(record)], Manifest({}, "", {}))
     assert_same_light_curve(read_record(path, 0).fit.observations, data)
 
 

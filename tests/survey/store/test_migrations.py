@@ -4,15 +4,19 @@ Its known planet is the outer one, and has priors on tc and e that were dropped 
 """
 
 import csv
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import emulate
-from fit import Prior
+from fit import InputError, Prior, StarFacts, StarFit
 from survey import open_run
 from survey.running.jobs import Recipe
 from survey.running.spot_check import RefitJob
+from survey.store.shards import Record
+from survey.store.writer import RunWriter
 
 STORED = Path(__file__).with_name("format-1-pair")
 
@@ -37,3 +41,21 @@ def test_it_is_validated_under_the_priors_that_made_it():
     run = open_run(STORED)
     comparison = RefitJob(run.record("pair")).run(Recipe(run.settings, emulate.load_emulator(run.emulator_path)))
     assert comparison.verdict == "passed"
+
+
+def test_this_release_adds_no_star_to_it_and_harms_nothing(bench):
+    folder = shutil.copytree(STORED, bench.out)
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    with pytest.raises(InputError, match=r"rvemu version was 0\.1\.0"):
+        bench.run(bench.stars(1))
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_its_shards_serve_beside_those_of_today(tmp_path):
+    old = open_run(STORED)
+    writer = RunWriter(shutil.copytree(STORED, tmp_path / "run"), old.manifest)
+    assert writer.begin(["new", "pair"], lambda name: old.record(name).digest, retry_failed=False) == ["new"]
+    writer.add([Record(StarFit.failed("new", "too few"), StarFacts(), "")])
+    run = writer.finish()
+    assert list(run) == ["new", "pair"]
+    np.testing.assert_equal(run.draws("pair"), old.draws("pair"))
