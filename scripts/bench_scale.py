@@ -67,11 +67,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs=2, default=(1000, 10_000), metavar=("SMALL", "LARGE"))
     parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir()), help="where the runs are written")
+    parser.add_argument("--once", action="store_true", help="only the small size on two workers, and no verdict")
     args = parser.parse_args()
 
     measure(args.scratch, args.sizes[0], 2)  # fills the compilation cache; fewer stars would miss the rare kernels
     print("| stars | workers | s | s a star | driver MB | worker MB | core-hours per 1,000 | disk MB per 1,000 |")
     print("|---" * 8 + "|")
+    if args.once:
+        print(measure(args.scratch, args.sizes[0], 2))
+        return 0
     results = []
     for stars, workers in ((args.sizes[0], 1), (args.sizes[0], 2), (args.sizes[1], 2)):
         results.append(measure(args.scratch, stars, workers))

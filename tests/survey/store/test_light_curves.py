@@ -59,7 +59,7 @@ def test_a_failed_star_keeps_its_exposure_and_its_time_zero(tmp_path):
 def test_light_curves_count_toward_a_shard_and_a_batch(bench, eclipsing, light_recipe, monkeypatch):
     data = eclipsing(lines=0).observations
     assert len(list(batched([FitJob(name, data, StarFacts(), "") for name in "ab"]))) == 2
-    monkeypatch.setattr(writer, "SHARD_BYTES", 20_000)
+    monkeypatch.setattr(writer, "SHARD_BYTES", 8_000)
     run = bench.run({"flat": data} | bench.stars(1), light_recipe)  # the first has no draws
     assert len(list((run.folder / "shards").iterdir())) == 2
 
