@@ -24,9 +24,10 @@ def log_prior(draws: Draws, priors: dict[str, Any]) -> np.ndarray:
     (planet,), (period, k, e) = priors["planets"], (draws[name][..., 0] for name in ("period", "k", "e"))
     terms = [(planet["period"], period), (planet["k"], k)]
     terms += [(prior, draws[name][..., n]) for name in ("offset", "jitter") for n, prior in enumerate(priors[name])]
-    share = planet["p_eccentric"]
+    eccentricity = Prior.parse(planet["e"])
+    share = planet["p_eccentric"] if eccentricity.high else 0.0
     with np.errstate(all="ignore"):
-        shape = np.where(e > 0, np.log(share / math.tau) + Prior.parse(planet["e"]).log_density(e), np.log1p(-share))
+        shape = np.where(e > 0, np.log(share / math.tau) + eccentricity.log_density(e), np.log1p(-share))
     return sum(Prior.parse(prior).log_density(values) for prior, values in terms) + shape - np.log(period)
 
 
