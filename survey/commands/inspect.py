@@ -9,6 +9,7 @@ from math import isnan
 from statistics import median
 from typing import TYPE_CHECKING
 
+from fit.spec.astrometry import GaiaAstrometry, RelativeAstrometry
 from survey.cells import text_cell
 from survey.reading.arguments import add_read_arguments, read_options
 
@@ -54,8 +55,7 @@ def run(args: argparse.Namespace) -> int:
             lines = [f"{star.name}: {line}" for line in _faults(star)]
         else:
             lines = [_headline(star), *(f"  {line}" for line in [*_details(star), *_faults(star)])]
-        for line in lines:
-            print(line, file=report)
+        report.write("".join(f"{line}\n" for line in lines))
         totals.update(stars=1, fittable=star.problem is None, dropped=sum(star.dropped.values()))
         if data := star.kept:
             totals.update(
@@ -116,8 +116,6 @@ def _light_curve(star: "Star") -> list[str]:
 
 
 def _astrometry(star: "Star") -> list[str]:
-    from fit.spec.astrometry import GaiaAstrometry, RelativeAstrometry
-
     sky = star.kept.astrometry if star.kept else None
     if isinstance(sky, GaiaAstrometry):
         what, errors = f"Gaia's astrometry: {len(sky):,} positions in {sky.epochs:,} transits", sky.error.tolist()

@@ -1,9 +1,12 @@
 """Are a star's velocities in one unit? A plain mismatch is refused, and a doubtful one is reported."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from statistics import median
-from typing import NamedTuple
+
+import numpy as np
 
 from fit.errors import InputError
 from survey.reading.origin import DataSet, Origin
@@ -11,32 +14,38 @@ from survey.reading.origin import DataSet, Origin
 _SMALLEST_ERROR = 0.03  # m/s
 
 
-class Summary(NamedTuple):
-    """One instrument in one file, and of a binary one star."""
+@dataclass(eq=False)
+class Summary:
+    """One instrument in one file, and of a binary one star. Its spread is needed only beside another's."""
 
     origin: Origin
     title: str
+    rv: np.ndarray
     error: float
-    scatter: float
-    extent: float
     start: float
     end: float
-    rows: int
     is_second: bool  # a faint star may have any errors, and a light one any amplitude
+
+    @cached_property
+    def scatter(self) -> float:
+        return max(float(self.rv.std()), self.error)
+
+    @cached_property
+    def extent(self) -> float:
+        return max(float(np.ptp(self.rv)), self.error)
 
 
 def summarise(sets: Sequence[DataSet]) -> list[Summary]:
     """One summary for each instrument of each of a star's data `sets`."""
     summaries = []
     for origin, records, instruments in sets:
-        codes = sorted(set(records["instrument"].tolist()))
-        second = records["component"] == 2
-        for code, is_second in sorted({*zip(records["instrument"].tolist(), second.tolist(), strict=True)}):
-            own = (records["instrument"] == code) & (second == is_second)
-            time, rv, error = records["time"][own], records["rv"][own], median(records["err"][own].tolist())
-            title = origin.title + (f" ({instruments[code]})" if len(codes) > 1 else "")
-            scatter, extent = max(float(rv.std()), error), max(float(rv.max() - rv.min()), error)
-            summaries.append(Summary(origin, title, error, scatter, extent, time[0], time[-1], len(rv), is_second))
+        codes, second = records["instrument"].tolist(), records["component"] == 2
+        groups, has_several = sorted({*zip(codes, second.tolist(), strict=True)}), len({*codes}) > 1
+        for code, is_second in groups:
+            own = records[(records["instrument"] == code) & (second == is_second)] if len(groups) > 1 else records
+            title, time = origin.title + f" ({instruments[code]})" * has_several, own["time"]
+            error = median(own["err"].tolist())
+            summaries.append(Summary(origin, title, own["rv"], error, time[0], time[-1], is_second))
     return summaries
 
 
@@ -68,7 +77,7 @@ def oddities(summaries: Sequence[Summary]) -> list[str]:
         if a.origin.unit_from == "file" and a.error < _SMALLEST_ERROR:
             notes.append(f"{a.title}: errors of {a.error:.2g} m/s are too small to be true")
         peers = [
-            b for b in summaries if b is not a and b.rows >= 20 and min(a.end, b.end) - max(a.start, b.start) > 365
+            b for b in summaries if b is not a and len(b.rv) >= 20 and min(a.end, b.end) - max(a.start, b.start) > 365
         ]
         peers = [b for b in peers if b.is_second == a.is_second]
         if peers and a.scatter > 5 * a.error and (ratio := a.extent / max(b.extent for b in peers)) > 5:

@@ -18,39 +18,38 @@ def clean(records: np.ndarray, flag: str, dropped: Counter[str], of_binary: bool
 
     Each row that is left out is counted in `dropped`, under one reason. Those `of_binary` may hold fillers.
     """
-    tests = {
-        f"quality flag {flag}": lambda rows: rows["failed"],
-        UNREADABLE: lambda rows: np.isinf(_measurements(rows)).any(axis=0),
-        "missing value": lambda rows: np.isnan(_measurements(rows)).any(axis=0),
-        "placeholder value": _placeholders,
-        "error not positive": lambda rows: rows["err"] <= 0,
-        "filler for an unseen star": lambda rows: _fillers(rows, of_binary),
+    # `take` copies whole records, where indexing goes field by field.
+    records = records.take(np.lexsort([records[name] for name in ("instrument", "err", "rv", "time")]))
+    cells = np.array([records[role] for role in REQUIRED])
+    tests = {  # each marks rows or cells, among those that the tests before it have left
+        f"quality flag {flag}": lambda: records["failed"],
+        UNREADABLE: lambda: np.isinf(cells),
+        "missing value": lambda: np.isnan(cells),
+        "placeholder value": lambda: _placeholders(cells),
+        "error not positive": lambda: records["err"] <= 0,
+        "filler for an unseen star": lambda: _fillers(records, of_binary),
     }
-    records = records[np.lexsort([records[name] for name in ("instrument", "err", "rv", "time")])]
     for reason, test in tests.items():
-        if len(records) and (bad := test(records)).any():
+        if len(records) and np.count_nonzero(marked := test()):
+            bad = np.atleast_2d(marked).any(axis=0)
             dropped[reason] += int(bad.sum())
-            records = records[~bad]
+            records, cells = records[~bad], cells[:, ~bad]
     return records
 
 
-def _measurements(rows: np.ndarray) -> np.ndarray:
-    return np.array([rows[role] for role in REQUIRED])
-
-
-def _placeholders(rows: np.ndarray) -> np.ndarray:
-    time, rv, err = measurements = _measurements(rows)
-    absurd = (np.abs(measurements) > _ABSURD).any(axis=0)
-    if time.all() and not are_nines(measurements).any():
+def _placeholders(cells: np.ndarray) -> np.ndarray:
+    absurd = np.abs(cells) > _ABSURD
+    if np.count_nonzero(cells[0]) == len(cells[0]) and not np.count_nonzero(are_nines(cells)):
         return absurd
+    time, rv, err = cells
     undated = far_from_the_rest(time, are_nines(time) | ((time == 0) & (np.median(time) > 40_000)))
     return absurd | undated | are_placeholders(rv) | are_placeholders(err)
 
 
 def _fillers(rows: np.ndarray, of_binary: bool) -> np.ndarray:
     """A 0 or 99.9 lies among a binary's velocities, but gives itself away by recurring, even with a shared error."""
-    suspect = (rows["component"] == 2) | of_binary
-    if suspect.any():
+    suspect = np.ones(len(rows), bool) if of_binary else rows["component"] == 2
+    if np.count_nonzero(suspect):
         _, which, counts = np.unique(rows["rv"], return_inverse=True, return_counts=True)
         suspect &= (are_nines(rows["rv"]) | (rows["rv"] == 0)) & (counts[which] >= max(2, len(rows) / 10))
     return suspect
@@ -81,10 +80,12 @@ def far_from_the_rest(values: np.ndarray, suspect: np.ndarray) -> np.ndarray:
 def by_component(records: np.ndarray) -> list[np.ndarray]:
     """The `records` of each star of a binary, or all of a single star's."""
     second = records["component"] == 2
-    return [records[~second], records[second]] if second.any() and not second.all() else [records]
+    return [records[~second], records[second]] if 0 < np.count_nonzero(second) < len(records) else [records]
 
 
 def without_copies(rows: np.ndarray) -> np.ndarray:
     """The sorted `rows`, less those that equal the one before."""
+    if len({*rows["time"].tolist()}) == len(rows):
+        return rows
     copied = np.all([rows[name][1:] == rows[name][:-1] for name in (*REQUIRED, "instrument")], axis=0)
-    return rows[~np.append(False, copied)[: len(rows)]]
+    return rows[~np.append(False, copied)]

@@ -53,6 +53,8 @@ def gather_indicators(sets: Sequence[DataSet], asked: Sequence[str]) -> tuple[Co
 
     One that is never measured, or never varies, is left out unless it was `asked` for.
     """
+    if not any(data.origin.indicators for data in sets):
+        return {}, {}
     ends = np.cumsum([len(data.records) for data in sets])
     scales: dict[str, list[tuple[float, float] | None]] = {}
     for indicator in (indicator for data in sets for indicator in data.origin.indicators):

@@ -19,7 +19,7 @@ def instrument_labels(sets: Sequence[DataSet]) -> np.ndarray:
     labels = {
         (n, code): data.instruments[code] or data.origin.stem for n, data in enumerate(sets) for code in {*codes[n]}
     }
-    for detail in ("stem", "title"):
+    for detail in ("stem", "title") if len(labels) > 1 else ():
         uses = Counter(labels.values())
         for n, code in [key for key, label in labels.items() if uses[label] > 1]:
             own, where = sets[n].instruments[code], getattr(sets[n].origin, detail)
@@ -30,7 +30,8 @@ def instrument_labels(sets: Sequence[DataSet]) -> np.ndarray:
 def spelt_twice(data: DataSet) -> list[str]:
     """A warning if two instruments of `data` differ only in letter case or punctuation."""
     spellings: dict[str, str] = {}
-    for label in (data.instruments[code] for code in sorted({*data.records["instrument"].tolist()})):
+    codes = sorted({*data.records["instrument"].tolist()})
+    for label in (data.instruments[code] for code in codes if len(codes) > 1):
         bare = re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", label).casefold())
         # Single letters are codes, in which case may matter.
         if (other := spellings.setdefault(bare, label)) != label and len(bare) > 1:

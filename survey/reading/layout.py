@@ -46,7 +46,9 @@ def split(line: str, delimiter: str) -> list[str]:
 
 def find_layout(lines: Sequence[str], recognise: Recogniser, numbers_in_a_row: int) -> Layout:
     """The reading that explains most: a known header counts first, then the numbers in rows of equal width."""
-    layouts = [_layout(lines, delimiter, recognise, numbers_in_a_row) for delimiter in _DELIMITERS]
+    text = "".join(lines)
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in text or delimiter == WHITESPACE]
+    layouts = [_layout(lines, delimiter, recognise, numbers_in_a_row) for delimiter in present]
     if found := [layout for layout in layouts if layout]:
         return max(found, key=lambda layout: layout.evidence)
     if not any(map(str.strip, lines)):
@@ -105,8 +107,8 @@ class _Body(NamedTuple):
 
 def _find_body(cells: dict[int, list[str]], recognise: Recogniser, least: int) -> _Body | None:
     """The lines that hold numbers, if any."""
-    counts = {n: sum(map(is_value, row)) for n, row in cells.items()}
-    rows = [n for n, count in counts.items() if count >= min(2, least) and len(cells[n]) > 1]
+    counts = {n: sum(map(is_value, row)) for n, row in cells.items() if len(row) > 1}
+    rows = [n for n, count in counts.items() if count >= min(2, least)]
     # A header may hold numbers, as in "BJD - 2450000".
     rows = [n for n in rows if n > rows[0] + 10 or recognise(cells[n]) < 2]
     if not rows:

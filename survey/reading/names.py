@@ -95,13 +95,21 @@ def _kept_if_a_name(brackets: re.Match[str]) -> str:
 
 def matching(pattern: str, names: Sequence[str]) -> list[int]:
     """Positions of the `names` that fit `pattern`."""
-    fits = re.compile(pattern).fullmatch
-    return [position for position, name in enumerate(names) if fits(simplified(name))]
+    return [*_first_matching((pattern,), tuple(names))]
 
 
 def candidates(role: str, names: Sequence[str]) -> list[int]:
     """Positions of the columns whose `names` suit `role` best."""
-    return next(filter(None, (matching(pattern, names) for pattern in _PATTERNS[role])), [])
+    return [*_first_matching(_PATTERNS[role], tuple(names))]
+
+
+@lru_cache(maxsize=4096)  # a survey's files mostly share one header
+def _first_matching(patterns: tuple[str, ...], names: tuple[str, ...]) -> tuple[int, ...]:
+    bare = [*map(simplified, names)]
+    for pattern in map(re.compile, patterns):
+        if found := tuple(position for position, name in enumerate(bare) if pattern.fullmatch(name)):
+            return found
+    return ()
 
 
 def known_roles(names: Sequence[str], given: Mapping[str, str], roles: Iterable[str] = _PATTERNS) -> list[str]:

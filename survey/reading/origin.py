@@ -134,7 +134,8 @@ class Origin:
         """Its `records` of one component, changed in place to days and, if the unit is known, m/s."""
         own = (line.scales for line in self.lines if line.component in records["component"][:1] and not self.pair)
         for role, scale in zip(REQUIRED, (self.scales[0], *next(own, self.scales[1:])), strict=True):
-            records[role] *= scale
+            if scale != 1:
+                records[role] *= scale
         return records
 
 

@@ -1,6 +1,6 @@
 """One table's cells as numeric records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -12,10 +12,10 @@ from fit.errors import InputError
 from fit.spec.observations import MAX_EPOCHS
 from survey.reading import names, quality, values
 from survey.reading.archives import archive_of
-from survey.reading.astrometry import datalink, orbitize
-from survey.reading.astrometry.forms import Form, find_form, refuse_unfit_comment, refuse_unsettled, telling_columns
+from survey.reading.astrometry import orbitize
+from survey.reading.astrometry.forms import Form, find_form, refuse_unfit_comment, refuse_unsettled
 from survey.reading.astrometry.rows import position_records
-from survey.reading.binaries.columns import describe_lines, find_component, find_lines, has_two_stars
+from survey.reading.binaries.columns import describe_lines, find_component, find_lines
 from survey.reading.binaries.tables import stars_are_components
 from survey.reading.columns import find_columns
 from survey.reading.designations import require_intact
@@ -23,13 +23,13 @@ from survey.reading.formats import open_table
 from survey.reading.groups import find_groupings
 from survey.reading.headings import describe
 from survey.reading.indicators import find_indicators
-from survey.reading.light import fluxes
 from survey.reading.light.recognition import is_light_curve
 from survey.reading.light.rows import light_records
 from survey.reading.options import REQUIRED, ROLES, ReadOptions
 from survey.reading.origin import Grouping, Origin
 from survey.reading.sections import label_every_row
-from survey.reading.table import Chunk, RawTable, Wanted
+from survey.reading.table import Chunk, RawTable
+from survey.reading.wanted import wanted_by
 
 # Rows of one star that are read before giving up. Above the limit on epochs, since some may yet be dropped.
 ROW_LIMIT = 4 * MAX_EPOCHS
@@ -41,24 +41,8 @@ def read_records(source: Any, origin: Origin, options: ReadOptions, put_off: boo
     They are velocities, unless `origin.light` or `origin.positions` gets set. With `put_off`, one star's light curve
     gives no chunk.
     """
-
-    def known_roles(header: Sequence[str]) -> set[str]:
-        return {*names.known_roles(header, options.columns), *["rv"] * has_two_stars(header)}
-
-    def holds_velocities(header: Sequence[str]) -> bool:
-        roles = known_roles(header)
-        return "time" in roles and ("rv" in roles or bool(names.reductions(header)))
-
-    def recognise(header: Sequence[str]) -> int:
-        return max(len(known_roles(header) | fluxes.roles_in(header, options.columns)), telling_columns(header))
-
-    def holds_other_data(header: Sequence[str]) -> bool:
-        is_light = options.light_curves and "time" in fluxes.roles_in(header, options.columns)
-        return is_light or (options.astrometry and telling_columns(header) > 0)
-
-    wanted = Wanted(recognise, holds_velocities, 3, options.table, holds_other_data, datalink.has_long_rows)
     try:
-        with open_table(source, wanted) as table:
+        with open_table(source, wanted_by(options)) as table:
             if form := _form_of_positions(table, origin, options):
                 yield from position_records(table, form, origin, options)
                 return

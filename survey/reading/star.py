@@ -177,7 +177,7 @@ def _clean_sets(star: Star, parts: Sequence[Part], dropped: Counter[str]) -> lis
         star.notes += [f"{origin.title}: {note}" for note in origin.notes]
         star.warnings += [f"{origin.title}: {warning}" for warning in origin.warnings]
         before = dropped[UNREADABLE]
-        of_binary = bool(origin.pair) or bool(((raw["component"] == 2) & np.isfinite(raw["rv"])).any())
+        of_binary = bool(origin.pair) or 2 in raw["component"][np.isfinite(raw["rv"])].tolist()
         series = [clean(own, origin.flag, dropped, of_binary) for own in by_component(raw)]
         if dropped[UNREADABLE] > before:
             star.warnings.append(f"{origin.title}: rows were dropped for cells such as {origin.unreadable!r}")
@@ -186,11 +186,13 @@ def _clean_sets(star: Star, parts: Sequence[Part], dropped: Counter[str]) -> lis
             if len(single := without_copies(records)) < len(records):
                 dropped[COPIED] += len(records) - len(single)
             data = DataSet(origin, origin.converted(single), list(origin.instruments))
-            kept.append(times.without_stray_dates(data, dropped, strays).records)
+            kept.append(times.without_stray_dates(data, dropped, strays))
         star.warnings += dict.fromkeys(strays)  # both stars of a binary have the same date
-        if kept:
-            records = np.concatenate(kept) if len(kept) > 1 else kept[0]
+        if len(kept) > 1:
+            records = np.concatenate([own.records for own in kept])
             sets.append(data._replace(records=records[np.argsort(records["time"], kind="stable")]))
+        elif kept:
+            sets += kept
         elif len(parts) > 1:
             star.notes.append(f"{origin.title}: no usable rows")
 
@@ -214,8 +216,8 @@ def _examine_groups(star: Star, sets: list[DataSet], may_split: bool) -> list[Da
 
 
 def _is_double_lined(sets: list[DataSet]) -> bool:
-    second = [data.records["component"] == 2 for data in sets]
-    return any(own.any() for own in second) and not all(own.all() for own in second)
+    components = {own for data in sets for own in data.records["component"].tolist()}
+    return 2 in components and len(components) > 1
 
 
 def _without_repeats(sets: list[DataSet], dropped: Counter[str]) -> list[DataSet]:

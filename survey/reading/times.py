@@ -87,6 +87,8 @@ def _time_zero(data: DataSet, notes: list[str]) -> float | None:
 
 def _check_gaps(sets: Sequence[DataSet]) -> list[str]:
     """A jump in the times gives away zero points that no heading names."""
+    if all(_FIRST_SPECTRUM < own < _LAST_CREDIBLE for data in sets for own in data.records["time"].tolist()):
+        return []
     time = np.concatenate([data.records["time"] for data in sets])
     order = np.argsort(time, kind="stable")
     if abs(middle := time[order[len(time) // 2]]) > 1e7:
