@@ -9,6 +9,9 @@ from survey.report import FIGURE_STARS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the output folder of `rvemu survey` or `rvemu fit`")
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="processes that write pages (default: up to 8, for a large survey)"
+    )
     purpose = "Every star has a page without these. Each of them saves Matplotlib figures too, at seconds a star."
     group = parser.add_argument_group("figures for papers", purpose)
     group.add_argument("--figures", action="store_true", help="as PNG files")
@@ -27,7 +30,13 @@ def run(args: argparse.Namespace) -> int:
 
     with showing_progress() as progress:
         page = write_report(
-            args.folder, args.star or (), args.pages, figures=args.figures, pdf=args.pdf, progress=progress
+            args.folder,
+            args.star or (),
+            args.pages,
+            figures=args.figures,
+            pdf=args.pdf,
+            workers=args.workers,
+            progress=progress,
         )
     print(f"The report is {page.absolute()}")
     return 0

@@ -17,7 +17,7 @@ from survey.report.site import DataFolder, star_link, write_assets
 from survey.report.star_page import Surroundings, star_page
 from survey.report.star_pages import write_star_frame, write_star_pages
 from survey.report.survey_page import Extras, File, Overview, write_survey_page
-from survey.running.runner import Progress
+from survey.running.runner import Progress, RunOptions
 from survey.store.catalogues import catalogue_paths
 from survey.store.lock import locked
 from survey.store.report_folder import PAGE, POPULATION_FOLDER, REPORT_FOLDER, ReportFolder, star_folder
@@ -34,6 +34,7 @@ def write_report(
     *,
     figures: bool = False,
     pdf: bool = False,
+    workers: int | None = None,
     progress: Progress | None = None,
 ) -> Path:
     """Write the report of a run, and return the page to open. A run of one star gets that star's page.
@@ -47,10 +48,12 @@ def write_report(
         pages: How many more stars get figures, with the review list first. By default 20, unless stars are named.
         figures: Whether to save figures, as PNG files.
         pdf: Whether to save them, with a PDF beside each PNG.
+        workers: How many processes write the stars' pages. By default a large survey gets up to 8.
         progress: Called with the stage, the number of its stars done, and their total.
     """
     if pages is not None and pages < 0:
         raise InputError(f"the number of pages cannot be negative, as {pages} is")
+    options = RunOptions(workers)
     open_run(folder)  # the lock would leave a file in a folder that is not a run's
     with locked(Path(folder)), caching_kernels():
         run, asked = open_run(folder), [stars] if isinstance(stars, str) else list(stars)
@@ -64,7 +67,7 @@ def write_report(
         if figures:
             count = FIGURE_STARS * (not asked) if pages is None else pages
             _draw_figures(report, run, [*dict.fromkeys([*asked, *overview.names[:count]])], pdf, progress)
-        return _of_survey(report, run, overview, progress)
+        return _of_survey(report, run, overview, options, progress)
 
 
 def _of_one_star(report: ReportFolder, run: Run, figures: bool, pdf: bool) -> Path:
@@ -82,11 +85,13 @@ def _of_one_star(report: ReportFolder, run: Run, figures: bool, pdf: bool) -> Pa
     return report.write(PAGE, whole_page("frame.html", title=fit.name, body=page["html"], packed=packed))
 
 
-def _of_survey(report: ReportFolder, run: Run, overview: Overview, progress: Progress | None) -> Path:
+def _of_survey(
+    report: ReportFolder, run: Run, overview: Overview, options: RunOptions, progress: Progress | None
+) -> Path:
     folder, completeness = run.folder.resolve(), ShownCompleteness(run)
     # Any change of the results discards the whole report, so they need not be among these.
     data = DataFolder(report, version("rvemu"), folder.name, completeness.files)
-    write_star_pages(data, run, overview, completeness, progress)
+    write_star_pages(data, run, overview, completeness, options, progress)
     write_star_frame(report, data, run, {name: page for name in run if (page := _gallery(name)) in report})
     files = [*_catalogues(run, overview), *(File(*item) for item in write_survey_tables(report, run).items())]
     files += [File(GALLERY, "Figures for papers")] * (GALLERY in report)

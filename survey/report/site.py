@@ -25,6 +25,12 @@ def bundle_of(name: str, bundles: int) -> int:
     return zlib.crc32(name.encode(errors="replace")) % bundles
 
 
+def script_of(entries: Mapping[str, Any]) -> bytes:
+    """Each entry is packed by itself, so that a page unpacks only the one that it wants."""
+    packed = json.dumps([[key, pack(content)] for key, content in entries.items()])
+    return f"deliver({packed});\n".encode()
+
+
 def write_assets(report: ReportFolder) -> None:
     for path in sorted(filter(Path.is_file, (_PACKAGE / "assets").rglob("*"))):
         report.write(path.relative_to(_PACKAGE).as_posix(), path.read_bytes())
@@ -47,6 +53,7 @@ class DataFolder:
         return f"{self.name}/{name}.js" in self._report
 
     def write(self, name: str, entries: Mapping[str, Any]) -> None:
-        """Each entry is packed by itself, so that a page unpacks only the one that it wants."""
-        packed = json.dumps([[key, pack(content)] for key, content in entries.items()])
-        self._report.write(f"{self.name}/{name}.js", f"deliver({packed});\n".encode())
+        self.write_script(name, script_of(entries))
+
+    def write_script(self, name: str, script: bytes) -> None:
+        self._report.write(f"{self.name}/{name}.js", script)

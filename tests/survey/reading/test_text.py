@@ -258,3 +258,10 @@ def test_ids_stay_text(write):
     names = ["007", "7", "4318465066420528001", "4318465066420528002", "NA", "1e5", "α Cen", "a/b", "=1+1", "s #1"]
     text = "source_id,time,rv,err\n" + "".join(body(name + ",{t},{v},{e}") for name in names)
     assert read_survey(write("long.csv", text)).names == sorted(names)
+
+
+def test_a_heading_that_is_a_number_counts_once_the_user_names_it(write):
+    path = write("star.csv", "5,time,5500\n" + body("{e},{t},{v}"))
+    with pytest.raises(InputError):
+        read_star(path)
+    assert rows_of(read_star(path, ReadOptions(columns={"rv": "5500", "err": "5"}))) == ROWS

@@ -150,6 +150,18 @@ class TestPages:
         write_report(moved)
         assert len(pages(moved)) == len(before) and pages(moved).keys().isdisjoint(before)
 
+    def test_other_processes_write_the_same_pages(self, survey_of, monkeypatch):
+        def pages(**options):
+            report = write_report(folder, **options).parent
+            scripts = {path: path.read_bytes() for path in report.glob("data/*/pages/*.js")}
+            ReportFolder(report).discard()
+            return scripts
+
+        folder = survey_of(["a", "failed", "long_period", "sparse"])
+        alone = pages()
+        monkeypatch.delattr("survey.report.star_pages.star_page")  # from this process only
+        assert len(alone) > 1 and pages(workers=2) == alone
+
     @pytest.mark.parametrize("overwrite", [False, True])
     def test_a_new_run_removes_our_pages_and_none_of_the_users_files(self, survey_of, overwrite):
         report = write_report(survey_of(["a", "b"]), ["a"]).parent
