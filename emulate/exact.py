@@ -21,6 +21,13 @@ _SHORT_LAG = taylor_tail(3, math.pi, 6)
 _SHORT_VERSINE = taylor_tail(2, math.pi, 4)
 # tan(E/2) less its zero and its poles at ±π, as a polynomial in E².
 _SMOOTH_TANGENT = interpolant(lambda E2: np.tan(E2**0.5 / 2) * (math.pi**2 - E2) / E2**0.5, math.pi**2, 5)
+POLYNOMIALS = {  # for the same solver in other code
+    "lag": _LAG,
+    "versine": _VERSINE,
+    "short_lag": _SHORT_LAG,
+    "short_versine": _SHORT_VERSINE,
+    "smooth_tangent": _SMOOTH_TANGENT,
+}
 
 
 @jax.tree_util.register_dataclass

@@ -11,6 +11,7 @@ from fit.model.star_priors import StarPriors
 from fit.runtime.arrays import Array
 from fit.runtime.padding import pad, shape_key
 from fit.spec.observations import Observations
+from fit.stats.quantiles import median
 
 
 class Epochs(Part):
@@ -33,7 +34,7 @@ class VelocityData(Epochs):
     def of(cls, observations: Observations, priors: StarPriors, epochs: int) -> "VelocityData":
         """`observations`, padded to so many `epochs`, with the offsets' part of `priors`."""
         index, instruments = observations.instrument_index, shape_key(observations)[1]
-        medians = np.array([np.median(observations.rv[index == j]) for j in range(len(priors.offsets))])
+        medians = np.array([median(observations.rv[index == j]) for j in range(len(priors.offsets))])
         member = pad(np.eye(instruments)[index], epochs)
         terms, step = priors.activity_terms, priors.step
         stepped = (observations.instrument == step.instrument) & (observations.time > step.after) if step else 0 * index
@@ -49,7 +50,7 @@ class VelocityData(Epochs):
             medians=pad(medians, instruments)[:, None],
             mean_errors=MeanErrors(member, member, OffsetPriors.of(priors.offsets, medians, instruments)),
         )
-        return data.weighted(1 / (observations.error**2 + np.median(observations.error) ** 2))
+        return data.weighted(1 / (observations.error**2 + median(observations.error) ** 2))
 
     @property
     def offset_priors(self) -> OffsetPriors:

@@ -23,6 +23,7 @@ from fit.model.term import Term
 from fit.model.velocities import Velocities
 from fit.settings import LIKELIHOODS, Settings
 from fit.spec.observations import Observations
+from fit.stats.quantiles import median
 
 SPARSE_EPOCHS = 15
 _SINGLE_PRECISION_RANGE = 400  # of the velocities, in median errors of the most precise instrument
@@ -130,7 +131,7 @@ class ModelFamily:
 
     def _precision(self, widest: float) -> type:
         errors, index = self.observations.error, self.observations.instrument_index
-        best = min(np.median(errors[index == j]) for j in range(len(self.priors.offsets)))
+        best = min(median(errors[index == j]) for j in range(len(self.priors.offsets)))
         in_range = self.priors.spread < widest * best and 1e-12 < errors.min() <= errors.max() < 1e12
         return np.float32 if in_range and not self.double and len(errors) <= _SINGLE_PRECISION_EPOCHS else np.float64
 

@@ -10,6 +10,7 @@ from fit.model.star_priors import StarPriors, Step
 from fit.spec.nights import night_index
 from fit.spec.observations import Observations
 from fit.spec.priors import Prior
+from fit.stats.quantiles import median
 
 # The prior probability of each kind of noise, before those that the cadence cannot show are left out.
 KINDS = {"white": 0.4, "nightly": 0.2, "short-lived": 0.25, "rotation": 0.15}
@@ -96,9 +97,9 @@ def _correlated_priors(nuisance: Nuisance, observations: Observations, priors: S
     fraction = Prior.of("uniform", low=0, high=1) if _has_repeats(observations) else Prior.of("fixed", value=1)
     if nuisance.noise == "nightly":
         return (fraction,)
-    amplitude = Prior.of("lomax", knee=3 * float(np.median(observations.error)), high=priors.spread)
+    amplitude = Prior.of("lomax", knee=3 * float(median(observations.error)), high=priors.spread)
     # Anything shorter than the usual gap would be jitter under another name.
-    shortest = float(np.clip(np.median(np.diff(observations.time)), 0.003, 1.0))
+    shortest = float(np.clip(median(np.diff(observations.time)), 0.003, 1.0))
     short = fraction, amplitude, Prior.of("loguniform", low=shortest / 2, high=12)
     if nuisance.noise == "short-lived":
         return short
@@ -109,5 +110,5 @@ def _correlated_priors(nuisance: Nuisance, observations: Observations, priors: S
     return *short, amplitude, period, turns, Prior.of("uniform", low=0.05, high=0.7)
 
 
-def _about(median: float, sd: float, low: float, high: float) -> Prior:
-    return Prior.of("lognormal", mean=math.log(median), sd=sd, low=low, high=high)
+def _about(centre: float, sd: float, low: float, high: float) -> Prior:
+    return Prior.of("lognormal", mean=math.log(centre), sd=sd, low=low, high=high)

@@ -14,6 +14,7 @@ from fit.model.scalars import log_density
 from fit.model.star_priors import Planet
 from fit.runtime.arrays import Array, namespace
 from fit.spec.priors import Prior
+from fit.stats.quantiles import median
 
 _CONJUNCTION = TURN / 4  # by convention, the ω of a circular orbit
 
@@ -67,7 +68,7 @@ class Planets(Block):
         omega = np.where(e > 0, orbits.omega, _CONJUNCTION)
         conjunction = conjunction_anomaly(e, np.cos(omega), np.sin(omega)) - anomaly
         # The conjunction to report is the user's own, or that nearest the middle of the data.
-        anchor = _circular_mean(conjunction[leading], 1.0) / np.median(frequency[leading], axis=0)
+        anchor = _circular_mean(conjunction[leading], 1.0) / median(frequency[leading], axis=0)
         for n, planet in enumerate(self.planets):
             anchor[n] = anchor[n] if planet.tc is None else planet.tc.quantile(0.5) - self.reference_time
         tc = nearest_image(conjunction / frequency, anchor, 1 / frequency)

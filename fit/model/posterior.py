@@ -9,6 +9,7 @@ from fit.model.fused import FusedLikelihood
 from fit.model.key import ModelKey
 from fit.model.layout import Guide
 from fit.model.likelihood import Likelihood
+from fit.model.native import native_posterior
 from fit.model.offsets import STANDARDISED
 from fit.model.parameters import Parameters
 from fit.model.velocities import PointFit
@@ -34,9 +35,11 @@ class Posterior:
         epochs = len(family.velocities.data.time)
         cost = epochs / 32 * (0.5 + 0.5 * self.key.planets) + family.velocities.noise.cost(epochs)
         cost += sum(term.cost(self.key.planets) for term in family.likelihood.others)
-        fused = FusedLikelihood.of(self.likelihood, family.precision, family.noise_precision)
+        precision = family.noise_precision if family.velocities.noise.correlated else family.precision
+        native = native_posterior(self.likelihood, self.coordinates, single=precision is np.float32)
+        fused = None if native else FusedLikelihood.of(self.likelihood, family.precision, family.noise_precision)
         arguments = fused or self.likelihood, self.coordinates
-        self.target = Target(_log_density, arguments, self.coordinates.free, cost, plain=self.likelihood.plain)
+        self.target = Target(_log_density, arguments, self.coordinates.free, cost, self.likelihood.plain, native)
 
     def points(self, parameters: Parameters) -> np.ndarray:
         """(points, dimension) for `parameters`, with each offset at its best value."""

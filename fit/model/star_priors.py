@@ -15,6 +15,7 @@ from fit.settings import PLANET_LIMIT, Settings, StarFacts
 from fit.spec.observations import Observations
 from fit.spec.prior_groups import InstrumentPriors, PlanetPriors
 from fit.spec.priors import Prior
+from fit.stats.quantiles import median
 
 E_MAX = 0.99
 MOST_ACTIVITY_TERMS = 3  # of those that the search chooses
@@ -161,8 +162,8 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     """Those that `settings` and `facts` give, and defaults scaled to `observations` for the rest."""
     index, given, baseline = observations.instrument_index, settings.priors, observations.baseline
     members = [index == j for j in range(len(observations.instruments))]
-    centres = np.array([np.median(observations.rv[rows]) for rows in members])
-    error = float(np.median(observations.error))
+    centres = np.array([median(observations.rv[rows]) for rows in members])
+    error = float(median(observations.error))
     spread = max(float(np.ptp(observations.rv - centres[index])), 4 * error)
     widest = _BEYOND_THE_RANGE * spread
 
@@ -187,7 +188,7 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
     def jitters(star: int) -> tuple[Prior, ...]:
         filed = [rows & (observations.component == star) for rows in members]
         errors = [
-            float(np.median(observations.error[some if some.any() else rows]))
+            float(median(observations.error[some if some.any() else rows]))
             for some, rows in zip(filed, members, strict=True)
         ]
         return tuple(
@@ -213,7 +214,7 @@ def resolve_priors(observations: Observations, settings: Settings, facts: StarFa
         gp=_gp_priors(settings, error, spread, baseline),
         noise=settings.likelihood if settings.gp is None else "gp",
         spread=spread,
-        reference_time=float(np.median(observations.time)),
+        reference_time=float(median(observations.time)),
         baseline=baseline,
         robust=settings.likelihood == "robust" and settings.gp is None,
         activity_terms=tuple(map(ActivityTerm, settings.activity)),
@@ -307,7 +308,7 @@ def _gp_priors(settings: Settings, error: float, spread: float, baseline: float)
 def _require_same_time_system(planet: Planet, observations: Observations) -> None:
     if planet.ephemeris is None:
         return
-    epoch, middle = float(planet.ephemeris.quantile(0.5)), float(np.median(observations.time))
+    epoch, middle = float(planet.ephemeris.quantile(0.5)), float(median(observations.time))
     if abs(epoch - middle) > 40_000 + observations.baseline + 2 * planet.period.quantile(0.5):
         raise InputError(
             f"a planet's {'tc' if planet.tc else 'tp'} is {epoch:.4f} but the observations are near {middle:.0f}: "

@@ -24,6 +24,7 @@ from fit.model.term import Evaluation, Term
 from fit.runtime.arrays import Array
 from fit.runtime.padding import pad, shape_key
 from fit.spec.observations import Observations
+from fit.stats.quantiles import median
 
 
 class PointFit(NamedTuple):
@@ -145,18 +146,22 @@ class Velocities(Term):
         """Of the noise in `parameters`, where the real epochs' white parts have these `weights` (epoch, lane)."""
         return self.noise.whitener(parameters, np.asarray(self.data.time[: len(weights), 0]), 1 / weights)
 
+    def gram(self, parameters: Parameters, weights: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """That of `columns` (epoch, column), by the `whitener` for these `parameters` and `weights`."""
+        return self.noise.gram(parameters, np.asarray(self.data.time[: len(weights), 0]), 1 / weights, columns)
+
     def near(self, fit: PointFit) -> Self:
         """The same posterior, with offsets standardised about the means and errors that suit `fit`."""
         data = self.data.weighted(fit.weights)
         if not self.noise.correlated:
             return replace(self, data=data)
         # Correlated noise leaves a mean far less certain. Its variance is taken to be linear in the squared jitter.
-        member, typical = np.asarray(data.member[: len(fit.residual)]), np.median(fit.variance)
+        member, typical = np.asarray(data.member[: len(fit.residual)]), median(fit.variance)
         real, variances = np.asarray(member.any(axis=0)), []
         for jitter in (0.0, np.sqrt(typical)):
             parameters = fit.parameters.set(jitter=np.full(data.medians.shape, jitter))
             weights = (fit.weights * fit.variance)[:, None] / np.asarray(self.variance(parameters))[: len(member)]
-            precision = self.whitener(parameters, weights).gram(member[:, real])[0][0]
+            precision = self.gram(parameters, weights, member[:, real])[0][0]
             variances.append(pad(np.diag(np.linalg.inv(precision)), len(real))[:, None])
         errors = data.mean_errors._replace(stated=variances[0], share=(variances[1] - variances[0]) / typical)
         return replace(self, data=replace(data, mean_errors=errors))

@@ -34,17 +34,20 @@ class Target:
     free: np.ndarray
     cost: float = 1.0  # of one point, relative to the cheapest targets; samplers budget their work by it
     plain: bool = False  # see `Kernel`
+    native: Any = None  # the same density as a `Posterior` of `fit.native`, which then does all the work
 
     @cached_property
     def dimension(self) -> int:
         return int(self.free.sum())
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
-        """(point,), at `points` (point, dimension). It costs as much as `value_and_gradient`."""
-        return self.value_and_gradient(points)[0]
+        """(point,), at `points` (point, dimension). Under XLA it costs as much as `value_and_gradient`."""
+        return self.native.log_density(points) if self.native else self.value_and_gradient(points)[0]
 
     def value_and_gradient(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At one or more `points` (point, dimension). Where either is not finite: −inf, and a zero gradient."""
+        if self.native:
+            return tuple(self.native.value_and_gradient(points))
         most, still = _BLOCKS * WIDTH, _no_motion(self.free.size)
         ends = np.concatenate([self._run(points[at : at + most], still, 0) for at in range(0, len(points), most)])
         value, gradient = ends[:, 0, -1], ends[:, 0, : self.dimension]
@@ -63,6 +66,8 @@ class Target:
             strides: (chain, dimension, dimension): each chain's step size times a square root of its inverse metric.
             steps: Their number, the same for every chain.
         """
+        if self.native:
+            return tuple(self.native.leapfrog(points, momenta, gradients, strides, steps))
         size, (count, used) = self.free.size, points.shape
         motion = np.zeros((LANES, size + 2, size))
         motion[:count, :used, :used], motion[:count, -2, :used], motion[:count, -1, :used] = strides, momenta, gradients

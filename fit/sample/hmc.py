@@ -9,19 +9,16 @@ import logging
 import math
 from dataclasses import dataclass, field
 
-import jax
 import numpy as np
 
-from fit.runtime.padding import pad
-from fit.runtime.target import WIDTH, Target
+from fit.runtime.target import Target
 from fit.sample.base import MAX_RHAT, MIN_ESS, Problem, Samples
 from fit.sample.hamiltonian import State
-from fit.sample.hops import hop
-from fit.sample.transitions import ITERATIONS, Ellipsoids, Moves, Plan, by_component, iterate
+from fit.sample.stretches import CHAINS, compiled_stretch, native_stretch
+from fit.sample.transitions import Plan
 from fit.stats.convergence import rhat_and_ess
 from fit.stats.mixture import Mixture
 
-CHAINS = WIDTH  # R̂ needs each chain to be long, so more of them would only add work
 MAX_DIVERGENT_SHARE = 0.03
 _DIVERGENT_ENERGY = 1000.0
 _SAME_MODE = 4.0  # standard deviations
@@ -120,8 +117,8 @@ def _warm_up(problem: Problem, rng: np.random.Generator) -> tuple[_Tuning, _Chai
 
 
 def _hops_are_cheap(target: Target) -> bool:
-    """Whether a return to the host after two iterations is lost in the work of `target`."""
-    return target.cost >= _COSTLY
+    """Whether a return to the host after two iterations is lost in the work of `target`, or is not needed."""
+    return bool(target.native) or target.cost >= _COSTLY
 
 
 def _start(target: Target, modes: Mixture, rng: np.random.Generator) -> _Chains:
@@ -143,48 +140,19 @@ def _run(
     cautious: bool = False,
     history: _History | None = None,
 ) -> _History:
-    history, size = _History() if history is None else history, target.free.size
-    modes, jumps = Ellipsoids.of(tuning.modes, size), Ellipsoids.of(tuning.jumps, size)
-    kernel = target.kernel(iterate, (modes, by_component(tuning.modes.roots, size), jumps))
-    state, log_step = _padded(chains.state, size), by_component(tuning.log_step, size)
+    history = _History() if history is None else history
+    stretch = (native_stretch if target.native else compiled_stretch)(target, tuning.modes, tuning.jumps, tuning.hops)
     acceptance = (1 + tuning.acceptance) / 2 if cautious else tuning.acceptance
-    at_once = 2 if tuning.hops else ITERATIONS
-    for done in range(0, iterations, at_once):
-        count = min(at_once, iterations - done)
+    for done in range(0, iterations, stretch.longest):
+        count = min(stretch.longest, iterations - done)
         logger.info("%s: iteration %d of %d", "warming up" if adapt else "sampling", done, iterations)
         plan = Plan(count, done, adapt, acceptance, tuning.duration, int(tuning.modes.weights.argmax()))
-        moves = _moves(target, tuning.jumps, count, rng)
-        *end, log_step, steps, points, log_ratios = kernel(state, log_step, moves, np.array(plan, dtype=float))
-        state, log_ratios = State(*end), log_ratios[:count]
-        if tuning.hops:
-            state = _unpadded(state, target.dimension)
-            for _ in range(2 * count):
-                state = hop(target, tuning.hops, state, rng)
-            state = _padded(state, size)
-        history.blocks.append(points[:count, :, : target.dimension].copy())
+        chains.state, tuning.log_step, steps, points, log_ratios = stretch.run(chains.state, tuning.log_step, plan, rng)
+        history.blocks.append(np.asarray(points))
         history.acceptance += float(np.exp(np.minimum(log_ratios, 0.0)).sum()) / CHAINS
         history.divergences += int((log_ratios < -_DIVERGENT_ENERGY).sum())
-        chains.work, chains.pace = chains.work + int(steps) + _OVERHEAD * count, steps / count + _OVERHEAD
-    chains.state = _unpadded(state, target.dimension)
-    tuning.log_step = log_step[: len(tuning.modes)]
+        chains.work, chains.pace = chains.work + int(steps) + _OVERHEAD * count, int(steps) / count + _OVERHEAD
     return history
-
-
-def _moves(target: Target, jumps: Mixture, iterations: int, rng: np.random.Generator) -> Moves:
-    """Independent proposals do not depend on the chains, so they are all evaluated at once."""
-    points, size = jumps.sample(rng, iterations * CHAINS), target.free.size
-    offers = State(points, *target.value_and_gradient(points))
-    momenta, uniform = pad(rng.standard_normal(points.shape), size, axis=1), rng.random((len(points), 4))
-    moves = Moves(momenta, uniform, _padded(offers, size), offers.values - jumps.log_density(points))
-    return jax.tree.map(lambda values: pad(values.reshape(iterations, CHAINS, *values.shape[1:]), ITERATIONS), moves)
-
-
-def _padded(state: State, size: int) -> State:
-    return State(pad(state.points, size, axis=1), state.values, pad(state.gradients, size, axis=1))
-
-
-def _unpadded(state: State, dimension: int) -> State:
-    return State(state.points[:, :dimension], state.values, state.gradients[:, :dimension])
 
 
 def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.Generator, refine: bool = False) -> None:

@@ -13,9 +13,8 @@ from fit.stats.mixture import Mixture, log_sum_exp
 def hop(target: Target, modes: Mixture, state: State, rng: np.random.Generator) -> State:
     """Offers each chain of `state` the step from its own of the `modes` of `target` to another, drawn from `rng`."""
     chains = np.arange(len(state.points))
-    choice = np.tile(np.sqrt(modes.weights), (len(modes), 1)) * (1 - np.eye(len(modes)))
     with np.errstate(divide="ignore"):
-        log_choice = np.log(choice / choice.sum(axis=1, keepdims=True))
+        log_choice = np.log(goals(modes))
     here = _log_shares(modes, np.asarray(state.points))
     source = (here + rng.gumbel(size=here.shape)).argmax(axis=1)
     goal = (log_choice[source] + rng.gumbel(size=here.shape)).argmax(axis=1)
@@ -24,6 +23,12 @@ def hop(target: Target, modes: Mixture, state: State, rng: np.random.Generator) 
     back = _log_shares(modes, points)[chains, goal] + log_choice[goal, source]
     log_ratio = offer.values - state.values + back - here[chains, source] - log_choice[source, goal]
     return state.moved(log_ratio > np.log(rng.random(len(chains))), offer)
+
+
+def goals(modes: Mixture) -> np.ndarray:
+    """(source, goal): the probability that a chain in one of `modes` is offered another."""
+    choice = np.sqrt(modes.weights) * (1 - np.eye(len(modes)))
+    return choice / choice.sum(axis=1, keepdims=True)
 
 
 def _log_shares(modes: Mixture, points: np.ndarray) -> np.ndarray:

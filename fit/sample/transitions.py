@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +15,7 @@ from fit.runtime.target import leapfrog_path
 from fit.sample.hamiltonian import State, transition
 from fit.stats.mixture import DEGREES, Mixture
 
-_MAX_STEPS = 48
+MAX_STEPS = 48
 ITERATIONS = 64  # the most in one call
 _COMPONENTS = 36  # a mixture is padded to a multiple of this
 
@@ -80,7 +80,7 @@ class Plan(NamedTuple):
 
 class Outcome(NamedTuple):
     state: State
-    log_step: Array  # (component,)
+    log_step: Any  # (component,)
     steps: Array | int  # taken in all
     points: Array  # (iteration, chain, coordinate)
     log_ratios: Array  # (iteration, chain): of the Hamiltonian proposals
@@ -115,7 +115,7 @@ def iterate(
         _, labels, log_share, _ = modes.shares(old.points, for_label, 0)
         # Step sizes vary, so that no path is periodic and a chain in a narrow neck soon gets a step that fits it.
         size = jnp.exp(log_step[labels]) * jnp.where(for_size < 0.1, 0.05 + 4 * for_size, 0.45 + 0.55 * for_size)
-        steps = jnp.minimum(jnp.ceil(duration / jnp.exp(log_step[leading.astype(int)])), _MAX_STEPS).astype(int)
+        steps = jnp.minimum(jnp.ceil(duration / jnp.exp(log_step[leading.astype(int)])), MAX_STEPS).astype(int)
         strides = roots[labels] * stored(size)[:, None, None]
 
         def label_gain(points: Array) -> Array:

@@ -16,6 +16,7 @@ from fit.search.shapes import (
     clip_e,
     frequency_grid,
     frequency_range,
+    highest,
     log_target,
     polish,
     score_shapes,
@@ -40,10 +41,10 @@ def sine_periodogram(scan: Scanner, planet: Planet) -> tuple[np.ndarray, np.ndar
     grid = frequency_grid(planet, scan.baseline)
     gain = np.concatenate([np.zeros(LONG_PERIODS), scan.periodogram(grid[LONG_PERIODS:])])
     # The full model matters at the peaks, and at periods so long that offsets and trend can mimic them.
-    closer = np.union1d(np.arange(min(len(grid), 112)), np.argpartition(-gain, min(len(grid), 400) - 1)[:400])
+    closer = np.union1d(np.arange(min(len(grid), 112)), highest(gain, 400))
     if scan.family.velocities.noise.correlated:  # the rough gain is then too low at some periods, by a smooth factor
         edges = np.searchsorted(grid, np.geomspace(grid[min(len(grid), 112) - 1], grid[-1], _BANDS))
-        best = [start + np.argsort(-gain[start:end])[:_A_BAND] for start, end in itertools.pairwise(edges)]
+        best = [start + highest(gain[start:end], _A_BAND) for start, end in itertools.pairwise(edges)]
         closer = np.union1d(closer, np.concatenate(best))
     gain[closer] = scan(grid[closer], 0 * grid[closer], 0 * grid[closer]).gain
     return grid, gain
@@ -63,9 +64,10 @@ def draw_eccentricities(planet: Planet, uniform: np.ndarray) -> np.ndarray:
 
 def interpolate(table: np.ndarray, low: float, high: float, x: np.ndarray) -> np.ndarray:
     """`table` at `x`. It is even from `low` to `high`, which spares the search that `np.interp` makes."""
-    position = np.clip(np.nan_to_num((x - low) / (high - low)), 0, 1 - 1e-12) * (len(table) - 1)
+    position = np.fmin(np.fmax((x - low) / (high - low), 0), 1 - 1e-12) * (len(table) - 1)
     cell = position.astype(int)
-    return table[cell] + (position - cell) * (table[cell + 1] - table[cell])
+    below = table[cell]
+    return below + (position - cell) * (table[1:][cell] - below)
 
 
 @cache

@@ -16,6 +16,7 @@ from fit.search.candidates import bayes_factor_between_modes
 from fit.search.modes import Modes, find_modes, log_orderings, weigh_modes
 from fit.search.record import SearchResult
 from fit.search.scan import Scanner
+from fit.stats.quantiles import median
 
 _OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
 _DECISIVE = 7.0  # in ln Z
@@ -162,7 +163,7 @@ def _leaves_much(result: SearchResult, planets: int) -> bool:
     family = result.family
     if not family.weighs_nuisances or family.priors.correlated:
         return False
-    return bool(np.median(np.sqrt(result.best(planets).best.variance) / family.observations.error) > _LOUD)
+    return bool(median(np.sqrt(result.best(planets).best.variance) / family.observations.error) > _LOUD)
 
 
 def _rivals(modes: Modes) -> list[PointFit]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
@@ -12,7 +13,7 @@ from fit.model.key import ModelKey
 from fit.model.parameters import Parameters
 from fit.model.velocities import PointFit
 from fit.search.modes import Modes
-from fit.stats.importance import NO_EVIDENCE, Evidence, combine
+from fit.stats.importance import NO_EVIDENCE, Evidence, combine, log_sum
 from fit.stats.mixture import log_sum_exp
 
 DETECTION_ODDS = 30.0
@@ -82,12 +83,12 @@ class SearchResult:
     def own_log_z(self, planets: int) -> float:
         """Of so many `planets`, given the family's nuisance, with even odds on the trend."""
         values = [self.evidence(key).log_z for key in self.keys if key.planets == planets]
-        return float(log_sum_exp(np.array(values))) - math.log(len(self.family.trends)) if values else -np.inf
+        return log_sum(values) - math.log(len(self.family.trends))
 
     def log_z(self, planets: int) -> float:
         """Of so many `planets`, summed over the nuisances."""
         others = (rival.evidence.log_z + rival.log_weight for rival in self.rivals if rival.planets == planets)
-        return float(np.logaddexp.reduce([self.own_log_z(planets) + self.log_weight, *others]))
+        return log_sum([self.own_log_z(planets) + self.log_weight, *others])
 
     def log_prior(self, planets: int) -> float:
         """Of so many `planets`, up to a constant. The factorial stops one from gaining by its number of orderings."""
@@ -123,6 +124,10 @@ class SearchResult:
 
     def as_rivals(self) -> list[Rival]:
         """The family's own models, by number of planets."""
+        return self._own_models
+
+    @cached_property
+    def _own_models(self) -> list[Rival]:
         rivals, chosen = [], replace(self, rivals=()).chosen()
         for planets in sorted({key.planets for key in self.keys}):
             key = max((key for key in self.keys if key.planets == planets), key=lambda key: self.evidence(key).log_z)

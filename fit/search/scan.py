@@ -1,24 +1,16 @@
 """How much one more Keplerian would explain, for many periods and shapes, with the linear terms solved."""
 
 import copy
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from emulate.compiling import stored, total
 from fit.model.family import ModelFamily
 from fit.model.signals.base import Signal
 from fit.model.velocities import PointFit
-from fit.runtime.kernels import Kernel
-from fit.runtime.padding import pad, padded_epochs, tiled
-from fit.stats.periodogram import explained_by_sines
-
-_TILE_POINTS = 8192  # epochs × orbits that stay in the processor's cache
-_TRIALS = 4096  # in one call
+from fit.search.scan_kernel import normal_equations
+from fit.stats.periodogram import explained_on_a_grid
 
 
 class Trials(NamedTuple):
@@ -69,17 +61,11 @@ class Scanner:
         self.weight = float(self.weights.sum())
         # Keeps the amplitude finite where the data say nothing of it, and stays above single precision's rounding.
         self.ridge = self.weight * max(1 / (25 * max(self.chi2, self.dof)), 3e-6)
-        epochs = padded_epochs(len(residual))
-        size = next((size for size in (8, 16, 32) if len(rows) <= size), -(-len(rows) // 64) * 64)
-        precision = float if precise else family.precision
-        rows = pad(pad(rows, size), epochs, axis=1).astype(precision)
-        self._constants = family.velocities.keplerians, pad(family.time, epochs), whitener.for_kernel(epochs, precision)
+        self._precision = np.float64 if precise else family.precision
         self._look_at(rows)
-        self._lanes = 1 << max((_TILE_POINTS // epochs).bit_length() - 1, 4)
 
     def _look_at(self, rows: np.ndarray) -> None:
-        self._rows = rows
-        self._kernel = Kernel(_normal_equations, (*self._constants, rows), plain=self.family.velocities.noise.padded)
+        self._rows, self._equations = rows, normal_equations(self.family, self.whitener, rows, self._precision)
 
     def left(self, residuals: np.ndarray) -> np.ndarray:
         """What the adjustments leave of other `residuals` (epoch, column), whitened."""
@@ -92,17 +78,12 @@ class Scanner:
         for residual, white, pulled in zip(residuals.T, left.T, self.whitener.transposed(left).T, strict=True):
             twin, rows = copy.copy(self), self._rows.copy()
             twin.residual, twin.chi2, twin.pulled = residual, max(float(white @ white), 1e-12), pulled
-            rows[0, : len(pulled)] = pulled
+            rows[0] = pulled
             twin._look_at(rows)
             yield twin
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
-        count, lanes = len(frequency), self._lanes
-        shapes = pad(np.stack([frequency, anomaly, e]), -(-count // _TRIALS) * _TRIALS, axis=1)
-        blocks = tiled(shapes, _TRIALS // lanes, lanes)
-        tiles = -(-np.minimum(count - _TRIALS * np.arange(len(blocks)), _TRIALS) // lanes)
-        results = np.concatenate([self._kernel(*call) for call in zip(blocks, tiles, strict=True)])
-        return self._solved(*results.transpose(1, 0, 2).reshape(5, -1)[:, :count], ridge=ridge)
+        return self._solved(*self._equations(np.stack([frequency, anomaly, e])), ridge=ridge)
 
     def gain(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray) -> np.ndarray:
         """That of the `Trials` at each `frequency`, `anomaly` and `e`."""
@@ -119,30 +100,9 @@ class Scanner:
 
     def periodogram(self, frequency: np.ndarray) -> np.ndarray:
         """The `gain` of a sine at each evenly spaced `frequency`, roughly: only the mean adjusts to it."""
-        start, count = frequency[0], len(frequency)
-        step, inner = (frequency[-1] - start) / (count - 1), math.isqrt(count) + 1
-        grid = start + step * inner * np.arange(inner), step * np.arange(inner)
-        pulls = self.pulled[None] / (self.chi2 * self.weight) ** 0.5
-        ridge = 1e-4 + 2 * self.ridge / self.weight
-        explained = explained_by_sines(self.family.time, pulls, self.weights / self.weight, *grid, ridge, np.float32)[
-            0, :count
-        ]
-        return -0.5 * self.dof * np.log(np.maximum(1 - explained.astype(float), 1e-6))
-
-
-def _normal_equations(constants: tuple, shapes: jax.Array, tiles: jax.Array) -> jax.Array:
-    """(tile, 5, lane), for the first `tiles` of `shapes` (tile, 3, lane). The first of `rows` is the data's."""
-    keplerians, time, whitener, rows = constants
-
-    def tile(index: jax.Array, results: jax.Array) -> jax.Array:
-        frequency, anomaly, e = stored(shapes[index])[:, :, None]
-        c, s = stored(keplerians.basis(time * frequency + anomaly, e, rows.dtype))
-        on_c, on_s = stored([total(rows[:, None] * curve) for curve in (c, s)])
-        pairs = zip(whitener.products(c, s), (on_c, on_c, on_s), (on_c, on_s, on_s), strict=True)
-        left = stored([whole - (p[1:] * q[1:]).sum(axis=0) for whole, p, q in pairs])
-        return jax.lax.dynamic_update_index_in_dim(results, jnp.stack([*left, on_c[0], on_s[0]]), index, 0)
-
-    return jax.lax.fori_loop(0, tiles, tile, jnp.zeros((len(shapes), 5, shapes.shape[2])))
+        pulls, ridge = self.pulled / (self.chi2 * self.weight) ** 0.5, 1e-4 + 2 * self.ridge / self.weight
+        explained = explained_on_a_grid(self.family.time, pulls, self.weights / self.weight, frequency, ridge)
+        return -0.5 * self.dof * np.log(np.maximum(1 - explained, 1e-6))
 
 
 def adjustments(

@@ -1,5 +1,6 @@
 """Searching over an orbit's frequency, phase and eccentricity, for any data whose other terms are linear."""
 
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,7 @@ class Scan(Protocol):
         """In ln L, with the noise level free, for orbits of each `frequency`, `anomaly` and `e`."""
 
 
+@lru_cache(maxsize=64)
 def frequency_range(planet: Planet) -> tuple[float, float]:
     """All but the far tails of the prior of `planet`."""
     shortest, longest = planet.period.quantile(np.array([1e-6, 1 - 1e-6]))
@@ -70,9 +72,14 @@ def clip_e(planet: Planet, e: np.ndarray) -> np.ndarray:
     return np.clip(np.minimum(e, SEARCH_E), planet.e.low, planet.e.high)
 
 
+def highest(scores: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` highest `scores`, in any order."""
+    return np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+
+
 def separate_best(frequency: np.ndarray, score: np.ndarray, baseline: float, most: int) -> np.ndarray:
     """The indices of the highest scores, no two on the same peak."""
-    pool = np.argsort(-score) if len(score) <= 2000 else np.argpartition(-score, 2000)[:2000]
+    pool = highest(score, 2000)
     pool = pool[np.argsort(-score[pool], kind="stable")]
     chosen: list[int] = []
     while len(pool) and len(chosen) < most:

@@ -16,6 +16,7 @@ from fit.search.candidates import (
 )
 from fit.search.modes import MAX_MODES
 from fit.search.scan import Scanner
+from fit.stats.quantiles import median
 from fit.stats.scatter import MAD_TO_SD
 
 
@@ -24,8 +25,8 @@ def without_planets(family: ModelFamily) -> tuple[Parameters, PointFit]:
     data, errors, index = family.velocities.data, family.observations.error, family.observations.instrument_index
     residual, jitter = np.asarray(data.velocity[: len(errors), 0]), np.ones((len(data.medians), 2))
     for j in range(len(family.priors.jitters)):
-        deviation, typical = np.abs(residual[index == j]), np.median(errors[index == j])
-        scatter = np.array([MAD_TO_SD * np.median(deviation), np.sqrt(np.mean(deviation**2))])
+        deviation, typical = np.abs(residual[index == j]), median(errors[index == j])
+        scatter = np.array([MAD_TO_SD * median(deviation), np.sqrt(np.mean(deviation**2))])
         jitter[j] = np.sqrt(np.maximum(scatter**2 - typical**2, 0.25 * typical**2))
     layout = family.layout(ModelKey(0, family.trends[0]))
     starts = layout.start().take([0, 0]).set(**dict.fromkeys(family.velocities.jitters, jitter))

@@ -16,7 +16,12 @@ def rhat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rhat, ess = np.ones(len(split)), np.full(len(split), float(split[0].size if len(split) else 0))
     for index, chains in enumerate(split):
         if np.ptp(chains) > 0:
-            bulk, folded = _normal_scores(chains), _normal_scores(np.abs(chains - np.median(chains)))
+            order = np.argsort(chains, axis=None)
+            ordered = chains.ravel()[order]
+            distance = np.abs(ordered - (ordered[len(ordered) // 2 - 1] + ordered[len(ordered) // 2]) / 2)
+            outwards = np.argsort(distance, kind="stable")  # which only has to merge two runs
+            bulk = _normal_scores(ordered, order).reshape(chains.shape)
+            folded = _normal_scores(distance[outwards], order[outwards]).reshape(chains.shape)
             rhat[index], ess[index] = max(_rhat(bulk), _rhat(folded)), effective_size(bulk)
     return rhat, ess
 
@@ -58,13 +63,19 @@ def tied_ranks(values: np.ndarray) -> np.ndarray:
     For 4,096 values this takes 0.13 ms. SciPy's `rankdata` takes 0.41 ms, and 0.6 s to import.
     """
     order, ranks = np.argsort(values, axis=None), np.empty(values.size)
-    edges = np.concatenate([[0], np.flatnonzero(np.diff(values.ravel()[order])) + 1, [values.size]])
-    ranks[order] = np.repeat((edges[1:] + edges[:-1] + 1) / 2, np.diff(edges))
+    ranks[order] = _twice_the_ranks(values.ravel()[order]) / 2
     return ranks.reshape(values.shape)
 
 
-def _normal_scores(chains: np.ndarray) -> np.ndarray:
-    return _scores_by_half_rank(chains.size)[(2 * tied_ranks(chains)).astype(int)]
+def _twice_the_ranks(ordered: np.ndarray) -> np.ndarray:
+    edges = np.concatenate([[0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [len(ordered)]])
+    return np.repeat(edges[1:] + edges[:-1] + 1, edges[1:] - edges[:-1])
+
+
+def _normal_scores(ordered: np.ndarray, places: np.ndarray) -> np.ndarray:
+    scores = np.empty(len(ordered))
+    scores[places] = _scores_by_half_rank(len(ordered))[_twice_the_ranks(ordered)]
+    return scores
 
 
 @lru_cache(4)

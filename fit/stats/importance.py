@@ -1,5 +1,7 @@
 """The evidence by importance sampling from a mixture, which it also improves."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +36,12 @@ def weigh(target: Target, mixture: Mixture, rng: np.random.Generator, count: int
 
 def combine(first: Evidence, second: Evidence) -> Evidence:
     """The evidence of two separate regions together, from the independent estimates `first` and `second`."""
-    total = float(np.logaddexp(first.log_z, second.log_z))
-    errors = [np.exp(part.log_z - total) * part.error for part in (first, second) if np.isfinite(part.log_z)]
-    return Evidence(total, float(np.linalg.norm(errors)))
+    total = log_sum([first.log_z, second.log_z])
+    errors = [math.exp(part.log_z - total) * part.error for part in (first, second) if math.isfinite(part.log_z)]
+    return Evidence(total, math.hypot(*errors))
+
+
+def log_sum(logs: Sequence[float]) -> float:
+    """Of the numbers that have these `logs`. A search asks so often that NumPy's overhead would show."""
+    peak = max(logs, default=-math.inf)
+    return float(peak + math.log(sum(math.exp(each - peak) for each in logs)) if math.isfinite(peak) else peak)

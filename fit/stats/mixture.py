@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
+
+from fit import native
 
 DEGREES = 8.0  # tails heavy enough to keep importance weights bounded on near-Gaussian modes
 
@@ -35,6 +38,12 @@ class Mixture:
         log_scales = np.log(np.maximum(self.weights, 1e-300)) + constant - np.linalg.slogdet(self.roots)[1]
         return np.linalg.inv(self.roots).transpose(0, 2, 1).copy(), log_scales
 
+    @property
+    def native(self) -> Any:
+        """As `fit.native` has it, if that is there."""
+        library = native.library()
+        return library and library.Mixture(self.means, *self.whitening, DEGREES)
+
     def squared_distances(self, points: np.ndarray) -> np.ndarray:
         """(component, point): from each mean to `points` (point, dimension), whitened by that component's root."""
         white = (points - self.means[:, None]) @ self.whitening[0]
@@ -42,18 +51,22 @@ class Mixture:
 
     def log_parts(self, points: ArrayLike) -> np.ndarray:
         """Each component's weighted log density (component, point) at `points` (point, dimension)."""
+        if own := self.native:
+            return own.log_parts(points)
         exponent = (DEGREES + self.means.shape[1]) / 2
         return self.whitening[1][:, None] - exponent * np.log1p(self.squared_distances(np.asarray(points)) / DEGREES)
 
     def log_density(self, points: np.ndarray) -> np.ndarray:
         """(point,), normalised, at `points` (point, dimension)."""
-        return log_sum_exp(self.log_parts(points), axis=0)
+        return own.log_density(points) if (own := self.native) else log_sum_exp(self.log_parts(points), axis=0)
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """`count` independent points (point, dimension) from `rng`."""
         labels = np.searchsorted(np.cumsum(self.weights[:-1]), rng.random(count))
         points = rng.standard_normal((count, self.means.shape[1]))
         points *= np.sqrt(DEGREES / rng.chisquare(DEGREES, (count, 1)))
+        if len(self) == 1:
+            return self.means + points @ self.roots[0].T
         for label, (mean, root) in enumerate(zip(self.means, self.roots, strict=True)):
             rows = np.flatnonzero(labels == label)
             points[rows] = mean + points[rows] @ root.T

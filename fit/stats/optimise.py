@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fit import native
 from fit.runtime.target import Target
 
 _STEP_LENGTHS = np.array([1.0, 0.4, 0.1, 0.015])
@@ -34,16 +35,19 @@ def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: in
     alive = np.isfinite(values)
     active = alive.copy()
     roots = np.tile(np.diag(reach), (len(points), 1, 1))
+    whitening = np.tile(np.diag(1 / reach), (len(points), 1, 1))
     spacing = np.tile(1e-4 * reach, (len(points), 1))
     if not iterations and alive.any():
         for _ in range(2):
-            roots[alive], widths = _curvature(target, points[alive], gradients[alive], spacing[alive], reach)
+            roots[alive], whitening[alive], widths = _curvature(
+                target, points[alive], gradients[alive], spacing[alive], reach
+            )
             spacing[alive] = np.minimum(0.04 * widths, 4e-3 * reach)
     for iteration in range(iterations):
         if not active.any():
             break
         at = np.flatnonzero(active)
-        roots[at], widths = _curvature(target, points[at], gradients[at], spacing[at], reach)
+        roots[at], whitening[at], widths = _curvature(target, points[at], gradients[at], spacing[at], reach)
         spacing[at] = np.minimum(0.04 * widths, 4e-3 * reach)
         white = np.einsum("kij,ki->kj", roots[at], gradients[at])
         step = np.einsum("kij,kj->ki", roots[at], white)
@@ -58,11 +62,11 @@ def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: in
         active[at] = gain > _SETTLED
         if iteration >= 2:
             alive[at] &= values[at] + 10 * np.maximum(gain, 0) > values.max() - margin - 6
-            alive &= ~_repeats(points, values, roots, alive)
+            alive &= ~_repeats(points, values, whitening, alive)
             active &= alive
 
-    log_evidence = values + np.linalg.slogdet(roots)[1] + 0.5 * len(reach) * np.log(2 * np.pi)
-    alive &= ~_repeats(points, values, roots, alive)
+    log_evidence = values + np.log(np.einsum("kii->ki", roots)).sum(axis=1) + 0.5 * len(reach) * np.log(2 * np.pi)
+    alive &= ~_repeats(points, values, whitening, alive)
     alive &= log_evidence > log_evidence[alive].max(initial=-np.inf) - margin
     order = np.flatnonzero(alive)[np.argsort(-log_evidence[alive])]
     return Peaks(points[order], roots[order], log_evidence[order])
@@ -70,24 +74,34 @@ def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: in
 
 def _curvature(
     target: Target, points: np.ndarray, gradients: np.ndarray, spacing: np.ndarray, reach: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Square roots of the inverse curvatures, made positive, and each coordinate's conditional width."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Triangular roots of the inverse curvatures, made positive; their transposed inverses; the conditional widths."""
     count, size = points.shape
     nudged = points[:, None] + spacing[:, :, None] * np.eye(size)
     changed = target.value_and_gradient(nudged.reshape(-1, size))[1].reshape(count, size, size)
     hessian = (gradients[:, None] - changed) / spacing[:, :, None]
     widths = (np.abs(np.einsum("kii->ki", hessian)) + reach**-2) ** -0.5
     scaled = 0.5 * (hessian + hessian.transpose(0, 2, 1)) * widths[:, :, None] * widths[:, None]
+    factor, inverse = positive_factors(scaled, 0.5 * (widths / reach) ** 2)
+    return widths[:, :, None] * inverse.transpose(0, 2, 1), factor / widths[:, :, None], widths
+
+
+def positive_factors(scaled: np.ndarray, ridge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each matrix in `scaled`, with eigenvalues made positive and `ridge` added: Cholesky's factor, inverted too."""
+    if library := native.library():
+        return tuple(library.positive_factors(scaled, ridge))
     eigenvalues, vectors = np.linalg.eigh(scaled)
     precision = (vectors * (np.abs(eigenvalues[:, None]) + 1e-12)) @ vectors.transpose(0, 2, 1)
-    precision += 0.5 * (widths / reach)[:, :, None] ** 2 * np.eye(size)
-    return widths[:, :, None] * np.linalg.inv(np.linalg.cholesky(precision)).transpose(0, 2, 1), widths
+    factor = np.linalg.cholesky(precision + ridge[:, :, None] * np.eye(ridge.shape[1]))
+    return factor, np.linalg.inv(factor)
 
 
-def _repeats(points: np.ndarray, values: np.ndarray, roots: np.ndarray, alive: np.ndarray) -> np.ndarray:
+def _repeats(points: np.ndarray, values: np.ndarray, whitening: np.ndarray, alive: np.ndarray) -> np.ndarray:
     """Those within a standard deviation of a higher one."""
+    if alive.sum() < 2:
+        return np.zeros_like(alive)
     at = np.flatnonzero(alive)[np.argsort(-values[alive], kind="stable")]
-    white = np.linalg.solve(roots[at], (points[at] - points[at, None]).transpose(0, 2, 1))
+    white = (points[at] - points[at, None]) @ whitening[at]
     repeated = np.zeros(len(points), dtype=bool)
-    repeated[at] = np.triu((white**2).sum(axis=1) < 1, k=1).any(axis=0)
+    repeated[at] = ((white**2).sum(axis=2) < 1).argmax(axis=0) < np.arange(len(at))
     return repeated

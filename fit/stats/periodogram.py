@@ -9,6 +9,8 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
+from fit import native
+
 _EPOCHS_AT_ONCE = 1024
 
 
@@ -45,6 +47,21 @@ def explained_by_sines(
     (doubled, mean), projected = np.split(sums.reshape(len(sums), -1), [2])
     spread, skew = 1 + ridge - abs(mean) ** 2, doubled - mean**2
     return 2 * (spread * abs(projected) ** 2 - (skew.conj() * projected**2).real) / (spread**2 - abs(skew) ** 2)
+
+
+def explained_on_a_grid(
+    time: np.ndarray, pulls: np.ndarray, shares: np.ndarray, frequency: np.ndarray, ridge: float
+) -> np.ndarray:
+    """`explained_by_sines` in single precision, for one row of `pulls`, at each evenly spaced `frequency`.
+
+    `time`, `shares` and `ridge` are as there.
+    """
+    start, count = frequency[0], len(frequency)
+    step, inner = (frequency[-1] - start) / (count - 1), math.isqrt(count) + 1
+    if library := native.library():
+        return library.explained_by_sines(time, pulls, shares, start, step, count, ridge)
+    grid = start + step * inner * np.arange(inner), step * np.arange(inner)
+    return explained_by_sines(time, pulls[None], shares, *grid, ridge, np.float32)[0, :count].astype(float)
 
 
 def sine_power(

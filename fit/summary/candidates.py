@@ -11,6 +11,7 @@ from fit.model.parameters import Orbits
 from fit.sample.routes import Inference
 from fit.search.record import DETECTION_ODDS, Rival
 from fit.stats.mixture import log_sum_exp
+from fit.stats.quantiles import median
 from fit.summary.draws import Draws
 from fit.summary.not_planets import CADENCES, SAME_PEAK, declaration
 from fit.summary.rows import CandidateRow
@@ -35,11 +36,11 @@ def candidate_rows(inference: Inference, draws: Draws, set_aside: Mapping[int, s
     """
     family, planets = inference.search.family, inference.key.planets
     solutions = sorted(_solutions(inference, draws), key=lambda solution: -solution.probability)
-    reported = 1 / np.median(draws.leading["period"], axis=0)[:planets]
+    reported = 1 / median(draws.leading["period"], axis=0)[:planets]
     seen, rows, declared = list(reported), [], []
     for n, reason in set_aside.items():
         share = sum(each.probability for each in solutions if _same(each.frequency, reported[n], family).any())
-        period, k = (float(np.median(draws.leading[name][:, n])) for name in ("period", "k"))
+        period, k = (float(median(draws.leading[name][:, n])) for name in ("period", "k"))
         declared.append(CandidateRow(period=period, k=k, probability=min(share, 1.0), reason=reason))
     for solution in solutions:
         if solution.probability < _PLAUSIBLE / 10 and not solution.convincing.any():
@@ -77,7 +78,7 @@ def _solutions(inference: Inference, draws: Draws) -> Iterator[_Solution]:
 def _sampled(draws: Draws, share: float) -> Iterator[_Solution]:
     modes = draws.values["mode"]
     for mode, weight in enumerate((np.bincount(modes) / len(modes))[: 2 * _MOST]):
-        period, k = (np.median(draws.values[name][modes == mode], axis=0) for name in ("period", "k"))
+        period, k = (median(draws.values[name][modes == mode], axis=0) for name in ("period", "k"))
         yield _Solution(1 / period, k, share * weight, np.zeros(len(period), dtype=bool))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from fit.model.family import ModelFamily
 from fit.model.velocities import PointFit
 from fit.search.scan import Scanner
+from fit.stats.quantiles import percentile
 from fit.summary.rows import LimitRow
 
 _BINS_A_DECADE = 3
@@ -32,8 +33,11 @@ def k_limits(family: ModelFamily, base: PointFit, trend: bool) -> list[LimitRow]
     radius = spare * ((1 - _CONFIDENCE) ** (-2 / spare) - 1) * np.maximum(trials.noise * scan.dof / spare, 1)
     strongest = (trials.cc + trials.ss) / 2 + np.hypot((trials.cc - trials.ss) / 2, trials.cs)
     limit = np.hypot(trials.k_cos, trials.k_sin) + np.sqrt(radius * strongest / np.maximum(trials.determinant, 1e-300))
-    edges = np.geomspace(shortest, longest, bins + 1)
+    edges, limits = (
+        np.geomspace(shortest, longest, bins + 1),
+        percentile(limit.reshape(bins, -1), 100 * _CONFIDENCE, axis=1),
+    )
     return [
-        LimitRow(period_lo=float(low), period_hi=float(high), k_limit=float(np.quantile(values, _CONFIDENCE)))
-        for low, high, values in zip(edges, edges[1:], limit.reshape(bins, -1), strict=False)
+        LimitRow(period_lo=float(low), period_hi=float(high), k_limit=float(value))
+        for low, high, value in zip(edges, edges[1:], limits, strict=False)
     ]

@@ -16,6 +16,7 @@ from fit.search.candidates import candidates_near
 from fit.search.scan import Scanner
 from fit.search.starts import without_planet
 from fit.spec.priors import Prior
+from fit.stats.quantiles import median
 from fit.summary.draws import Draws
 from fit.summary.flags import Finding, Flag
 
@@ -84,7 +85,7 @@ class _Judge:
     def __init__(self, inference: Inference, draws: Draws, typical: PointFit, rng: np.random.Generator) -> None:
         self._family, self._trend = inference.search.family, inference.key.trend
         self._ranges, self._draws, self._typical, self._rng = self._family.settings.not_planet, draws, typical, rng
-        self._period, self._k = (np.median(draws.leading[name], axis=0).tolist() for name in ("period", "k"))
+        self._period, self._k = (median(draws.leading[name], axis=0).tolist() for name in ("period", "k"))
         self._signals: list[_Signal] = []
 
     def verdict(self, blind: list[int]) -> Verdict:

@@ -10,6 +10,7 @@ from fit.model.family import ModelFamily
 from fit.model.parameters import TURN
 from fit.model.velocities import PointFit
 from fit.search.scan import adjustments, orthonormal
+from fit.stats.quantiles import median
 from fit.summary import masses
 from fit.summary.flags import Finding, Flag
 
@@ -36,7 +37,7 @@ def resonant_pair(family: ModelFamily, best: PointFit, trend: bool, draws: Value
     if planet.p_eccentric < 1:
         eccentric = bool(np.mean(e > 0) >= _SECURELY_ECCENTRIC)
     else:
-        eccentric = not planet.e.fixed and np.median(e) > _LUCY_SWEENEY * e.std()
+        eccentric = not planet.e.fixed and median(e) > _LUCY_SWEENEY * e.std()
     if not eccentric or frequency * family.baseline < 1:
         return
     keplerians, time = family.velocities.keplerians, family.epochs.time
@@ -70,7 +71,7 @@ def resonant_pair(family: ModelFamily, best: PointFit, trend: bool, draws: Value
 def unseen_periastron(family: ModelFamily, draws: Values, n: int) -> Iterator[Finding]:
     """Whether the epochs of `family` miss the part of the orbit of planet `n` that decides K, in most `draws`."""
     period, tp, e = (draws[name][:: max(len(draws["e"]) // 128, 1), n] for name in ("period", "tp", "e"))
-    if np.median(e) < 0.4:
+    if median(e) < 0.4:
         return
     phase = (family.observations.time[:, None] - tp) / period % 1
     # The mean anomaly that goes with a true anomaly has a closed form, so the arc is tried at each place.
@@ -84,7 +85,7 @@ def unseen_periastron(family: ModelFamily, draws: Values, n: int) -> Iterator[Fi
 
 def interacting(draws: Values) -> Iterator[Finding]:
     """Massive pairs near a first-order resonance among `draws`, and weak signals at their harmonics."""
-    period, k, e = (np.median(draws[name], axis=0) for name in ("period", "k", "e"))
+    period, k, e = (median(draws[name], axis=0) for name in ("period", "k", "e"))
     # For a star like the Sun. Other stars move the mass by less than the threshold is uncertain.
     ratio = np.cbrt(masses.mass_function(period, k, e))
     for inner, outer in itertools.combinations(range(len(period)), 2):

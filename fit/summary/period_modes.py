@@ -33,12 +33,19 @@ def _peak_labels(cycles: np.ndarray) -> np.ndarray:
     cells = np.concatenate([[1], 1 + np.cumsum(np.minimum(np.diff(occupied), 12))]).astype(int)
     density = np.convolve(np.bincount(cells, counts, cells[-1] + 2), _BELL)[4:-4]
     tops = np.flatnonzero((density[1:-1] > density[:-2]) & (density[1:-1] >= density[2:])) + 1
-    cuts, summit = [], tops[0]
-    for top in tops[1:]:
-        valley = summit + density[summit:top].argmin()
-        if density[valley] < _VALLEY * min(density[summit], density[top]):
-            cuts.append(valley)
-            summit = top
-        elif density[top] > density[summit]:
-            summit = top
+    if len(tops) == 1:
+        return np.zeros(len(cycles), dtype=int)
+    # A haze of periods has a thousand tops, so the loop is over plain numbers.
+    floors = np.minimum.reduceat(density, tops)[:-1].tolist()
+    (summit, *heights), gaps, lowest, deepest = density[tops].tolist(), [], np.inf, 0
+    for gap, (floor, height) in enumerate(zip(floors, heights, strict=True)):
+        if floor < lowest:
+            lowest, deepest = floor, gap
+        if parted := lowest < _VALLEY * min(summit, height):
+            gaps.append(deepest)
+        if parted or height > summit:
+            summit, lowest = height, np.inf
+    between = np.repeat(floors, np.diff(tops)) == density[tops[0] : tops[-1]]
+    bottoms = tops[0] + np.flatnonzero(between)
+    cuts = bottoms[np.searchsorted(bottoms, tops[np.array(gaps, dtype=int)])]
     return np.searchsorted(cuts, cells)[index]

@@ -15,6 +15,7 @@ from fit.search import starts
 from fit.search.greedy import try_starts
 from fit.search.modes import importance_draws
 from fit.search.record import SearchResult
+from fit.stats.quantiles import median
 
 _DRAWS = 512
 
@@ -35,10 +36,10 @@ def typical_fit(inference: Inference, leading: np.ndarray, rng: np.random.Genera
     term, epochs = family.velocities.exact().unpadded(), len(family.observations)
     residual, variance = map(np.asarray, term.residuals(parameters))
     inlier = 1 - term.noise.outlier_probability(residual, variance, parameters)[:epochs].mean(axis=1)
-    middle, noise = np.median(residual[:epochs], axis=1), np.median(variance[:epochs], axis=1)
+    middle, noise = median(residual[:epochs], axis=1), median(variance[:epochs], axis=1)
     nearest = ((inlier / noise) @ (residual[:epochs] - middle[:, None]) ** 2).argmin()
     of_noise = (*term.jitters, *(block.name for block in term.noise.blocks(family.priors)))
-    medians = {name: np.median(parameters[name], axis=1, keepdims=True) for name in of_noise}
+    medians = {name: median(parameters[name], axis=1)[:, None] for name in of_noise}
     return PointFit(parameters.take([nearest]).set(**medians), middle, noise, inlier)
 
 

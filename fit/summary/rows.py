@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from fit.result import Cells
+from fit.stats.quantiles import percentile
 
 _ENDS = ("", "_lo", "_hi")
 # The upper limits of a planet that is not detected, by the column of each quantity.
@@ -28,7 +29,7 @@ class Estimate(NamedTuple):
     @classmethod
     def of(cls, draws: np.ndarray) -> "Estimate":
         """The median of `draws`, and the percentiles that bound one standard deviation of a Gaussian."""
-        return cls(*np.percentile(draws, (50.0, 15.865, 84.135)).tolist())
+        return cls(*percentile(draws, (50.0, 15.865, 84.135)).tolist())
 
     def cells(self, name: str) -> Cells:
         """As the column `name` and its two bounds."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from fit.model.family import ModelFamily
 from fit.model.signals.not_planets import ELEMENTS, PREFIX, STORED
+from fit.stats.quantiles import median
 from fit.summary.draws import Draws, prior_places
 from fit.summary.flags import Finding, Flag
 from fit.summary.not_planets import SAME_PEAK, aliases, within
@@ -23,7 +24,7 @@ class SetAside:
     def __init__(self, family: ModelFamily, draws: Draws, places: Collection[int]) -> None:
         self._family, self._draws, self._places = family, draws, sorted(places)
         self._kept = [n for n in range(len(draws.planets)) if n not in places]
-        self._period = np.median(draws.leading["period"], axis=0)
+        self._period = median(draws.leading["period"], axis=0)
 
     def draws(self) -> Draws:
         """With the planets alone on their axis, and the other orbits under names of their own."""
@@ -99,7 +100,7 @@ class SetAside:
         for n in places:
             peaks = np.r_[1 / self._period[n], aliases(1 / self._period[n], baseline)]
             same = np.abs(1 / values["period"][:, :, None] - peaks) * baseline < SAME_PEAK
-            k = np.median(self._draws.leading["k"][:, n])
+            k = median(self._draws.leading["k"][:, n])
             alike = np.minimum(values["k"], k) / np.maximum(values["k"], max(k, 1e-300))
             best = np.maximum(best, 4 * same[:, :, 0] + same.any(axis=2) + alike)
         return best

@@ -13,6 +13,7 @@ from fit.result import CERTAIN
 from fit.search.record import SearchResult
 from fit.spec.observations import Observations
 from fit.stats.convergence import effective_size
+from fit.stats.quantiles import median, percentile
 from fit.summary import masses
 from fit.summary.draws import Draws, prior_places
 from fit.summary.rows import LIMITS, CountRow, Estimate, InstrumentRow, ModeRow, NoiseRow, OutlierRow, PlanetRow
@@ -72,7 +73,7 @@ def _upper_limits(draws: Draws, planet: int) -> dict[str, float]:
     its = prior_places(draws.values) == planet
     own = {name: values[its] for name, values in draws.values.items() if name in draws.PER_PLANET}
     own = {"k": own["k"], **_derived(own)}
-    return {column: float(np.quantile(own[name], LIMIT)) for name, column in LIMITS.items() if name in own}
+    return {column: float(percentile(own[name], 100 * LIMIT)) for name, column in LIMITS.items() if name in own}
 
 
 def mode_rows(draws: Draws, conditional: str | None) -> list[ModeRow]:
@@ -101,7 +102,7 @@ def instrument_rows(observations: Observations, draws: Draws, conditional: str |
             n_obs=int(np.sum(by_epoch == j)),
             offset=Estimate.of(values["offset"][:, j]),
             jitter=Estimate.of(values["jitter"][:, j]),
-            jitter_limit=float(np.quantile(values["jitter"][:, j], LIMIT)),
+            jitter_limit=float(percentile(values["jitter"][:, j], 100 * LIMIT)),
             conditional=conditional,
             secondary_jitter=Estimate.of(values["secondary_jitter"][:, j]) if j in see_both else None,
         )
@@ -170,7 +171,7 @@ def angle_estimate(radians: np.ndarray) -> Estimate:
     """Of `radians`, in degrees. The median lies in 0–360°; its bounds may run past either end."""
     centre = np.angle(np.exp(1j * radians).sum())
     degrees = np.degrees(centre + (radians - centre + np.pi) % (2 * np.pi) - np.pi)
-    return Estimate.of(degrees - 360 * np.floor(np.median(degrees) / 360))
+    return Estimate.of(degrees - 360 * np.floor(median(degrees) / 360))
 
 
 def _with_eccentricity_odds(

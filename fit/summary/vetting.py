@@ -12,6 +12,7 @@ from fit.model.star_priors import Planet
 from fit.model.velocities import PointFit
 from fit.sample.routes import Inference
 from fit.search.record import SearchResult
+from fit.stats.quantiles import median, percentile
 from fit.summary.binary import binary_doubts
 from fit.summary.draws import Draws
 from fit.summary.flags import Finding, Flag
@@ -98,7 +99,7 @@ def _shifts(draws: Values, orbits: Orbits) -> Iterator[tuple[int, str]]:
         shifts = []
         for name, values in other.items():
             pair = draws[name][:, n], values[n]
-            (low, ours, high), (other_low, theirs, other_high) = (np.percentile(x, [16, 50, 84]) for x in pair)
+            (low, ours, high), (other_low, theirs, other_high) = (percentile(x, [16, 50, 84]) for x in pair)
             # Circular draws can leave e with no interval at all.
             width = math.hypot(*map(np.std, pair)) if name == "e" else np.hypot(high - low, other_high - other_low) / 2
             shifts.append((abs(theirs - ours) / (width + 1e-9 * ours + 1e-300), name, ours, theirs))
@@ -144,7 +145,7 @@ def _prior_edge(planet: Planet, draws: Values, n: int, baseline: float) -> Itera
 
 def is_pressed(draws: np.ndarray, bound: float) -> bool:
     """Whether `draws` of a positive quantity are heaped against this `bound`."""
-    low, middle, high = np.percentile(draws, [16, 50, 84])
+    low, middle, high = percentile(draws, [16, 50, 84])
     return bool(abs(middle - bound) < min(0.75 * (high - low), 0.2 * bound))
 
 
@@ -155,7 +156,7 @@ def _scatter(family: ModelFamily, best: PointFit) -> Iterator[Finding]:
     excess = best.variance - family.velocities.data.variance[: len(observations), 0]
     if family.priors.correlated:  # which may have taken up a companion
         excess = excess + family.velocities.noise.covariance(best.parameters, family.time[:1], family.time[:1]).item()
-    ratio = float(np.median(np.sqrt(np.maximum(excess, 0)) / observations.error))
+    ratio = float(median(np.sqrt(np.maximum(excess, 0)) / observations.error))
     if ratio > _EXCESS_JITTER:
         yield Finding(Flag.EXCESS_SCATTER, f"the unexplained scatter is {ratio:.0f} times the stated errors")
 
@@ -180,10 +181,10 @@ def _crossing(draws: Values) -> Iterator[Finding]:
 
 
 def _period(family: ModelFamily, periods: np.ndarray, n: int) -> Iterator[Finding]:
-    period, baseline = float(np.median(periods)), family.baseline
+    period, baseline = float(median(periods)), family.baseline
     if _is_known(family, period):
         return
-    if np.percentile(periods, 84) > baseline:
+    if percentile(periods, 84) > baseline:
         yield Finding(
             Flag.LONG_PERIOD, f"the period of planet {n + 1} may be longer than the {baseline:.4g} d of data", n
         )
@@ -201,7 +202,7 @@ def _period(family: ModelFamily, periods: np.ndarray, n: int) -> Iterator[Findin
 
 
 def _mass(family: ModelFamily, draws: Values, n: int) -> Iterator[Finding]:
-    least = np.percentile(mass_function(*(draws[name][:, n] for name in ("period", "k", "e"))), 16)
+    least = percentile(mass_function(*(draws[name][:, n] for name in ("period", "k", "e"))), 16)
     if family.observations.unit == "m/s" and least > _IMPLAUSIBLE_MASS:
         yield Finding(
             Flag.SUSPECT_INPUT, f"companion {n + 1} would weigh over {least:.0f} solar masses: check the units", n
@@ -209,15 +210,15 @@ def _mass(family: ModelFamily, draws: Values, n: int) -> Iterator[Finding]:
 
 
 def _coverage(family: ModelFamily, draws: Values, n: int) -> Iterator[Finding]:
-    period = float(np.median(draws["period"][:, n]))
+    period = float(median(draws["period"][:, n]))
     phases = np.sort(family.time / period % 1)
     gap = np.diff(phases, append=phases[0] + 1).max()
-    low, high = np.percentile(draws["k"][:, n], [16, 84])
+    low, high = percentile(draws["k"][:, n], [16, 84])
     if _is_known(family, period) or period > family.baseline:
         return
     if gap > _WIDEST_PHASE_GAP:
         yield Finding(Flag.PHASE_COVERAGE, f"{gap:.0%} of the orbit of planet {n + 1} has no data", n)
-    elif high > 1.6 * low and np.median(draws["e"][:, n]) > 0.5:
+    elif high > 1.6 * low and median(draws["e"][:, n]) > 0.5:
         yield Finding(Flag.PHASE_COVERAGE, f"the periastron of planet {n + 1} is barely observed, so K is uncertain", n)
 
 

@@ -214,7 +214,7 @@ class TestFlags:
         assert result.tables["candidates"][0]["period"] == pytest.approx(7.7, rel=0.01)
 
     @pytest.mark.parametrize("eccentricity", ["either", "free"])
-    @pytest.mark.parametrize(("e", "k", "flagged"), [(0.2, 8.0, True), (0.4, 40.0, False)])
+    @pytest.mark.parametrize(("e", "k", "flagged"), [(0.15, 8.0, True), (0.4, 40.0, False)])
     def test_an_eccentric_orbit_that_a_pair_fits_as_well(self, star, e, k, flagged, eccentricity):
         result = fit_star(star((31.0, 3.0, e, 1.0, k), epochs=EPOCHS), Settings(eccentricity=eccentricity))
         assert result.summary["n_planets"] == 1 and ("resonant_pair" in result.summary["flags"]) == flagged

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import jax
 import numpy as np
 
+from fit import native
 from fit.model.layout import Block
 from fit.model.noise.whitening import DenseWhitener, Whitener
 from fit.model.parameters import Parameters
@@ -70,6 +71,14 @@ class Noise(Part):
         if not self.correlated:
             return Whitener(variance**-0.5)
         return DenseWhitener.of(self.covariance(parameters, time, time) + np.diag(variance[:, 0]))
+
+    def gram(
+        self, parameters: Parameters, time: np.ndarray, variance: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """That of `columns`, by the `whitener` for these `parameters`, `time` and `variance`."""
+        if not self.correlated and (library := native.library()):
+            return tuple(library.weighted_gram(variance, columns))
+        return self.whitener(parameters, time, variance).gram(columns)
 
     def condition(
         self, parameters: Parameters, time: np.ndarray, residual: np.ndarray, variance: np.ndarray, wanted: np.ndarray

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from emulate import sincos_turns
 from emulate.compiling import stored
+from fit import native
 from fit.model.layout import Block
 from fit.model.noise.base import Noise, WhiteNoise
 from fit.model.noise.gaussian import Gaussian
 from fit.model.noise.kalman import FilterWhitener, States, innovations
+from fit.model.noise.native import white_fields
 from fit.model.noise.robust import Robust
 from fit.model.noise.whitening import Whitener
 from fit.model.parameters import TURN, Parameters
@@ -39,6 +41,11 @@ _WITHOUT_ROTATION = 3
 # or fading as slowly as the rest, it would leave false planets of about a year.
 _STEADY = 0.45
 _FADED = 16.0  # time scales
+
+
+class _Filtering(NamedTuple):
+    noise: Any  # of `fit.native`
+    arguments: tuple[Array, ...]  # that each of its methods takes first
 
 
 class Correlated(Noise):
@@ -77,12 +84,10 @@ class Correlated(Noise):
         return [Scalars(BLOCK, priors.correlated, labels=LABELS[:count], padding=padding, multimodal=period)]
 
     def log_likelihood(self, residual: Array, variance: Array, parameters: Parameters) -> Array:
-        states = self._states(parameters, variance)
-        return self.white.log_likelihood(*innovations(states, residual, self.white), parameters)
+        return self.white.log_likelihood(*self._innovations(residual, variance, parameters), parameters)
 
     def outlier_probability(self, residual: np.ndarray, variance: np.ndarray, parameters: Parameters) -> np.ndarray:
-        states = self._states(parameters, variance)
-        return 1 - np.asarray(self.white.inlier(*innovations(states, residual, self.white)))
+        return 1 - np.asarray(self.white.inlier(*self._innovations(residual, variance, parameters)))
 
     def without_outliers(self) -> Self:
         return replace(self, white=self.white.without_outliers())
@@ -100,10 +105,51 @@ class Correlated(Noise):
         return total
 
     def whitener(self, parameters: Parameters, time: np.ndarray, variance: np.ndarray) -> Whitener:
+        if filtering := self._native(parameters, variance):
+            return FilterWhitener(*filtering.noise.filter(*filtering.arguments))
         return FilterWhitener.of(self.first(len(time))._states(parameters, variance))
+
+    def gram(
+        self, parameters: Parameters, time: np.ndarray, variance: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if filtering := self._native(parameters, variance):
+            return tuple(filtering.noise.gram(*filtering.arguments, columns))
+        return super().gram(parameters, time, variance, columns)
 
     def cost(self, epochs: int) -> float:
         return epochs / 32 * (10 if self.rotating else 4)
+
+    def native_fields(self, epochs: int, instruments: int, nightly: bool) -> dict[str, Any] | None:
+        """As the native kernels take it, cut to so many `epochs` and `instruments`; `nightly` if it has no more."""
+        fields = white_fields(self.white, self.time[:epochs], self.member[:epochs, :instruments])
+        return fields and fields | {
+            "states": 10 if self.rotating else 1 if nightly else 3,
+            "gap": self.gap[:epochs],
+            "same_night": self.same_night[:epochs],
+            "steady_share": _STEADY,
+            "faded": _FADED,
+        }
+
+    def _native(self, parameters: Parameters, variance: Array) -> _Filtering | None:
+        block, jitter, library = parameters[BLOCK], parameters["jitter"], native.library()
+        if namespace(block, jitter, variance, self.time) is not np or type(self) is not Correlated or not library:
+            return None
+        nightly = not self.rotating and not block[1].any()
+        if not (fields := self.native_fields(len(variance), len(jitter), nightly)):
+            return None
+        rows = (
+            np.broadcast_to(each, (len(each), variance.shape[1])) for each in (block[: 1 if nightly else None], jitter)
+        )
+        return _Filtering(library.Noise(fields), (*rows, variance))
+
+    def _innovations(self, residual: Array, variance: Array, parameters: Parameters) -> tuple[Array, Array]:
+        if (
+            namespace(residual) is np
+            and residual.shape == variance.shape
+            and (filtering := self._native(parameters, variance))
+        ):
+            return tuple(filtering.noise.innovations(*filtering.arguments, residual))
+        return innovations(self._states(parameters, variance), residual, self.white)
 
     def _states(self, parameters: Parameters, variance: Array) -> States:
         xp = namespace(parameters[BLOCK], variance)

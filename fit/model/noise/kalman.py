@@ -16,6 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from emulate.compiling import stored
+from fit import native
 from fit.model.noise.base import WhiteNoise
 from fit.model.noise.whitening import Whitener
 from fit.runtime.arrays import Array, namespace
@@ -69,6 +70,8 @@ class FilterWhitener(Whitener):
 
     def each_lane(self, columns: np.ndarray) -> np.ndarray:
         _, states, lanes = self.gain.shape
+        if lanes == 1 and (library := native.library()):
+            return library.whiten(jax.tree.leaves(self), columns)[:, :, None]
         mean, z = np.zeros((states, columns.shape[1], lanes)), np.empty((*columns.shape, lanes))
         for n, (decay, loading, gain) in enumerate(zip(self.decay, self.loading, self.gain, strict=True)):
             mean *= decay[:, None]
@@ -77,6 +80,8 @@ class FilterWhitener(Whitener):
         return z * np.asarray(self.scale)[:, None]
 
     def transposed(self, columns: np.ndarray) -> np.ndarray:
+        if library := native.library():
+            return library.whiten_transposed(jax.tree.leaves(self), columns)
         result, later = columns * np.asarray(self.scale), np.zeros((self.gain.shape[1], columns.shape[1]))
         for n in reversed(range(len(result))):
             result[n] += self.gain[n, :, 0] @ later

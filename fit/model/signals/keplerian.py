@@ -10,6 +10,7 @@ from jax.typing import DTypeLike
 
 from emulate import EXACT, ForwardModel, differentiable_shape
 from emulate.compiling import stored
+from fit import native
 from fit.model.data import Epochs
 from fit.model.key import ModelKey
 from fit.model.layout import Block
@@ -17,6 +18,7 @@ from fit.model.parameters import Orbits, Parameters
 from fit.model.planets import Planets
 from fit.model.signals.base import Signal
 from fit.model.star_priors import StarPriors
+from fit.native.curve import native_curve
 from fit.runtime.arrays import Array, namespace
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad, padded_epochs
@@ -44,6 +46,8 @@ class Keplerians(Signal):
     def velocity(self, orbits: Orbits, time: Array) -> Array:
         """(epoch, lane), for `orbits` at `time` (epoch, 1)."""
         if namespace(*orbits, time) is np:
+            if curve := native_curve(native.library(), self.forward):
+                return curve.velocity(np.stack(orbits), time)
             starts = range(0, len(time), _MOST_EPOCHS)
             return np.concatenate([self._on_host(orbits, np.asarray(time[at : at + _MOST_EPOCHS])) for at in starts])
         frequency, anomaly, e, k_cos, k_sin = (jnp.asarray(value)[:, None] for value in orbits)

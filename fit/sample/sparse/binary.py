@@ -26,10 +26,11 @@ from fit.sample.sparse.proposal import EDGE, Proposal, Round
 from fit.sample.sparse.rows import unstack
 from fit.sample.sparse.screen import Reduction, as_given
 from fit.sample.sparse.smc import Population
-from fit.sample.sparse.teeth import STARTS, Readings, Teeth, highest
+from fit.sample.sparse.teeth import STARTS, Readings, Teeth
 from fit.search.binary import OneCurve, with_orbits
 from fit.search.candidates import draw_eccentricities
 from fit.search.scan import Scanner
+from fit.search.shapes import highest
 from fit.search.wilson import Halves, draw_shares, exchange_patterns
 from fit.spec.priors import Prior
 from fit.stats.importance import Evidence

@@ -1,16 +1,21 @@
 """The sparse route's way from the states of `smc` to parameters, and their weights."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fit import native
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
+from fit.model.native import velocity_fields
 from fit.model.offsets import STANDARDISED
 from fit.model.parameters import Orbits, Parameters
 from fit.model.scalars import Scalars
 from fit.model.velocities import PointFit
+from fit.native.curve import native_curve
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad, tiled
 from fit.sample.sparse import screen
@@ -52,6 +57,7 @@ class Proposal:
         self._all_sizes = (*self._sizes, (STANDARDISED, len(self.term.data.medians)))
         self.drawn = [row for row, prior in enumerate(self._priors) if not prior.fixed]
         self.cube, self.normal = 4 + len(self.drawn), 2 + self.instruments
+        self._native = self._native_kernels()
         self._kernels = {geometry: self._kernel(geometry) for geometry in (False, True)}
 
         grid, gain = sine_periodogram(self._scanner(base, key.trend), self.planet)
@@ -115,7 +121,12 @@ class Proposal:
         """A family for each column of `cube`, with the `further` rows that `reduce` takes."""
         frequency, cell = self._frequencies(np.linspace(EDGE, 1 - EDGE, _TABLE))
         table = screen.Frequencies(frequency, np.log(self._prior[cell] / self._mass[cell]))
-        kernel = Kernel(screen.score, (self.term, table), reduce, np.dtype(self.family.precision).name, self._sizes)
+        precision = np.dtype(self.family.precision)
+        kernel: Callable[[np.ndarray], np.ndarray]
+        if self._native and reduce is screen.single_lined:
+            kernel = partial(self._native.score, precision == np.float32, *table)
+        else:
+            kernel = Kernel(screen.score, (self.term, table), reduce, precision.name, self._sizes)
         advance, count = rng.uniform(size=len(cube.T)), len(cube.T) * screen.FAMILY
         e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
         blocks = tiled(np.vstack([cube[0], cube[2], advance, e, scale, further]), screen.TILES, screen.LANES)
@@ -127,7 +138,7 @@ class Proposal:
             chosen[[0, 2]] = np.mod(screen.members(member, chosen[0], chosen[2], advance[family]), 1)
             return chosen, family
 
-        return Screened(np.concatenate([kernel(block) for block in blocks], axis=None), select)
+        return Screened(np.concatenate([kernel(block).astype(precision) for block in blocks], axis=None), select)
 
     def _draw_by(self, mass: np.ndarray) -> None:
         self._mass = _normalised(mass)
@@ -156,7 +167,22 @@ class Proposal:
         """What the conditional's prior mimics."""
         return self.planet.k
 
-    def _kernel(self, geometry: bool) -> Kernel:
+    def _native_kernels(self) -> Any:
+        library = native.instead_of_xla()
+        idle = (
+            pad(
+                np.array([prior.fixed and not prior.low for prior in self._priors]), sum(dict(self._all_sizes).values())
+            )
+            > 0
+        )
+        if not library or not (curve := native_curve(library, self.term.keplerians.forward)):
+            return None
+        fields = velocity_fields(self.term, self._all_sizes, idle)
+        return fields and library.Sparse(curve, fields, len(idle))
+
+    def _kernel(self, geometry: bool) -> Callable[[np.ndarray], np.ndarray]:
+        if self._native:
+            return partial(self._native.complete, geometry)
         return Kernel(complete, self.term, geometry, self._all_sizes)
 
     def _scanner(self, base: PointFit, trend: bool) -> Scanner:

@@ -12,6 +12,7 @@ import numpy as np
 from fit.model.parameters import Orbits
 from fit.model.star_priors import Planet
 from fit.sample.sparse.climbing import Climbed, Climber
+from fit.search.shapes import highest
 from fit.stats.mixture import log_sum_exp
 
 STARTS = 49_152
@@ -64,11 +65,6 @@ class Teeth(NamedTuple):
         near = (np.abs(cycles - orbits.frequency.T * baseline) < _SAME_CYCLES) & (cycles > 1)
         near &= np.abs(self.peaks.e - orbits.e.T) < _SAME_E
         return float(np.exp(self.log_mass - log_sum_exp(self.log_mass)) @ ~near.any(axis=0))
-
-
-def highest(scores: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` highest `scores`, in any order."""
-    return np.argpartition(-scores, count)[:count]
 
 
 def _log_mass(planet: Planet, peaks: Climbed) -> np.ndarray:
