@@ -20,6 +20,9 @@ def fit_environment() -> dict[str, str]:
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
         "JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES": "-1",
         "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",  # kernels are short, and handing each to another thread is not
+        # Or glibc returns NumPy's larger arrays to the system, and a worker spends a tenth of its time on page faults.
+        "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
         "XLA_FLAGS": _xla_flags(),
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # several processes may share a GPU
     }

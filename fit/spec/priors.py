@@ -47,8 +47,12 @@ class Terms(NamedTuple):
     def log_density(self, value: Any) -> Any:
         """Of `value`, in NumPy or JAX, without the tail, which only eccentricities have."""
         xp = value.__array_namespace__()  # this module must load without JAX
-        shifted = value + self.shift + self.taper / xp.where(self.taper != 0, value, 1.0)
-        log = xp.log(xp.where((self.power != 0) | (self.curvature != 0), shifted, 1.0))
+
+        def value_or_one(wanted: Any, values: Any) -> Any:
+            return (values if wanted else 1.0) if isinstance(wanted, bool) else xp.where(wanted, values, 1.0)
+
+        shifted = value + (self.shift + self.taper / value_or_one(self.taper != 0, value))
+        log = xp.log(value_or_one((self.power != 0) | (self.curvature != 0), shifted))
         bell = ((value - self.mean) * self.inverse_sd) ** 2
         return self.constant + (self.power + self.curvature * log) * log - 0.5 * bell
 
@@ -173,7 +177,7 @@ class Prior:
             case "loguniform" | "modjeffreys", knee:
                 return np.log(v + sum(knee))
             case "tapered", (knee,):
-                return np.log(np.hypot(v, knee) / knee)
+                return 0.5 * np.log1p((v / knee) ** 2)
             case "lomax", (knee,):
                 return -1 / (v + knee)
             case "normal", (mean, sd):

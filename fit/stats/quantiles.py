@@ -24,4 +24,4 @@ def median(values: ArrayLike, axis: int | None = None) -> Any:
 def _at(ordered: np.ndarray, level: float) -> Any:
     place = level / 100 * (len(ordered) - 1)
     below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
-    return np.where(np.isnan(ordered[-1]), np.nan, below + place % 1 * (above - below))[()]
+    return below + place % 1 * (above - below) + np.minimum(ordered[-1] - above, 0)  # a NaN is sorted last

@@ -38,8 +38,14 @@ def candidate_rows(inference: Inference, draws: Draws, set_aside: Mapping[int, s
     solutions = sorted(_solutions(inference, draws), key=lambda solution: -solution.probability)
     reported = 1 / median(draws.leading["period"], axis=0)[:planets]
     seen, rows, declared = list(reported), [], []
+    frequencies = np.concatenate([[], *(each.frequency for each in solutions)])
+    owners = np.repeat(np.arange(len(solutions)), [len(each.frequency) for each in solutions])
+
+    def with_signal_at(frequency: float) -> list[_Solution]:
+        return [solutions[n] for n in dict.fromkeys(owners[_same(frequencies, frequency, family)].tolist())]
+
     for n, reason in set_aside.items():
-        share = sum(each.probability for each in solutions if _same(each.frequency, reported[n], family).any())
+        share = sum(each.probability for each in with_signal_at(reported[n]))
         period, k = (float(median(draws.leading[name][:, n])) for name in ("period", "k"))
         declared.append(CandidateRow(period=period, k=k, probability=min(share, 1.0), reason=reason))
     for solution in solutions:
@@ -48,7 +54,7 @@ def candidate_rows(inference: Inference, draws: Draws, set_aside: Mapping[int, s
         for frequency, k in zip(solution.frequency, solution.k, strict=True):
             if _same(np.array(seen), frequency, family).any():
                 continue
-            holding = [each for each in solutions if _same(each.frequency, frequency, family).any()]
+            holding = with_signal_at(frequency)
             probability = min(sum(each.probability for each in holding), 1.0)
             if probability >= _PLAUSIBLE or any(
                 each.convincing[_same(each.frequency, frequency, family)].any() for each in holding

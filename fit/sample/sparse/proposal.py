@@ -26,7 +26,6 @@ from fit.sample.sparse.smc import Population, Screened, Weight
 from fit.search.candidates import draw_eccentricities, interpolate, sine_periodogram
 from fit.search.scan import Scanner
 from fit.spec.priors import Prior
-from fit.stats.mixture import log_sum_exp
 
 _LANES, _TILES = 128, 16
 _SCALES = 48
@@ -72,8 +71,8 @@ class Proposal:
         self._scales = self._amplitudes().quantile((np.arange(_SCALES) + 0.5) / _SCALES) / 1.2
         self._log_k_range = math.log(self.planet.k.quantile(0.5 / _SCALES) / 1.2) - 8, math.log(self._scales[-1]) + 3
         squares = np.exp(2 * np.linspace(*self._log_k_range, 2048))[:, None]
-        gaussians = -0.5 * squares / self._scales**2 - np.log(self._scales**2 * _SCALES)
-        self._log_mimic = log_sum_exp(gaussians)
+        bells = np.exp(np.maximum(squares * (-0.5 / self._scales**2), -600))
+        self._log_mimic = np.log(bells @ (1 / (self._scales**2 * _SCALES)))
 
     def favour(self, *groups: np.ndarray) -> None:
         """Draw more often near each group of frequencies, and near the periodogram's peaks."""
@@ -143,6 +142,7 @@ class Proposal:
     def _draw_by(self, mass: np.ndarray) -> None:
         self._mass = _normalised(mass)
         self._cumulative = np.concatenate([[0.0], np.cumsum(self._mass)])
+        self._places = np.arange(len(self._cumulative), dtype=float)
 
     def _cells(self, frequencies: np.ndarray) -> np.ndarray:
         return np.searchsorted(self._edges[1:-1], 1 - self.planet.period.cdf(1 / frequencies))
@@ -223,8 +223,11 @@ class Proposal:
 
     def _frequencies(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """And their cells."""
-        cell = np.minimum(np.searchsorted(self._cumulative, unit) - 1, len(self._mass) - 1)
-        probability = self._edges[cell] + (unit - self._cumulative[cell]) * self._prior[cell] / self._mass[cell]
+        position = np.interp(
+            unit, self._cumulative, self._places
+        )  # states come in order, of which this takes advantage
+        cell = np.minimum(position.astype(int), len(self._mass) - 1)
+        probability = self._edges[cell] + (position - cell) * self._prior[cell]
         return 1 / self.planet.period.quantile(np.clip(1 - probability, EDGE, 1 - EDGE)), cell
 
     def _evaluate(self, states: np.ndarray, geometry: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
