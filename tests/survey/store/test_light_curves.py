@@ -14,7 +14,7 @@ from survey.running.cluster import batched
 from survey.running.jobs import FitJob, Recipe
 from survey.store import writer
 from survey.store.manifest import Manifest
-from survey.store.shards import Record, read_record, write_shard
+from survey.store.shards import Record, pack, read_record, write_shard
 
 
 @pytest.fixture
@@ -51,14 +51,15 @@ def test_a_solution_comes_back_from_a_run(bench, eclipsing, light_recipe, lines)
 def test_a_failed_star_keeps_its_exposure_and_its_time_zero(tmp_path):
     light = Photometry(np.arange(9.0), np.ones(9), exposure=0.02, time_zero=2_457_000)
     data = Observations([1, 2], [0, 0], [1, 1], time_zero=2_450_000, photometry=light)
-    path = write_shard(tmp_path, 0, [Record(StarFit.failed("x", "few", data), StarFacts(), "")], Manifest({}, "", {}))
+    record = Record(StarFit.failed("x", "few", data), StarFacts(), "")
+    path = write_shard(tmp_path, 0, [pack(record)], Manifest({}, "", {}))
     assert_same_light_curve(read_record(path, 0).fit.observations, data)
 
 
 def test_light_curves_count_toward_a_shard_and_a_batch(bench, eclipsing, light_recipe, monkeypatch):
     data = eclipsing(lines=0).observations
     assert len(list(batched([FitJob(name, data, StarFacts(), "") for name in "ab"]))) == 2
-    monkeypatch.setattr(writer, "SHARD_BYTES", 20_000)
+    monkeypatch.setattr(writer, "SHARD_BYTES", 8_000)
     run = bench.run({"flat": data} | bench.stars(1), light_recipe)  # the first has no draws
     assert len(list((run.folder / "shards").iterdir())) == 2
 
