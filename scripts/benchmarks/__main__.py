@@ -16,6 +16,8 @@ from benchmarks.environments import ROOT
 from benchmarks.harness import STAR_FILE, Bench
 from benchmarks.report import print_table
 
+from fit import native
+
 JOBS = ("curve", "gradient", "correlated", "posterior", "blind", "rotation", "sparse", "survey", "waits", "growth")
 JOBS += ("samplers", "eclipse", "astrometry")
 
@@ -78,6 +80,7 @@ def main() -> int:
         os.sched_setaffinity(0, options.cores)
     bench = Bench(options)
     print(", ".join(f"{name} {version(name)}" for name in ("rvemu", "jax", "arviz")))
+    print("Native kernels:", getattr(native.library(), "__name__", "none"))
     for bench.job in options.jobs:
         job, started = importlib.import_module(f"benchmarks.{bench.job}"), time.perf_counter()
         print(f"\n## {bench.job}\n\n{job.__doc__.strip()}\n", flush=True)

@@ -21,21 +21,26 @@ PEERS = {  # the Python that each needs, and its requirements
 _ONE_THREAD = dict.fromkeys(("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def peer_variables() -> dict[str, str]:
-    """One thread, and no setting of XLA or JAX, whether ours or the shell's. A peer's driver makes its own."""
+def _plain_variables() -> dict[str, str]:
+    """One thread, and no setting of XLA or JAX, whether ours or the shell's."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("XLA_", "JAX_"))}
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     return inherited | _ONE_THREAD | {"JAX_PLATFORMS": "cpu", "MPLBACKEND": "agg", "PYTHONPATH": str(ROOT / "scripts")}
 
 
+def peer_variables() -> dict[str, str]:
+    """With our tuning of malloc, which helps any code. A peer's driver makes its own settings of JAX."""
+    return _plain_variables() | {name: value for name, value in fit_environment().items() if name.startswith("MALLOC_")}
+
+
 def command_variables(tree: Path, cache: Path) -> dict[str, str]:
     """For the `rvemu` of this `tree`, which makes its own settings, with its kernels in `cache`."""
-    return peer_variables() | {"PYTHONPATH": str(tree), "RVEMU_CACHE": str(cache)}
+    return _plain_variables() | {"PYTHONPATH": str(tree), "RVEMU_CACHE": str(cache)}
 
 
 def our_variables(cache: Path | None) -> dict[str, str]:
     """For a driver of ours. `cache` is a folder for compiled kernels, in place of the user's."""
-    variables = peer_variables() | fit_environment() | {"PYTHONPATH": f"{ROOT / 'scripts'}{os.pathsep}{ROOT}"}
+    variables = _plain_variables() | fit_environment() | {"PYTHONPATH": f"{ROOT / 'scripts'}{os.pathsep}{ROOT}"}
     return variables | (dict.fromkeys(("RVEMU_CACHE", "JAX_COMPILATION_CACHE_DIR"), str(cache)) if cache else {})
 
 

@@ -18,7 +18,7 @@ from benchmarks.worker import DOUBLE, SINGLE
 
 REFERENCE_DRAWS, BATCH = 2**27, 2**20
 SEEDS = 64  # which measure the worth to about 10%
-BATCHES = 9
+BATCHES = 5
 MODELS = "emulator", "exact"
 JITTER = 20.0  # m/s, about what all the epochs ask for
 PRIORS = {  # and everyone's default for e, Kipping's

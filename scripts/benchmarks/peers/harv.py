@@ -6,7 +6,7 @@ from typing import Any
 
 import harv
 import numpy as np
-from benchmarks.worker import seeded_turns, serve
+from benchmarks.worker import Call, seeded_turns, serve
 from harv.distributions import QuantityDistribution
 from harv.models import StandardRV
 from numpyro.distributions import Normal
@@ -30,7 +30,11 @@ def turns(time: np.ndarray, rv: np.ndarray, error: np.ndarray, priors: dict, bat
         draws = {"period": kept["period"], "k": abs(kept["rv_semiamp"]), "e": kept["eccentricity"]}
         return {name: np.asarray(getattr(values, "value", values)) for name, values in draws.items()}
 
-    return seeded_turns(lambda seed: partial(sample, seed), lambda kept: {"draws": kept})
+    def prepare(seed: int) -> Call:
+        sample(seed)  # it compiles again for each new number of kept draws
+        return partial(sample, seed)
+
+    return seeded_turns(prepare, lambda kept: {"draws": kept})
 
 
 if __name__ == "__main__":
