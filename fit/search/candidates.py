@@ -59,7 +59,7 @@ def periodogram_peaks(scan: Scanner, planet: Planet) -> np.ndarray:
 def draw_eccentricities(planet: Planet, uniform: np.ndarray) -> np.ndarray:
     """The quantiles at `uniform` of the prior of `planet`, spike included."""
     share = (uniform - 1 + planet.p_eccentric) / planet.p_eccentric
-    return np.where(share < 0, 0.0, interpolate(_quantile_table(planet.e), 0.0, 1.0, share))
+    return np.where(share < 0, 0.0, interpolate(quantile_table(planet.e), 0.0, 1.0, share))
 
 
 def interpolate(table: np.ndarray, low: float, high: float, x: np.ndarray) -> np.ndarray:
@@ -71,7 +71,8 @@ def interpolate(table: np.ndarray, low: float, high: float, x: np.ndarray) -> np
 
 
 @cache
-def _quantile_table(prior: Prior) -> np.ndarray:
+def quantile_table(prior: Prior) -> np.ndarray:
+    """Of `prior`, at even steps of probability."""
     return prior.quantile(np.linspace(0, 1, 8193))
 
 

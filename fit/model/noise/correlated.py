@@ -13,7 +13,7 @@ from fit.model.layout import Block
 from fit.model.noise.base import Noise, WhiteNoise
 from fit.model.noise.gaussian import Gaussian
 from fit.model.noise.kalman import FilterWhitener, States, innovations
-from fit.model.noise.native import white_fields
+from fit.model.noise.native import WHITE_NOISES, white_fields
 from fit.model.noise.robust import Robust
 from fit.model.noise.whitening import Whitener
 from fit.model.parameters import TURN, Parameters
@@ -119,10 +119,10 @@ class Correlated(Noise):
     def cost(self, epochs: int) -> float:
         return epochs / 32 * (10 if self.rotating else 4)
 
-    def native_fields(self, epochs: int, instruments: int, nightly: bool) -> dict[str, Any] | None:
+    def native_fields(self, epochs: int, instruments: int, nightly: bool) -> dict[str, Any]:
         """As the native kernels take it, cut to so many `epochs` and `instruments`; `nightly` if it has no more."""
         fields = white_fields(self.white, self.time[:epochs], self.member[:epochs, :instruments])
-        return fields and fields | {
+        return fields | {
             "states": 10 if self.rotating else 1 if nightly else 3,
             "gap": self.gap[:epochs],
             "same_night": self.same_night[:epochs],
@@ -132,11 +132,11 @@ class Correlated(Noise):
 
     def _native(self, parameters: Parameters, variance: Array) -> _Filtering | None:
         block, jitter, library = parameters[BLOCK], parameters["jitter"], native.library()
-        if namespace(block, jitter, variance, self.time) is not np or type(self) is not Correlated or not library:
+        known = type(self) is Correlated and type(self.white) in WHITE_NOISES
+        if not (library and known and namespace(block, jitter, variance, self.time) is np):
             return None
         nightly = not self.rotating and not block[1].any()
-        if not (fields := self.native_fields(len(variance), len(jitter), nightly)):
-            return None
+        fields = self.native_fields(len(variance), len(jitter), nightly)
         rows = (
             np.broadcast_to(each, (len(each), variance.shape[1])) for each in (block[: 1 if nightly else None], jitter)
         )

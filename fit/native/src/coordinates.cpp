@@ -11,6 +11,8 @@ INLINE Sloped softplus(const Doubles& x) {
     return {max(x, 0) + (log(sum) + (small - (sum - 1)) * inverse), where(rising, inverse, small * inverse)};
 }
 
+}  // namespace
+
 std::vector<Terms> read_terms(const Fields& fields, const char* name, long count) {
     std::vector<double> values = fields.list(name, 8 * count);
     std::vector<Terms> terms;
@@ -20,8 +22,6 @@ std::vector<Terms> read_terms(const Fields& fields, const char* name, long count
     }
     return terms;
 }
-
-}  // namespace
 
 Sloped Terms::log_density(const Doubles& value) const {
     Doubles distance = (value - mean) * inverse_sd;

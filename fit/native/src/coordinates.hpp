@@ -17,6 +17,9 @@ struct Terms {
     Sloped log_density_of_e(const Doubles& e) const;
 };
 
+// So many priors, from the field (term, prior) of this name.
+std::vector<Terms> read_terms(const Fields& fields, const char* name, long count);
+
 class Coordinates {
   public:
     explicit Coordinates(const Fields& fields);

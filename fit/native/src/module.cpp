@@ -85,8 +85,8 @@ PYBIND11_MODULE(MODULE, module) {
         .def(py::init<Curve, Table, Tables, Table, bool>())
         .def("normal_equations", &Scan::normal_equations, flush);
     py::class_<Sparse>(module, "Sparse", local)
-        .def(py::init<Curve, Fields, long>())
-        .def("complete", &Sparse::complete, flush)
+        .def(py::init<Curve, Fields, long, Fields>())
+        .def("weigh", &Sparse::weigh, flush)
         .def("score", &Sparse::score, flush);
     module.def("positive_factors", &positive_factors, flush);
     module.def("explained_by_sines", &explained_by_sines, flush);

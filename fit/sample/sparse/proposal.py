@@ -2,26 +2,23 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from fit import native
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
-from fit.model.native import velocity_fields
 from fit.model.offsets import STANDARDISED
 from fit.model.parameters import Orbits, Parameters
 from fit.model.scalars import Scalars
 from fit.model.velocities import PointFit
-from fit.native.curve import native_curve
 from fit.runtime.kernels import Kernel
 from fit.runtime.padding import pad, tiled
 from fit.sample.sparse import screen
 from fit.sample.sparse.conditional import complete
 from fit.sample.sparse.rows import unstack
-from fit.sample.sparse.screen import Reduction
+from fit.sample.sparse.screen import Frequencies, Reduction
 from fit.sample.sparse.smc import Population, Screened, Weight
 from fit.search.candidates import draw_eccentricities, interpolate, sine_periodogram
 from fit.search.scan import Scanner
@@ -56,8 +53,6 @@ class Proposal:
         self._all_sizes = (*self._sizes, (STANDARDISED, len(self.term.data.medians)))
         self.drawn = [row for row, prior in enumerate(self._priors) if not prior.fixed]
         self.cube, self.normal = 4 + len(self.drawn), 2 + self.instruments
-        self._native = self._native_kernels()
-        self._kernels = {geometry: self._kernel(geometry) for geometry in (False, True)}
 
         grid, gain = sine_periodogram(self._scanner(base, key.trend), self.planet)
         # Cells of the prior's cumulative probability, counted from the longest period.
@@ -98,15 +93,9 @@ class Proposal:
 
     def weight(self, states: np.ndarray) -> Weight:
         rows, cell, completed = self._evaluate(states, geometry=True)
-        frequency, _, e = rows[:3]
-        per_frequency = self._cell_width[cell] / self._mass[cell]
-        per_e = (draw_eccentricities(self.planet, states[1] + 1e-3) - e) / 1e-3
-        units = np.stack([per_frequency, per_e, np.ones_like(e)])
-        longest = np.minimum(0.2 / self.family.baseline, 0.3 * frequency) / per_frequency
-        reach = np.stack([np.minimum(longest, 0.2), 0 * e + 0.2, 0 * e + 0.25])
-        slope, curvature = completed[3:6] * units, completed[6:15].reshape(3, 3, -1) * units * units[:, None]
+        per_e = (draw_eccentricities(self.planet, states[1] + 1e-3) - rows[2]) / 1e-3
         log_weight = self._log_weight(states, cell, completed) + self._of_other_terms(rows, completed)
-        return Weight(log_weight, slope, curvature, reach)
+        return self._in_the_cube(log_weight, completed[3:15], rows[0], cell, per_e)
 
     def parameters(self, states: np.ndarray) -> Parameters:
         rows, _, completed = self._evaluate(states, geometry=False)
@@ -119,13 +108,7 @@ class Proposal:
     def _screen(self, reduce: Reduction, cube: np.ndarray, further: np.ndarray, rng: np.random.Generator) -> Screened:
         """A family for each column of `cube`, with the `further` rows that `reduce` takes."""
         frequency, cell = self._frequencies(np.linspace(EDGE, 1 - EDGE, _TABLE))
-        table = screen.Frequencies(frequency, np.log(self._prior[cell] / self._mass[cell]))
-        precision = np.dtype(self.family.precision)
-        kernel: Callable[[np.ndarray], np.ndarray]
-        if self._native and reduce is screen.single_lined:
-            kernel = partial(self._native.score, precision == np.float32, *table)
-        else:
-            kernel = Kernel(screen.score, (self.term, table), reduce, precision.name, self._sizes)
+        kernel = self._scorer(reduce, Frequencies(frequency, self._log_ratio[cell]))
         advance, count = rng.uniform(size=len(cube.T)), len(cube.T) * screen.FAMILY
         e, scale = draw_eccentricities(self.planet, cube[1]), self._scales[(cube[3] * _SCALES).astype(int)]
         blocks = tiled(np.vstack([cube[0], cube[2], advance, e, scale, further]), screen.TILES, screen.LANES)
@@ -137,11 +120,25 @@ class Proposal:
             chosen[[0, 2]] = np.mod(screen.members(member, chosen[0], chosen[2], advance[family]), 1)
             return chosen, family
 
-        return Screened(np.concatenate([kernel(block).astype(precision) for block in blocks], axis=None), select)
+        return Screened(np.concatenate([kernel(block) for block in blocks], axis=None), select)
+
+    def _scorer(self, reduce: Reduction, table: Frequencies) -> Callable[[np.ndarray], np.ndarray]:
+        return Kernel(screen.score, (self.term, table), reduce, np.dtype(self.family.precision).name, self._sizes)
+
+    def _in_the_cube(
+        self, log_weight: np.ndarray, geometry: np.ndarray, frequency: np.ndarray, cell: np.ndarray, per_e: np.ndarray
+    ) -> Weight:
+        """`geometry` has the slope and curvature of `complete`, and `per_e` the slope of e by its coordinate."""
+        per_frequency, ones = self._cell_width[cell] / self._mass[cell], np.ones_like(per_e)
+        units = np.stack([per_frequency, per_e, ones])
+        longest = np.minimum(0.2 / self.family.baseline, 0.3 * frequency) / per_frequency
+        reach = np.stack([np.minimum(longest, 0.2), 0.2 * ones, 0.25 * ones])
+        return Weight(log_weight, geometry[:3] * units, geometry[3:].reshape(3, 3, -1) * units * units[:, None], reach)
 
     def _draw_by(self, mass: np.ndarray) -> None:
         self._mass = _normalised(mass)
         self._cumulative = np.concatenate([[0.0], np.cumsum(self._mass)])
+        self._log_ratio = np.log(self._prior / self._mass)
         self._places = np.arange(len(self._cumulative), dtype=float)
 
     def _cells(self, frequencies: np.ndarray) -> np.ndarray:
@@ -167,22 +164,11 @@ class Proposal:
         """What the conditional's prior mimics."""
         return self.planet.k
 
-    def _native_kernels(self) -> Any:
-        library = native.instead_of_xla()
-        idle = (
-            pad(
-                np.array([prior.fixed and not prior.low for prior in self._priors]), sum(dict(self._all_sizes).values())
-            )
-            > 0
-        )
-        if not library or not (curve := native_curve(library, self.term.keplerians.forward)):
-            return None
-        fields = velocity_fields(self.term, self._all_sizes, idle)
-        return fields and library.Sparse(curve, fields, len(idle))
+    @cached_property
+    def _kernels(self) -> dict[bool, Kernel]:
+        return {geometry: self._kernel(geometry) for geometry in (False, True)}
 
-    def _kernel(self, geometry: bool) -> Callable[[np.ndarray], np.ndarray]:
-        if self._native:
-            return partial(self._native.complete, geometry)
+    def _kernel(self, geometry: bool) -> Kernel:
         return Kernel(complete, self.term, geometry, self._all_sizes)
 
     def _scanner(self, base: PointFit, trend: bool) -> Scanner:
@@ -208,7 +194,7 @@ class Proposal:
         used = np.concatenate([[1, 1], self.term.data.offset_priors.free[: self.instruments, 0]])
         used = pad(used, self.normal, 1.0)
         base = 0.5 * (used @ states[self.cube :] ** 2 + (used.sum() - 2) * math.log(2 * math.pi))
-        total = value + amplitude + base + np.log(self._prior[cell] / self._mass[cell])
+        total = value + amplitude + base + self._log_ratio[cell]
         return np.where(np.isfinite(total), total, -1e100)
 
     def _parameters(self, rows: np.ndarray, completed: np.ndarray) -> Parameters:
@@ -223,9 +209,8 @@ class Proposal:
 
     def _frequencies(self, unit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """And their cells."""
-        position = np.interp(
-            unit, self._cumulative, self._places
-        )  # states come in order, of which this takes advantage
+        # States come nearly in order, which speeds this search and not that of `searchsorted`.
+        position = np.interp(unit, self._cumulative, self._places)
         cell = np.minimum(position.astype(int), len(self._mass) - 1)
         probability = self._edges[cell] + (position - cell) * self._prior[cell]
         return 1 / self.planet.period.quantile(np.clip(1 - probability, EDGE, 1 - EDGE)), cell

@@ -13,9 +13,11 @@ import numpy as np
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
 from fit.model.likelihood import Likelihood
+from fit.model.native import native_library
 from fit.model.parameters import Parameters
 from fit.model.velocities import PointFit
 from fit.sample.sparse.binary import BinaryProposal
+from fit.sample.sparse.native import NativeProposal
 from fit.sample.sparse.proposal import Proposal
 from fit.sample.sparse.smc import temper
 from fit.stats.importance import Evidence
@@ -40,7 +42,10 @@ def propose(family: ModelFamily, key: ModelKey, base: PointFit, guide: PointFit,
 
     `rng` serves any search that the proposal makes.
     """
-    return BinaryProposal(family, key, base, guide, rng) if family.double_lined else Proposal(family, key, base, guide)
+    arguments = family, key, base, guide
+    if library := native_library(family.likelihood):
+        return NativeProposal(*arguments, library)
+    return BinaryProposal(*arguments, rng) if family.double_lined else Proposal(*arguments)
 
 
 def attempts(proposal: Proposal, hints: np.ndarray, rng: np.random.Generator) -> Iterator[Attempt]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import jax
 import numpy as np
 import pytest
 
@@ -9,7 +10,8 @@ from fit import Observations, Settings
 from fit.model.key import ModelKey
 from fit.model.nuisance import Nuisance
 from fit.sample.hamiltonian import State
-from fit.sample.sparse.proposal import Proposal
+from fit.sample.sparse.native import NativeProposal
+from fit.sample.sparse.route import propose
 from fit.sample.stretches import CHAINS, compiled_stretch, native_stretch
 from fit.sample.transitions import Plan
 from fit.search import greedy
@@ -76,16 +78,23 @@ def test_the_sparse_routes_weights_and_screen(star, models, twins, noise):
     family = models(Observations(time, plain.rv, plain.error, plain.instrument), settings).under(Nuisance(noise))
     base = greedy.without_planets(family, np.random.default_rng(0)).best(0).best
 
-    def everything():
-        proposal, rng = Proposal(family, ModelKey(1, True), base, base), np.random.default_rng(1)
+    def everything(is_native):
+        rng = np.random.default_rng(1)
+        proposal = propose(family, ModelKey(1, True), base, base, rng)
+        assert isinstance(proposal, NativeProposal) == is_native
         proposal.favour()
         states = np.vstack([rng.random((proposal.cube, 2048)), rng.standard_normal((proposal.normal, 2048))])
         scores = proposal.screen(65_536, rng).scores if noise == "white" else np.zeros(1)
-        return scores, *proposal.weight(states)
+        return (
+            scores,
+            proposal.log_weight(states),
+            *proposal.weight(states),
+            *jax.tree.leaves(proposal.parameters(states)),
+        )
 
-    ours = everything()
+    ours = everything(True)
     with twins():
-        scores, *weight = everything()
+        scores, *weight = everything(False)
     assert np.percentile(np.abs(ours[0] - scores) / (1 + np.abs(scores)), 99) < 1e-3
     for found, expected in zip(ours[1:], weight, strict=True):
         assert np.percentile(np.abs(found - expected) / (1e-6 + np.abs(expected)), 99) < 1e-3
