@@ -10,7 +10,7 @@ from setuptools import Extension, setup
 
 source = runpy.run_path("fit/native/source.py")
 # A cluster's nodes share an installation but not an instruction set, so x86 gets two builds.
-BUILDS = {"_avx512": ["-march=x86-64-v4"], "_avx2": ["-march=x86-64-v3"]}
+BUILDS = {"_avx512": ["-mfma", "-mavx512f", "-mavx512dq", "-mavx512vl"], "_avx2": ["-mfma", "-mavx2"]}
 if platform.machine().lower() not in ("x86_64", "amd64"):
     BUILDS = {"_portable": []}
 FLAGS = ["-std=c++17", "-O2", "-g0", "-fvisibility=hidden", "-Wno-psabi"]

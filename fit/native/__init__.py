@@ -12,6 +12,7 @@ from types import ModuleType
 
 import numpy as np
 
+from emulate import compiling
 from fit.native.source import source_hash
 from fit.runtime import batching
 
@@ -27,8 +28,8 @@ def library() -> ModuleType | None:
 
 
 def instead_of_xla() -> ModuleType | None:
-    """The `library`, except in a batch of stars, whose kernels are meant for a GPU."""
-    return library() if batching.current() is None else None
+    """The `library`, except in a batch of stars for a GPU."""
+    return library() if batching.current() is None or compiling.on_cpu() else None
 
 
 def usable_builds() -> list[str]:

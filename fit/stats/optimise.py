@@ -66,6 +66,7 @@ def ascend(target: Target, starts: np.ndarray, reach: np.ndarray, iterations: in
             active &= alive
 
     log_evidence = values + np.log(np.einsum("kii->ki", roots)).sum(axis=1) + 0.5 * len(reach) * np.log(2 * np.pi)
+    alive &= np.isfinite(log_evidence)
     alive &= ~_repeats(points, values, whitening, alive)
     alive &= log_evidence > log_evidence[alive].max(initial=-np.inf) - margin
     order = np.flatnonzero(alive)[np.argsort(-log_evidence[alive])]

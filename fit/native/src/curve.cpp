@@ -17,8 +17,8 @@ template <class T> INLINE Direction<T> doubled(const Lanes<T>& a, const Lanes<T>
 
 template <class T> INLINE Lanes<T> two_thirds_power(const Lanes<T>& x) {
     static constexpr Polynomial<4> binomial{{1, 1.0 / 3, 2.0 / 9, 14.0 / 81}};
-    auto third = as<int32_t>(as<float>(bits_as<Lanes<int32_t>>(as<float>(x))) * (1.0 / 3));
-    Lanes<T> guess = as<T>(bits_as<Lanes<float>>(0x54A2FA8C - third));
+    auto third = as<int32_t>(as<float>(bits_as<Integers>(as<float>(x))) * (1.0 / 3));
+    Lanes<T> guess = as<T>(bits_as<Floats>(0x54A2FA8C - third));
     return x * guess * binomial(1 - x * guess * guess * guess);
 }
 

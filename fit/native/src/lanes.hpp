@@ -1,5 +1,4 @@
-// Sixteen numbers in lockstep: chains, draws or trial orbits. No sum runs across lanes, so a lane's result does not
-// depend on its neighbours.
+// Sixteen numbers in lockstep: chains, draws or trial orbits.
 #pragma once
 
 #include <cmath>
@@ -40,7 +39,11 @@ template <class T> struct Lanes {
         EACH_PART parts[p] = T(value) - Part{};
     }
 
-    T operator[](int lane) const { return parts[lane / EACH][lane % EACH]; }
+    INLINE T operator[](int lane) const {
+        T value;
+        std::memcpy(&value, reinterpret_cast<const char*>(parts) + lane * sizeof(T), sizeof(T));
+        return value;
+    }
 
 #define OPERATOR(symbol, Result)                                                                                       \
     friend INLINE Result operator symbol(const Lanes& a, const Lanes& b) {                                             \
@@ -96,6 +99,8 @@ template <class T> struct Lanes {
 };
 
 using Doubles = Lanes<double>;
+using Floats = Lanes<float>;
+using Integers = Lanes<int32_t>;
 using Mask = Doubles::Mask;
 
 // One of `yes` and `no` may be a plain number.
@@ -120,43 +125,61 @@ template <class To, class T> INLINE To bits_as(const Lanes<T>& x) {
 
 // The same values, as another type.
 template <class To, class From> INLINE Lanes<To> as(const Lanes<From>& x) {
-    if constexpr (std::is_same_v<To, From>) {
-        return x;
-    } else {
-        Lanes<To> result;
-#if defined(__AVX512F__)
-        if constexpr (sizeof(To) < sizeof(From)) {
-            __m512 low = _mm512_castps256_ps512(_mm512_cvtpd_ps(x.parts[0]));
-            return result.parts[0] = _mm512_insertf32x8(low, _mm512_cvtpd_ps(x.parts[1]), 1), result;
-        } else if constexpr (sizeof(To) > sizeof(From)) {
-            result.parts[0] = _mm512_cvtps_pd(_mm512_castps512_ps256(x.parts[0]));
-            return result.parts[1] = _mm512_cvtps_pd(_mm512_extractf32x8_ps(x.parts[0], 1)), result;
-        }
-#elif defined(__AVX2__)
-        if constexpr (sizeof(To) < sizeof(From)) {
-            UNROLLED for (int p = 0; p < 2; ++p) {
-                result.parts[p] = _mm256_set_m128(_mm256_cvtpd_ps(x.parts[2 * p + 1]), _mm256_cvtpd_ps(x.parts[2 * p]));
-            }
-            return result;
-        } else if constexpr (sizeof(To) > sizeof(From)) {
-            UNROLLED for (int p = 0; p < 2; ++p) {
-                result.parts[2 * p] = _mm256_cvtps_pd(_mm256_castps256_ps128(x.parts[p]));
-                result.parts[2 * p + 1] = _mm256_cvtps_pd(_mm256_extractf128_ps(x.parts[p], 1));
-            }
-            return result;
-        }
-#endif
-        if constexpr (sizeof(To) == sizeof(From)) {
-            UNROLLED for (int p = 0; p < Lanes<To>::PARTS; ++p) {
-                result.parts[p] = __builtin_convertvector(x.parts[p], typename Lanes<To>::Part);
-            }
-        } else {
-            constexpr int EACH = Lanes<To>::EACH;
-            UNROLLED for (int lane = 0; lane < WIDTH; ++lane) result.parts[lane / EACH][lane % EACH] = x[lane];
-        }
-        return result;
-    }
+    constexpr int EACH = Lanes<To>::EACH;
+    Lanes<To> result;
+    UNROLLED for (int lane = 0; lane < WIDTH; ++lane) result.parts[lane / EACH][lane % EACH] = x[lane];
+    return result;
 }
+
+template <> INLINE Doubles as(const Doubles& x) { return x; }
+template <> INLINE Floats as(const Floats& x) { return x; }
+
+#if defined(__AVX512F__)
+template <> INLINE Floats as(const Doubles& x) {
+    Floats result;
+    __m512 low = _mm512_castps256_ps512(_mm512_cvtpd_ps(x.parts[0]));
+    result.parts[0] = _mm512_insertf32x8(low, _mm512_cvtpd_ps(x.parts[1]), 1);
+    return result;
+}
+
+template <> INLINE Doubles as(const Floats& x) {
+    Doubles result;
+    result.parts[0] = _mm512_cvtps_pd(_mm512_castps512_ps256(x.parts[0]));
+    result.parts[1] = _mm512_cvtps_pd(_mm512_extractf32x8_ps(x.parts[0], 1));
+    return result;
+}
+#elif defined(__AVX2__)
+template <> INLINE Floats as(const Doubles& x) {
+    Floats result;
+    UNROLLED for (int p = 0; p < 2; ++p) {
+        result.parts[p] = _mm256_set_m128(_mm256_cvtpd_ps(x.parts[2 * p + 1]), _mm256_cvtpd_ps(x.parts[2 * p]));
+    }
+    return result;
+}
+
+template <> INLINE Doubles as(const Floats& x) {
+    Doubles result;
+    UNROLLED for (int p = 0; p < 2; ++p) {
+        result.parts[2 * p] = _mm256_cvtps_pd(_mm256_castps256_ps128(x.parts[p]));
+        result.parts[2 * p + 1] = _mm256_cvtps_pd(_mm256_extractf128_ps(x.parts[p], 1));
+    }
+    return result;
+}
+#endif
+
+#if __GNUC__ >= 9 || defined(__clang__)
+template <> INLINE Floats as(const Integers& x) {
+    Floats result;
+    UNROLLED for (int p = 0; p < Floats::PARTS; ++p) result.parts[p] = __builtin_convertvector(x.parts[p], Floats::Part);
+    return result;
+}
+
+template <> INLINE Integers as(const Floats& x) {
+    Integers result;
+    UNROLLED for (int p = 0; p < Floats::PARTS; ++p) result.parts[p] = __builtin_convertvector(x.parts[p], Integers::Part);
+    return result;
+}
+#endif
 
 // From `count` numbers that lie `stride` apart. The last fills any lanes left over.
 INLINE Doubles gather(const double* first, long stride, long count) {

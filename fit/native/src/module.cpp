@@ -47,47 +47,47 @@ struct FlushToZero {
 };
 
 PYBIND11_MODULE(MODULE, module) {
-    py::call_guard<FlushToZero> flush;
+    py::call_guard<py::gil_scoped_release, FlushToZero> guard;
     py::module_local local;  // the builds for other processors have classes of the same names
     module.attr("SOURCE") = SOURCE;
     module.attr("MOST_COEFFICIENTS") = Curve::MOST_COEFFICIENTS;
 
-    py::class_<Curve>(module, "Curve", local).def(py::init<Fields>()).def("velocity", &Curve::velocity, flush);
+    py::class_<Curve>(module, "Curve", local).def(py::init<Fields>()).def("velocity", &Curve::velocity, guard);
     py::class_<Posterior>(module, "Posterior", local)
         .def(py::init<Curve, Fields, Fields, bool>())
-        .def("log_density", &Posterior::log_density, flush)
-        .def("value_and_gradient", &Posterior::value_and_gradient, flush)
-        .def("leapfrog", &leapfrog, flush)
-        .def("iterate", &iterate, flush);
+        .def("log_density", &Posterior::log_density, guard)
+        .def("value_and_gradient", &Posterior::value_and_gradient, guard)
+        .def("leapfrog", &leapfrog, guard)
+        .def("iterate", &iterate, guard);
     py::class_<Mixture>(module, "Mixture", local)
         .def(py::init<Table, Table, Table, double>())
-        .def("log_density", &Mixture::log_densities, flush)
-        .def("log_parts", &Mixture::log_parts, flush);
+        .def("log_density", &Mixture::log_densities, guard)
+        .def("log_parts", &Mixture::log_parts, guard);
     py::class_<Noise>(module, "Noise", local)
         .def(py::init<Fields>())
-        .def("innovations", &Noise::innovations, flush)
+        .def("innovations", &Noise::innovations, guard)
         .def(
             "filter",
             [](const Noise& noise, Table block, Table jitter, Table variance) {
                 return filter_of(noise.cadence, block, jitter, variance);
             },
-            flush)
+            guard)
         .def(
             "gram",
             [](const Noise& noise, Table block, Table jitter, Table variance, Table columns) {
                 return filtered_gram(noise.cadence, block, jitter, variance, columns);
             },
-            flush);
-    module.def("weighted_gram", &weighted_gram, flush);
-    module.def("whiten", &whiten, flush);
-    module.def("whiten_transposed", &whiten_transposed, flush);
+            guard);
+    module.def("weighted_gram", &weighted_gram, guard);
+    module.def("whiten", &whiten, guard);
+    module.def("whiten_transposed", &whiten_transposed, guard);
     py::class_<Scan>(module, "Scan", local)
         .def(py::init<Curve, Table, Tables, Table, bool>())
-        .def("normal_equations", &Scan::normal_equations, flush);
+        .def("normal_equations", &Scan::normal_equations, guard);
     py::class_<Sparse>(module, "Sparse", local)
         .def(py::init<Curve, Fields, long, Fields>())
-        .def("weigh", &Sparse::weigh, flush)
-        .def("score", &Sparse::score, flush);
-    module.def("positive_factors", &positive_factors, flush);
-    module.def("explained_by_sines", &explained_by_sines, flush);
+        .def("weigh", &Sparse::weigh, guard)
+        .def("score", &Sparse::score, guard);
+    module.def("positive_factors", &positive_factors, guard);
+    module.def("explained_by_sines", &explained_by_sines, guard);
 }

@@ -62,6 +62,12 @@ def test_stars_fitted_together_agree_with_each_alone_and_their_kernels_suit_a_gp
     assert programs and not any(re.search(r"dot_general.*f32", program) for program in programs)
 
 
+def test_on_a_cpu_a_batch_changes_no_result(star):
+    fits = [partial(fit_star, star((11.3, 3.0, 0.3, 1.0, 9.0), epochs=epochs)) for epochs in (8, 24, 25)]
+    for fit, batched in zip(fits, together(fits), strict=True):
+        np.testing.assert_array_equal(fit().draws["period"], batched.draws["period"])
+
+
 def test_a_fit_may_hold_a_lock_while_it_calls_a_kernel():
     lock = threading.Lock()
 
