@@ -195,6 +195,7 @@ class _Census:
             elif extend and behind < _CONTENDING + 2:
                 doubtful = planets > family.fewest_planets and whole.log_odds(planets, planets - 1) < _DECIDED
                 search = greedy.resume(search, planets, doubtful, self._rng)
+            search = greedy.pruned(search, self._rng) if extend else search
         except InputError:  # the orbits do not survive under this noise, and the other models stand
             return
         self._searches[family.nuisance] = search

@@ -20,6 +20,7 @@ from fit.stats.quantiles import median
 
 _OUT_OF_THE_RUNNING = 5.0  # in ln Z: such a model keeps its Laplace evidence
 _DECISIVE = 7.0  # in ln Z
+_CLEARLY_BETTER = 2.5  # in ln Z, by Laplace's estimate
 _LOUD = 6.0  # in errors
 _STABLE_RATIO = 3.0  # of periods: nothing closer lasts around a binary (Holman & Wiegert 1999)
 
@@ -113,6 +114,25 @@ def add_planet(result: SearchResult, planets: int, rng: np.random.Generator) -> 
     trendless = [starts.instead_of_trend(family, base.best)] if is_optional and not family.is_binary(planets) else []
     result = try_starts(result, join(found), base.best, trend, rng, trendless)
     return _with_evidence_between_modes(result, planets, rng) if result.has_modes(planets + 1) else result
+
+
+def pruned(result: SearchResult, rng: np.random.Generator) -> SearchResult:
+    """`result`, with each model up to the likeliest tried without its weakest planet, by draws from `rng`.
+
+    A signal that was found early may fade once later ones are in, and would stay in every larger model.
+    """
+    family, known = result.family, len(result.family.priors.known)
+    likeliest = max((key.planets for key in result.modes), key=lambda n: result.own_log_z(n) + result.log_prior(n))
+    for planets in filter(result.has_modes, range(likeliest, max(family.fewest_planets, known + 1), -1)):
+        full = result.best(planets)
+        strength = full.best.parameters.orbits.k * np.sqrt(1 - full.best.parameters.orbits.e)
+        if (slot := known + int(strength[known:].argmin())) == planets - 1 and result.has_modes(planets - 1):
+            continue  # it was the last to be added
+        rest = starts.without_planet(family, full.best, slot)
+        rough = find_modes(family, full.key.trend, rest.parameters, rest)
+        if rough and rough.evidence.log_z > result.own_log_z(planets - 1) + _CLEARLY_BETTER:
+            result = try_starts(result, rough.parameters, rough.best, full.key.trend, rng)
+    return result
 
 
 def try_starts(

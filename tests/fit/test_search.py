@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from fit import Settings, fit_star
+from fit.model.parameters import Orbits
 from fit.sample.routes import sample_posterior
-from fit.search.greedy import without_planets
+from fit.search.greedy import add_planet, pruned, try_starts, without_planets
 
 
 def test_sampling_leaves_the_searchs_result_as_it_was(star, models):
@@ -27,3 +28,19 @@ def test_strong_planets_that_hide_each_other_are_found(star):
     orbits = (3.2, 0, 0, 0, 100), (5.3, 1, 0, 0, 85), (11.7, 2, 0, 0, 70)
     fit = fit_star(star(*orbits, epochs=28, error=2.0, seed=1))
     assert [row["period"] for row in fit.tables["planets"]] == pytest.approx([3.2, 5.3, 11.7], rel=1e-3)
+
+
+def test_a_planet_that_later_ones_made_needless_is_pruned(star, models):
+    """The models of one and two planets are given a false signal first, which the next planet cannot replace."""
+    family = models(star((11.7, 2, 0, 0, 20), (47.0, 5, 0, 0, 15), epochs=50), Settings(trend="no"))
+    rng = np.random.default_rng(0)
+    search = without_planets(family, rng)
+    false = search.best(0).best.parameters.set(orbits=Orbits(*np.array([1 / 6.3, 0, 0.1, 2, 0])[:, None, None]))
+    search = try_starts(search, false, search.best(0).best, False, rng)
+    search = add_planet(add_planet(search, 1, rng), 2, rng)
+
+    def periods(result):
+        return np.sort(1 / result.best(2).best.parameters.orbits.frequency[:, 0])
+
+    assert periods(search) != pytest.approx([11.7, 47.0], rel=0.01)
+    assert periods(pruned(search, rng)) == pytest.approx([11.7, 47.0], rel=0.01)
