@@ -146,9 +146,11 @@ class Velocities(Term):
         """Of the noise in `parameters`, where the real epochs' white parts have these `weights` (epoch, lane)."""
         return self.noise.whitener(parameters, np.asarray(self.data.time[: len(weights), 0]), 1 / weights)
 
-    def gram(self, parameters: Parameters, weights: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """That of `columns` (epoch, column), by the `whitener` for these `parameters` and `weights`."""
-        return self.noise.gram(parameters, np.asarray(self.data.time[: len(weights), 0]), 1 / weights, columns)
+    def gram(
+        self, parameters: Parameters, weights: np.ndarray, columns: np.ndarray, single: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """That of `columns` (epoch, column), under these `parameters` and `weights`. `Noise.gram` has `single`."""
+        return self.noise.gram(parameters, np.asarray(self.data.time[: len(weights), 0]), 1 / weights, columns, single)
 
     def near(self, fit: PointFit) -> Self:
         """The same posterior, with offsets standardised about the means and errors that suit `fit`."""

@@ -133,7 +133,7 @@ class _Design:
     def _gram(self, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
         term, inlier = self.family.velocities, self.about.inlier
         weights = inlier / np.asarray(term.variance(parameters))[: len(inlier)]
-        gram, log_det = term.gram(parameters, weights, self.columns)
+        gram, log_det = term.gram(parameters, weights, self.columns, self.family.noise_precision is np.float32)
         return gram * (1 + 1e-13 * np.eye(gram.shape[1])) + np.eye(gram.shape[1]), log_det
 
 

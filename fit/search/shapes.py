@@ -74,7 +74,13 @@ def clip_e(planet: Planet, e: np.ndarray) -> np.ndarray:
 
 def highest(scores: np.ndarray, count: int) -> np.ndarray:
     """The places of the `count` highest `scores`, in any order."""
-    return np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+    if count >= len(scores):
+        return np.arange(len(scores))
+    if len(scores) > max(16 * count, 4096):  # a sample shows a level that few more than enough of them reach
+        pool = np.flatnonzero(scores >= np.sort(scores[::13])[-(count // 7 + 8)])
+        if len(pool) > count:
+            return pool[np.argpartition(-scores[pool], count)[:count]]
+    return np.argpartition(-scores, count)[:count]
 
 
 def separate_best(frequency: np.ndarray, score: np.ndarray, baseline: float, most: int) -> np.ndarray:

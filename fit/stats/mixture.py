@@ -11,6 +11,7 @@ from scipy.special import gammaln
 from fit import native
 
 DEGREES = 8.0  # tails heavy enough to keep importance weights bounded on near-Gaussian modes
+_NEGLIGIBLE_SHARE = 1e-12  # of a point in a component
 
 
 def log_sum_exp(values: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -91,9 +92,12 @@ class Mixture:
             if count < 2:
                 continue
             trust, share = count / (count + inertia), share / share.sum()
-            white = (points - self.means[index]) @ self.whitening[0][index]
-            shift = trust * (share @ white)
-            second = trust * (white.T * share) @ white + (1 - trust) * np.eye(len(shift))
+            near = np.flatnonzero(share > _NEGLIGIBLE_SHARE) if len(self) > 1 else slice(None)
+            root_share = np.sqrt(share[near])
+            white = (points[near] - self.means[index]) @ self.whitening[0][index]
+            white *= root_share[:, None]
+            shift = trust * (root_share @ white)
+            second = trust * (white.T @ white) + (1 - trust) * np.eye(len(shift))
             means[index] += self.roots[index] @ shift
             roots[index] = self.roots[index] @ np.linalg.cholesky(second - np.outer(shift, shift))
         mass = worth * shares.sum(axis=1) + 3 * self.weights + 0.01

@@ -7,6 +7,7 @@ from fit import Settings, fit_star
 from fit.model.parameters import Orbits
 from fit.sample.routes import sample_posterior
 from fit.search.greedy import add_planet, pruned, try_starts, without_planets
+from fit.search.shapes import highest
 
 
 def test_sampling_leaves_the_searchs_result_as_it_was(star, models):
@@ -44,3 +45,10 @@ def test_a_planet_that_later_ones_made_needless_is_pruned(star, models):
 
     assert periods(search) != pytest.approx([11.7, 47.0], rel=0.01)
     assert periods(pruned(search, rng)) == pytest.approx([11.7, 47.0], rel=0.01)
+
+
+@pytest.mark.parametrize("count", [1, 48, 2000, 60_000])
+def test_the_highest_scores_are_those_of_a_sort(count):
+    rng = np.random.default_rng(count)
+    for scores in (rng.standard_normal(50_000), np.arange(50_000.0) % 13, -(np.arange(50_000.0) % 13), rng.random(60)):
+        np.testing.assert_array_equal(np.sort(scores[highest(scores, count)]), np.sort(scores)[-count:])

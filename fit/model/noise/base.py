@@ -73,9 +73,12 @@ class Noise(Part):
         return DenseWhitener.of(self.covariance(parameters, time, time) + np.diag(variance[:, 0]))
 
     def gram(
-        self, parameters: Parameters, time: np.ndarray, variance: np.ndarray, columns: np.ndarray
+        self, parameters: Parameters, time: np.ndarray, variance: np.ndarray, columns: np.ndarray, single: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """That of `columns`, by the `whitener` for these `parameters`, `time` and `variance`."""
+        """That of `columns`, by the `whitener` for these `parameters`, `time` and `variance`.
+
+        With `single`, the columns may be whitened in single precision.
+        """
         if not self.correlated and (library := native.library()):
             return tuple(library.weighted_gram(variance, columns))
         return self.whitener(parameters, time, variance).gram(columns)

@@ -110,11 +110,11 @@ class Correlated(Noise):
         return FilterWhitener.of(self.first(len(time))._states(parameters, variance))
 
     def gram(
-        self, parameters: Parameters, time: np.ndarray, variance: np.ndarray, columns: np.ndarray
+        self, parameters: Parameters, time: np.ndarray, variance: np.ndarray, columns: np.ndarray, single: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         if filtering := self._native(parameters, variance):
-            return tuple(filtering.noise.gram(*filtering.arguments, columns))
-        return super().gram(parameters, time, variance, columns)
+            return tuple(filtering.noise.gram(*filtering.arguments, columns, single))
+        return super().gram(parameters, time, variance, columns, single)
 
     def cost(self, epochs: int) -> float:
         return epochs / 32 * (10 if self.rotating else 4)

@@ -7,15 +7,17 @@
 namespace {
 
 constexpr int MOST_SWEEPS = 20;
-constexpr double LEAST_EIGENVALUE = 1e-12, NEGLIGIBLE = 1e-9;
+constexpr double LEAST_EIGENVALUE = 1e-12;
+constexpr double ROUNDING = 1e-7;  // of single precision, which is ample for a curvature found from differences
 
-struct Matrix {
+template <class T> struct Square {
     long d;
-    std::vector<Doubles> values;
+    std::vector<Lanes<T>> values;
 
-    explicit Matrix(long d) : d(d), values(d * d, 0) {}
-    Doubles* operator[](long row) { return &values[row * d]; }
+    explicit Square(long d) : d(d), values(d * d, 0) {}
+    Lanes<T>* operator[](long row) { return &values[row * d]; }
 };
+using Matrix = Square<double>;
 
 // Gives the lanes in which `matrix` is positive definite.
 Mask cholesky(Matrix& matrix, Matrix& factor) {
@@ -33,7 +35,7 @@ Mask cholesky(Matrix& matrix, Matrix& factor) {
 }
 
 // Jacobi's method, which has no branch that differs between lanes. It leaves eigenvectors in the rows of `vectors`.
-void diagonalise(Matrix& a, Matrix& vectors) {
+void diagonalise(Square<float>& a, Square<float>& vectors, const Floats& negligible) {
     long d = a.d;
     for (long i = 0; i < d; ++i)
         for (long j = 0; j < d; ++j) vectors[i][j] = i == j;
@@ -41,15 +43,15 @@ void diagonalise(Matrix& a, Matrix& vectors) {
         turned = 0;
         for (long p = 0; p < d; ++p)
             for (long q = p + 1; q < d; ++q) {
-                Doubles off = a[p][q], half_gap = 0.5 * (a[q][q] - a[p][p]);
-                Mask matters = abs(off) > NEGLIGIBLE;
+                Floats off = a[p][q], half_gap = 0.5 * (a[q][q] - a[p][p]);
+                auto matters = abs(off) > negligible;
                 if (!any(matters)) continue;
-                Doubles tangent =
+                Floats tangent =
                     where(matters, off / (half_gap + with_sign_of(half_gap, sqrt(square(half_gap) + square(off)))), 0);
-                Doubles cos = 1 / sqrt(1 + square(tangent)), sin = tangent * cos;
-                Doubles first = a[p][p] - tangent * off, second = a[q][q] + tangent * off;
-                auto turn = [&](Doubles& x, Doubles& y) {
-                    Doubles old = x;
+                Floats cos = 1 / sqrt(1 + square(tangent)), sin = tangent * cos;
+                Floats first = a[p][p] - tangent * off, second = a[q][q] + tangent * off;
+                auto turn = [&](Floats& x, Floats& y) {
+                    Floats old = x;
                     x = cos * old - sin * y, y = sin * old + cos * y;
                 };
                 for (long k = 0; k < d; ++k) turn(a[p][k], a[q][k]), turn(vectors[p][k], vectors[q][k]);
@@ -59,27 +61,38 @@ void diagonalise(Matrix& a, Matrix& vectors) {
     }
 }
 
+// Changes the sign of the negative eigenvalues of `matrix`, in the lanes that are not `positive` already.
+void make_positive(Matrix& matrix, const Mask& positive) {
+    long d = matrix.d;
+    Square<float> rotated(d), vectors(d);
+    Doubles norm = 0;
+    for (long n = 0; n < d * d; ++n) {
+        Doubles entry = where(positive, 0, matrix.values[n]);
+        rotated.values[n] = as<float>(entry), norm += square(entry);
+    }
+    norm = sqrt(norm);
+    diagonalise(rotated, vectors, as<float>(ROUNDING / d * norm));
+    for (long k = 0; k < d; ++k) {
+        Doubles lift = -2 * min(as<double>(rotated[k][k]), 0);
+        if (!any(lift > 0)) continue;
+        for (long i = 0; i < d; ++i) {
+            Doubles scaled = lift * as<double>(vectors[k][i]);
+            for (long j = 0; j <= i; ++j) matrix[i][j] += scaled * as<double>(vectors[k][j]);
+        }
+    }
+    for (long i = 0; i < d; ++i) matrix[i][i] += 4 * ROUNDING * norm;
+}
+
 }  // namespace
 
 Tables positive_factors(const Table& scaled, const Table& ridge) {
     long count = ridge.shaped({ANY, ANY}).length(), d = ridge.length(1);
     Tables results(2, scaled.shaped({count, d, d}));
-    Matrix matrix(d), factor(d), inverse(d), rotated(d), vectors(d);
+    Matrix matrix(d), factor(d), inverse(d);
     std::vector<Doubles> added(d);
     for (long first = 0; first < count; first += WIDTH) {
         scaled.points(first, matrix[0]), ridge.points(first, added.data());
-        // Near a peak the curvature is positive as it is. Elsewhere its negative eigenvalues change sign.
-        if (Mask positive = cholesky(matrix, factor); any(positive == 0)) {
-            for (long n = 0; n < d * d; ++n) rotated.values[n] = where(positive, 0, matrix.values[n]);
-            diagonalise(rotated, vectors);
-            for (long k = 0; k < d; ++k) {
-                Doubles lift = -2 * min(rotated[k][k], 0);
-                if (!any(lift > 0)) continue;
-                for (long i = 0; i < d; ++i)
-                    for (long j = 0; j <= i; ++j) matrix[i][j] += lift * vectors[k][i] * vectors[k][j];
-            }
-            for (long i = 0; i < d; ++i) added[i] += where(positive, 0, Doubles(2 * d * NEGLIGIBLE));
-        }
+        if (Mask positive = cholesky(matrix, factor); any(positive == 0)) make_positive(matrix, positive);
         for (long i = 0; i < d; ++i) matrix[i][i] += added[i] + LEAST_EIGENVALUE;
         cholesky(matrix, factor);
         for (long i = 0; i < d; ++i) {

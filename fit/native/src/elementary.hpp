@@ -37,7 +37,8 @@ template <int COUNT> struct Polynomial {
 
     template <class T> INLINE Lanes<T> operator()(const Lanes<T>& x) const {
         Lanes<T> total = coefficients[COUNT - 1];
-        UNROLLED for (int n = COUNT - 2; n >= 0; --n) total = total * x + coefficients[n];
+        UNROLLED for (int n = COUNT - 2; n >= 0; --n)
+            total = total * x + coefficients[n];
         return total;
     }
 };
@@ -107,7 +108,8 @@ inline Doubles atan2(const Doubles& y, const Doubles& x) {
     static constexpr auto series = inverse_odd_numbers<20>();
     Doubles small = min(abs(x), abs(y)), large = max(abs(x), abs(y));
     Mask nearer_diagonal = small > 0.41421356 * large;
-    Doubles ratio = where(nearer_diagonal, small - large, small) / where(nearer_diagonal, small + large, large + 1e-300);
+    Doubles ratio =
+        where(nearer_diagonal, small - large, small) / where(nearer_diagonal, small + large, large + 1e-300);
     Doubles angle = ratio * series(-ratio * ratio) + where(nearer_diagonal, Doubles(PI / 4), 0);
     angle = where(abs(y) > abs(x), PI / 2 - angle, angle);
     return with_sign_of(y, where(x < 0, PI - angle, angle));

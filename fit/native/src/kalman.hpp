@@ -40,17 +40,25 @@ struct Cadence {
 };
 
 #define EACH_STATE(i) UNROLLED for (int i = 0; i < N; ++i)
-#define UP_TO(j, i) UNROLLED for (int j = 0; j <= i; ++j)
 
 constexpr int triangle(int i, int j) { return i * (i + 1) / 2 + j; }
 
+// Calls `work` with each row i and column j ≤ i of a symmetric matrix, but with the night's column only if asked.
+template <int N, class Work> INLINE void for_each_pair(bool with_night, Work work) {
+    if (with_night)
+        EACH_STATE(i) work(i, 0);
+    EACH_STATE(i) UNROLLED
+        for (int j = 1; j <= i; ++j) work(i, j);
+}
+
 // What the states do at one epoch.
 template <class T, int N> struct Dynamics {
-    Lanes<T> same_night, short_kept, spots_kept, h[N];
+    Lanes<T> short_kept, spots_kept, h[N];
+    bool same_night;  // if not, the night's state starts afresh, and its row of S is zero
 
     INLINE Lanes<T> decay(int i) const {
         const Lanes<T>& kept = i < SHORT_LIVED ? short_kept : spots_kept;
-        return i == 0 ? same_night : i == 2 || i == STEADY_STATE ? kept * kept : kept;
+        return i == 0 ? Lanes<T>(same_night) : i == 2 || i == STEADY_STATE ? kept * kept : kept;
     }
     static constexpr int sign(int i) { return i == 2 ? -1 : 1; }  // that state takes variance away
 };
@@ -93,7 +101,7 @@ template <class T, int N> class States {
         if constexpr (N == ROTATION) {
             now.spots_kept = exp(-min(cadence.gap[epoch] * spot_rate, cadence.faded));
             Direction<T> first = direction_at<T>(cadence.time[epoch] * frequency), wave = first;
-        UNROLLED for (int i = SHORT_LIVED; i < STEADY_STATE; i += 2) {
+            UNROLLED for (int i = SHORT_LIVED; i < STEADY_STATE; i += 2) {
                 now.h[i] = sizes[i] * wave.cos, now.h[i + 1] = sizes[i] * wave.sin;
                 wave = {wave.cos * first.cos - wave.sin * first.sin, wave.sin * first.cos + wave.cos * first.sin};
             }
@@ -116,11 +124,13 @@ template <class T, int N> struct Filter : Dynamics<T, N> {
     INLINE void predict(const Filter& before, const Lanes<T>& own) {
         Lanes<T> p[N], h[N], last[N], next[N], weight = before.k;
         EACH_STATE(i) p[i] = this->decay(i), h[i] = this->h[i], last[i] = before.g[i], next[i] = this->sign(i) * h[i];
-        EACH_STATE(i) UP_TO(j, i) {
+        for_each_pair<N>(this->same_night, [&](int i, int j) INLINED {
             Lanes<T> explained = (p[i] * p[j]) * (before.S[triangle(i, j)] + (weight * last[i]) * last[j]);
             S[triangle(i, j)] = explained, next[i] -= explained * h[j];
             if (j < i) next[j] -= explained * h[i];
-        }
+        });
+        if (!this->same_night)
+            EACH_STATE(i) S[triangle(i, 0)] = 0;
         D = own;
         EACH_STATE(i) g[i] = next[i], D += h[i] * next[i];
     }

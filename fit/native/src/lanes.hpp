@@ -10,7 +10,8 @@
 #include <immintrin.h>
 #endif
 
-#define INLINE inline __attribute__((always_inline))
+#define INLINED __attribute__((always_inline))
+#define INLINE inline INLINED
 #define UNROLLED _Pragma("GCC unroll 32")
 #define EACH_PART UNROLLED for (int p = 0; p < PARTS; ++p)
 
@@ -84,15 +85,16 @@ template <class T> struct Lanes {
     friend INLINE Lanes sqrt(Lanes a) {
 #if defined(__AVX512F__)
         EACH_PART
-            if constexpr (is_single<T>) a.parts[p] = _mm512_sqrt_ps(a.parts[p]);
-            else a.parts[p] = _mm512_sqrt_pd(a.parts[p]);
+        if constexpr (is_single<T>) a.parts[p] = _mm512_sqrt_ps(a.parts[p]);
+        else a.parts[p] = _mm512_sqrt_pd(a.parts[p]);
 #elif defined(__AVX2__)
         EACH_PART
-            if constexpr (is_single<T>) a.parts[p] = _mm256_sqrt_ps(a.parts[p]);
-            else a.parts[p] = _mm256_sqrt_pd(a.parts[p]);
+        if constexpr (is_single<T>) a.parts[p] = _mm256_sqrt_ps(a.parts[p]);
+        else a.parts[p] = _mm256_sqrt_pd(a.parts[p]);
 #else
         EACH_PART
-        UNROLLED for (int n = 0; n < EACH; ++n) a.parts[p][n] = std::sqrt(a.parts[p][n]);
+        UNROLLED for (int n = 0; n < EACH; ++n)
+            a.parts[p][n] = std::sqrt(a.parts[p][n]);
 #endif
         return a;
     }
@@ -110,16 +112,19 @@ template <class M, class Yes, class No> INLINE auto where(const M& mask, const Y
 
 template <class T> INLINE bool any(const Lanes<T>& mask) {
     auto folded = mask.parts[0];
-    UNROLLED for (const auto& part : mask.parts) folded |= part;
+    UNROLLED for (const auto& part : mask.parts)
+        folded |= part;
     T total = 0;
-    UNROLLED for (int n = 0; n < Lanes<T>::EACH; ++n) total |= folded[n];
+    UNROLLED for (int n = 0; n < Lanes<T>::EACH; ++n)
+        total |= folded[n];
     return total;
 }
 
 // The same bits, read as another type of the same size.
 template <class To, class T> INLINE To bits_as(const Lanes<T>& x) {
     To result;
-    UNROLLED for (int p = 0; p < To::PARTS; ++p) result.parts[p] = (typename To::Part)x.parts[p];
+    UNROLLED for (int p = 0; p < To::PARTS; ++p)
+        result.parts[p] = (typename To::Part)x.parts[p];
     return result;
 }
 
@@ -127,7 +132,8 @@ template <class To, class T> INLINE To bits_as(const Lanes<T>& x) {
 template <class To, class From> INLINE Lanes<To> as(const Lanes<From>& x) {
     constexpr int EACH = Lanes<To>::EACH;
     Lanes<To> result;
-    UNROLLED for (int lane = 0; lane < WIDTH; ++lane) result.parts[lane / EACH][lane % EACH] = x[lane];
+    UNROLLED for (int lane = 0; lane < WIDTH; ++lane)
+        result.parts[lane / EACH][lane % EACH] = x[lane];
     return result;
 }
 
@@ -170,13 +176,15 @@ template <> INLINE Doubles as(const Floats& x) {
 #if __GNUC__ >= 9 || defined(__clang__)
 template <> INLINE Floats as(const Integers& x) {
     Floats result;
-    UNROLLED for (int p = 0; p < Floats::PARTS; ++p) result.parts[p] = __builtin_convertvector(x.parts[p], Floats::Part);
+    UNROLLED for (int p = 0; p < Floats::PARTS; ++p)
+        result.parts[p] = __builtin_convertvector(x.parts[p], Floats::Part);
     return result;
 }
 
 template <> INLINE Integers as(const Floats& x) {
     Integers result;
-    UNROLLED for (int p = 0; p < Floats::PARTS; ++p) result.parts[p] = __builtin_convertvector(x.parts[p], Integers::Part);
+    UNROLLED for (int p = 0; p < Floats::PARTS; ++p)
+        result.parts[p] = __builtin_convertvector(x.parts[p], Integers::Part);
     return result;
 }
 #endif
@@ -196,5 +204,6 @@ INLINE Doubles gather(const double* first, long stride, long count) {
 
 INLINE void scatter(const Doubles& values, double* first, long stride, long count) {
     if (stride == 1 && count >= WIDTH) std::memcpy(first, &values, sizeof values);
-    else for (int lane = 0; lane < WIDTH && lane < count; ++lane) first[lane * stride] = values[lane];
+    else
+        for (int lane = 0; lane < WIDTH && lane < count; ++lane) first[lane * stride] = values[lane];
 }

@@ -10,8 +10,10 @@ void Mixture::fill_parts(const Doubles* x, Doubles* parts) const {
         long j = 0;
         for (; j + 4 <= d; j += 4) {  // four sums at a time keep the processor busy
             Doubles white[4] = {};
-            for (long i = 0; i < d; ++i) UNROLLED for (int n = 0; n < 4; ++n) white[n] += offset[i] * matrix[i * d + j + n];
-            UNROLLED for (const Doubles& each : white) distance += each * each;
+            for (long i = 0; i < d; ++i) UNROLLED
+                for (int n = 0; n < 4; ++n) white[n] += offset[i] * matrix[i * d + j + n];
+            UNROLLED for (const Doubles& each : white)
+                distance += each * each;
         }
         for (; j < d; ++j) {
             Doubles white = 0;

@@ -74,8 +74,8 @@ PYBIND11_MODULE(MODULE, module) {
             guard)
         .def(
             "gram",
-            [](const Noise& noise, Table block, Table jitter, Table variance, Table columns) {
-                return filtered_gram(noise.cadence, block, jitter, variance, columns);
+            [](const Noise& noise, Table block, Table jitter, Table variance, Table columns, bool single) {
+                return filtered_gram(noise.cadence, block, jitter, variance, columns, single);
             },
             guard);
     module.def("weighted_gram", &weighted_gram, guard);

@@ -112,11 +112,14 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
         const Step<T, N>& now = steps[n];
         const auto &h = now.h, &g = now.g;
         Lanes<T> z = now.z, k = now.k, along[N] = {}, pulled = 0;
-        EACH_STATE(i)
-            UP_TO(j, i) {
-                along[i] += by_S[triangle(i, j)] * g[j];
-                if (j < i) along[j] += by_S[triangle(i, j)] * g[i];
-            }
+        // The night's column of by_S counts only if the epoch after this one shared its night.
+        bool shared = n + 1 < cadence.epochs && steps[n + 1].same_night;
+        for_each_pair<N>(shared, [&](int i, int j) INLINED {
+            along[i] += by_S[triangle(i, j)] * g[j];
+            if (j < i) along[j] += by_S[triangle(i, j)] * g[i];
+        });
+        if (!shared && now.same_night)
+            EACH_STATE(i) by_S[triangle(i, 0)] = 0;
         EACH_STATE(i) pulled += by_m[i] * g[i];
         Lanes<T> by_k = z * pulled;
         EACH_STATE(i) by_k += g[i] * along[i];
@@ -133,13 +136,12 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
             by_m[i] -= by_z * h[i], half_by_log_p[i] = 0.5 * by_m[i] * now.m[i], by_m[i] *= p[i];
             by_h[i] = by_D * g[i] - by_z * now.m[i] + now.sign(i) * by_g[i];
         }
-        EACH_STATE(i)
-            UP_TO(j, i) {
-                Lanes<T> S = now.S[triangle(i, j)], by = by_S[triangle(i, j)] - half[i] * h[j] - h[i] * half[j];
-                by_S[triangle(i, j)] = (p[i] * p[j]) * by;
-                half_by_log_p[i] += by * S, by_h[i] -= S * by_g[j];
-                if (j < i) half_by_log_p[j] += by * S, by_h[j] -= S * by_g[i];
-            }
+        for_each_pair<N>(now.same_night, [&](int i, int j) INLINED {
+            Lanes<T> S = now.S[triangle(i, j)], by = by_S[triangle(i, j)] - half[i] * h[j] - h[i] * half[j];
+            by_S[triangle(i, j)] = (p[i] * p[j]) * by;
+            half_by_log_p[i] += by * S, by_h[i] -= S * by_g[j];
+            if (j < i) half_by_log_p[j] += by * S, by_h[j] -= S * by_g[i];
+        });
 
         by_residual[n] = by_z, by_own[cadence.instrument[n]] += by_D, by_nightly[cadence.instrument[n]] += by_h[0];
         EACH_STATE(i) by_log_size[i] += by_h[i] * h[i];
@@ -150,7 +152,7 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
         }
         if constexpr (N == ROTATION) {
             Lanes<T> by_log_kept = 2 * half_by_log_p[STEADY_STATE], by_angle = 0;
-    UNROLLED for (int harmonic = 1; harmonic <= HARMONICS; ++harmonic) {
+            UNROLLED for (int harmonic = 1; harmonic <= HARMONICS; ++harmonic) {
                 int cos = 2 * harmonic + 1, sin = cos + 1;
                 by_log_kept += half_by_log_p[cos] + half_by_log_p[sin];
                 by_angle += harmonic * (by_h[sin] * h[cos] - by_h[cos] * h[sin]);
@@ -163,7 +165,8 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
     Doubles fraction = block[WHITE_FRACTION], shared = states.shared_fraction, *by = slopes.block;
     by[WHITE_FRACTION] = 0;
     for (long j = 0; j < cadence.instruments; ++j) {
-        Doubles by_independent = 2 * jitter[j] * fraction * as<double>(by_own[j]), by_shared = as<double>(by_nightly[j]);
+        Doubles by_independent = 2 * jitter[j] * fraction * as<double>(by_own[j]),
+                by_shared = as<double>(by_nightly[j]);
         slopes.jitter[j] = by_independent * fraction + by_shared * shared;
         by[WHITE_FRACTION] += jitter[j] * (by_independent - by_shared * fraction / shared);
     }
@@ -183,7 +186,8 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
 }
 
 template <class T>
-Doubles Noise::log_likelihood(Lanes<T>* residual, const Doubles* jitter, const Doubles* block, const NoiseSlopes* slopes) const {
+Doubles Noise::log_likelihood(Lanes<T>* residual, const Doubles* jitter, const Doubles* block,
+                              const NoiseSlopes* slopes) const {
     require(long(variance.size()) == cadence.epochs, "the noise has no variances");
     if (cadence.states == WHITE) return white(residual, jitter, slopes);
     return cadence.with_states([&](auto states) { return filtered<T, states()>(residual, jitter, block, slopes); });

@@ -35,7 +35,7 @@ template <class T> Table Scan::normal_equations_in(const Table& shapes) const {
             for (long row = 0; row < padded; row += ROWS_AT_ONCE) {
                 Direction<T> sums[ROWS_AT_ONCE] = {};
                 for (long n = start; n < std::min(start + RUN, epochs); ++n) {
-    UNROLLED for (int r = 0; r < ROWS_AT_ONCE; ++r) {
+                    UNROLLED for (int r = 0; r < ROWS_AT_ONCE; ++r) {
                         T direction = directions[(row + r) * epochs + n];
                         sums[r].cos += direction * c[n], sums[r].sin += direction * s[n];
                     }

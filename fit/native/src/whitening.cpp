@@ -32,7 +32,8 @@ class Gram {
             std::copy_n(&weighted[i * HELD], HELD, own);
             for (long j = 0; j <= i; ++j) {
                 Doubles sum = sums[i * size + j];
-        UNROLLED for (int n = 0; n < HELD; ++n) sum += own[n] * innovations[j * HELD + n];
+                UNROLLED for (int n = 0; n < HELD; ++n)
+                    sum += own[n] * innovations[j * HELD + n];
                 sums[i * size + j] = sum;
             }
         }
@@ -53,10 +54,30 @@ class Gram {
 
     void store(Tables& results, long first) {
         flush();
-        for (long i = 0; i < size; ++i) for (long j = 0; j < i; ++j) sums[j * size + i] = sums[i * size + j];
+        for (long i = 0; i < size; ++i)
+            for (long j = 0; j < i; ++j) sums[j * size + i] = sums[i * size + j];
         results[0].set_points(first, sums.data()), results[1].set_lanes(0, first, scales.value());
     }
 };
+
+// Only the columns' own recursions are in the precision T. The filter and the sums need double.
+template <class T, int N>
+void add_innovations(Gram& gram, const States<double, N>& states, const Table& variance, long first,
+                     const Table& columns) {
+    long size = columns.length(1);
+    std::vector<Lanes<T>> means(size * N, 0);
+    run_filter(states, variance, first, [&](long n, auto& filter) {
+        Lanes<T> p[N], h[N], gain[N];
+        EACH_STATE(i)
+            p[i] = as<T>(filter.decay(i)), h[i] = as<T>(filter.h[i]) * p[i], gain[i] = as<T>(filter.g[i] * filter.k);
+        gram.add(filter.k, [&](long c) {
+            Lanes<T> z = columns[n * size + c], *mean = &means[c * N];
+            EACH_STATE(i) z -= h[i] * mean[i];
+            EACH_STATE(i) mean[i] = p[i] * mean[i] + gain[i] * z;
+            return as<double>(z);
+        });
+    });
+}
 
 // Calls `work` with each sixteen of `columns` (epoch, column), which it changes.
 template <class Work> Table by_columns(const OneFilter& filter, const Table& columns, Work work) {
@@ -82,7 +103,8 @@ Tables filter_of(const Cadence& cadence, const Table& block, const Table& jitter
             fields[0].set_lanes(n, first, sqrt(filter.k));
             for (int i = 0; i < cadence.states; ++i) {
                 Doubles values[] = {filter.decay(i), filter.h[i], filter.g[i] * filter.k};
-                for (int field = 1; field < 4; ++field) fields[field].set_lanes(n * cadence.states + i, first, values[field - 1]);
+                for (int field = 1; field < 4; ++field)
+                    fields[field].set_lanes(n * cadence.states + i, first, values[field - 1]);
             }
         });
     });
@@ -111,31 +133,24 @@ Table whiten_transposed(const Tables& fields, const Table& columns) {
     });
 }
 
-Tables filtered_gram(const Cadence& cadence, const Table& block, const Table& jitter, const Table& variance, const Table& columns) {
+Tables filtered_gram(const Cadence& cadence, const Table& block, const Table& jitter, const Table& variance,
+                     const Table& columns, bool single) {
     require(cadence.states != WHITE, "white noise has no filter");
-    long lanes = variance.shaped({cadence.epochs, ANY}).length(1), size = columns.shaped({cadence.epochs, ANY}).length(1);
+    long lanes = variance.shaped({cadence.epochs, ANY}).length(1);
+    long size = columns.shaped({cadence.epochs, ANY}).length(1);
     Tables results{Table{lanes, size, size}, Table{lanes}};
     for_each_block_of_noise(cadence, block, jitter, lanes, [&](auto& states, long first) {
-        constexpr int N = std::decay_t<decltype(states)>::COUNT;
-        std::vector<Doubles> means(size * N, 0);
         Gram gram(size);
-        run_filter(states, variance, first, [&](long n, auto& filter) {
-            Doubles p[N], faded_h[N], gain[N];
-            EACH_STATE(i) p[i] = filter.decay(i), faded_h[i] = p[i] * filter.h[i], gain[i] = filter.g[i] * filter.k;
-            gram.add(filter.k, [&](long c) {
-                Doubles z = columns[n * size + c], *mean = &means[c * N];
-                EACH_STATE(i) z -= faded_h[i] * mean[i];
-                EACH_STATE(i) mean[i] = p[i] * mean[i] + gain[i] * z;
-                return z;
-            });
-        });
+        if (single) add_innovations<float>(gram, states, variance, first, columns);
+        else add_innovations<double>(gram, states, variance, first, columns);
         gram.store(results, first);
     });
     return results;
 }
 
 Tables weighted_gram(const Table& variance, const Table& columns) {
-    long epochs = variance.shaped({ANY, ANY}).length(), lanes = variance.length(1), size = columns.shaped({epochs, ANY}).length(1);
+    long epochs = variance.shaped({ANY, ANY}).length(), lanes = variance.length(1),
+         size = columns.shaped({epochs, ANY}).length(1);
     Tables results{Table{lanes, size, size}, Table{lanes}};
     for (long first = 0; first < lanes; first += WIDTH) {
         Gram gram(size);

@@ -12,7 +12,7 @@ Table whiten_transposed(const Tables& filter, const Table& columns);
 
 // The products (lane, column, column) of the whitened `columns`, and ln det W (lane).
 Tables filtered_gram(const Cadence& cadence, const Table& block, const Table& jitter, const Table& variance,
-                     const Table& columns);
+                     const Table& columns, bool single);
 Tables weighted_gram(const Table& variance, const Table& columns);
 
 // The fields of one lane's `Whitener`, which has no states if the noise is white.

@@ -35,6 +35,15 @@ def test_whitening(posterior_of, twins, noise):
             np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-7)
 
 
+@pytest.mark.parametrize("noise", NOISES[1:])
+def test_columns_whitened_in_single_precision(posterior_of, noise):
+    posterior, points = posterior_of(noise, planets=0)
+    term, many = posterior.likelihood.velocities, posterior.parameters(points)
+    arguments = many, 1 / term.variance(many)[:45], np.random.default_rng(0).standard_normal((45, 6))
+    (single, _), (double, _) = (term.gram(*arguments, single) for single in (True, False))
+    assert 0 < np.abs(single - double).max() < 1e-6 * np.abs(double).max()
+
+
 @pytest.mark.parametrize(("double", "tolerance"), [(True, 1e-7), (False, 1e-3)])
 @pytest.mark.parametrize("noise", NOISES)
 def test_the_scan_is_least_squares(posterior_of, velocity, noise, double, tolerance):
@@ -71,4 +80,4 @@ def test_curvatures_of_either_sign(twins, size):
     matrices[1] = 0
     ours = positive_factors(matrices, ridge)
     with twins():
-        np.testing.assert_allclose(ours, positive_factors(matrices, ridge), rtol=1e-4, atol=1e-5)
+        np.testing.assert_allclose(ours, positive_factors(matrices, ridge), rtol=1e-3, atol=1e-3)
