@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fit.spec.nights import means_by
 from fit.spec.observations import Observations
@@ -76,17 +77,18 @@ class Series(NamedTuple):
     values: np.ndarray
     steady: np.ndarray  # (night, column): an orthonormal basis for each instrument's zero point, and for a drift
 
-    def follows(self, frequency: float) -> bool:
-        """Whether a sine of this `frequency` is a large and secure part of how it varies."""
-        phase = 2 * np.pi * frequency * self.time
-        columns = np.column_stack([self.values, np.cos(phase), np.sin(phase)])
-        columns -= self.steady @ (self.steady.T @ columns)
-        values, waves = columns[:, 0], columns[:, 1:]
+    def follows(self, frequency: ArrayLike) -> np.ndarray:
+        """Whether a sine of each `frequency` is a large and secure part of how it varies."""
+        phase = 2 * np.pi * np.multiply.outer(frequency, self.time)
+        values, cos, sin = (
+            row - row @ self.steady @ self.steady.T for row in (self.values, np.cos(phase), np.sin(phase))
+        )
         # The ridge stops a period far beyond the data from standing for any slow change.
-        pull = waves.T @ values
-        power = pull @ np.linalg.solve(waves.T @ waves + 0.02 * len(values) * np.eye(2), pull) / (values @ values)
+        cc, ss = (np.vecdot(wave, wave) + 0.02 * len(values) for wave in (cos, sin))
+        cs, by_cos, by_sin = np.vecdot(cos, sin), cos @ values, sin @ values
+        power = (ss * by_cos**2 - 2 * cs * by_cos * by_sin + cc * by_sin**2) / (cc * ss - cs**2) / (values @ values)
         chance = (1 - power) ** ((len(values) - self.steady.shape[1] - 2) / 2)
-        return bool(power > _FOLLOWED_POWER and chance < _FOLLOWED_CHANCE)
+        return (power > _FOLLOWED_POWER) & (chance < _FOLLOWED_CHANCE)
 
 
 class Rotation(NamedTuple):
@@ -110,6 +112,9 @@ class Witnesses:
         """Why a signal of this `frequency` is probably activity, if it is."""
         if name := next((each.name for each in self.series if each.follows(frequency)), None):
             return Suspicion(f"{name} varies with the same period", math.log(_FOLLOWED))
+        return self._at_rotation(frequency)
+
+    def _at_rotation(self, frequency: float) -> Suspicion | None:
         if self.rotation is None:
             return None
         name, period = self.rotation
@@ -122,5 +127,6 @@ class Witnesses:
         """(lane,): what that takes from the prior of planets with these `frequencies` (planet, lane)."""
         if not self.series:
             return np.zeros(frequencies.shape[1])
-        found = ([self.suspicion(frequency) for frequency in lane] for lane in frequencies.T)
-        return np.array([sum(each.log_odds for each in lane if each) for lane in found], dtype=float)
+        followed = np.any([each.follows(frequencies.ravel()) for each in self.series], axis=0)
+        turning = [own.log_odds if (own := self._at_rotation(each)) else 0.0 for each in frequencies.ravel().tolist()]
+        return np.where(followed, math.log(_FOLLOWED), turning).reshape(frequencies.shape).sum(axis=0)

@@ -9,6 +9,7 @@ import numpy as np
 from fit.errors import InputError
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
+from fit.model.noise.correlated import BLOCK, LABELS
 from fit.model.parameters import Parameters, join
 from fit.model.velocities import PointFit
 from fit.search import starts
@@ -107,7 +108,8 @@ def add_planet(result: SearchResult, planets: int, rng: np.random.Generator) -> 
     family, base = result.family, result.best(planets)
     trend = base.key.trend
     logger.info("seeking planet %d with %s", planets + 1, family.nuisance.in_words())
-    found = [starts.with_planet(family, some, planets, trend, rng) for some in (base.best, *_rivals(base))]
+    bases = base.best, *_rivals(base), *_turning_slower(family, base.best)
+    found = [starts.with_planet(family, some, planets, trend, rng) for some in bases]
     if planets >= len(family.priors.known):
         found += starts.as_resonant_pairs(family, base.best.parameters)
     is_optional = trend and len(family.trends) > 1
@@ -192,6 +194,18 @@ def _rivals(modes: Modes) -> list[PointFit]:
     elsewhere = (np.abs(cycles - cycles[:, :1]) > 1).any(axis=0)
     close = np.flatnonzero(elsewhere & (modes.peaks.log_evidence > modes.peaks.log_evidence[0] - 3))
     return [modes.posterior.point_fit(modes.peaks.points[lane]) for lane in close[:1]]
+
+
+def _turning_slower(family: ModelFamily, fit: PointFit) -> list[PointFit]:
+    """`fit` at twice its rotation period. It may have taken half the true one, so that a harmonic holds a planet.
+
+    Only rotation that was asked for needs this. Otherwise the star is searched without rotation too.
+    """
+    if not family.settings.noise == family.nuisance.noise == "rotation":
+        return []
+    block = np.array(fit.parameters[BLOCK])
+    block[LABELS.index("rotation_period")] *= 2
+    return [fit._replace(parameters=fit.parameters.set(**{BLOCK: block}))]
 
 
 def _revisit(result: SearchResult, planets: int, rng: np.random.Generator, drop: slice) -> SearchResult:
