@@ -25,6 +25,7 @@ _SAME_MODE = 4.0  # standard deviations
 _FIRST_BLOCK = 200
 _NEARLY, _GRACE = 1.02, 1.5  # below this R̂, the budget is so much larger
 _THOROUGH = 3.0  # multiplies the budget: correlated noise costs more a step, and needs no fewer of them
+_THOROUGH_IF_NATIVE = 8.0  # where a step takes a tenth of the time
 _COSTLY = 12
 _OVERHEAD = 3  # of an iteration beyond its leapfrog steps, in evaluations
 
@@ -65,7 +66,7 @@ class _History:
 def sample(problem: Problem, rng: np.random.Generator) -> Samples:
     """Runs chains on `problem`, with moves from `rng`, until they converge or the budget cannot get them there."""
     target = problem.target
-    effort = problem.effort * (_THOROUGH if problem.thorough else 1.0)
+    effort = problem.effort * ((_THOROUGH_IF_NATIVE if target.native else _THOROUGH) if problem.thorough else 1.0)
     budget = effort * max(500_000 / (1 + 0.5 * target.cost), 10_000)
     tuning, chains = _warm_up(problem, rng)
     block, least = _FIRST_BLOCK, math.ceil(problem.draws / CHAINS)
