@@ -59,7 +59,7 @@ def test_nested_sampling_finds_a_planet_that_the_search_did_not(models, observat
 def test_a_poor_emulator_is_corrected_or_replaced(models, observations, result):
     good, one = emulate.load_emulator(), result.counts[1]
     bias = np.array(good.weights.output_bias)
-    bias[: good.degree] += 0.12
+    bias[: good.degree] += 0.15
     poor = replace(good, weights=good.weights._replace(output_bias=bias))
     expected = one.ln_z + math.log(2 * (1 - one.p_trend))
     rng = np.random.default_rng(0)
