@@ -65,7 +65,7 @@ class Scanner:
         self._look_at(rows)
 
     def _look_at(self, rows: np.ndarray) -> None:
-        self._rows, self._equations = rows, normal_equations(self.family, self.whitener, rows, self._precision)
+        self._rows, self._sums = rows, normal_equations(self.family, self.whitener, rows, self._precision)
 
     def left(self, residuals: np.ndarray) -> np.ndarray:
         """What the adjustments leave of other `residuals` (epoch, column), whitened."""
@@ -83,7 +83,7 @@ class Scanner:
             yield twin
 
     def __call__(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray, ridge: float | None = None) -> Trials:
-        return self._solved(*self._equations(np.stack([frequency, anomaly, e])), ridge=ridge)
+        return self._solved(*self._sums(np.stack([frequency, anomaly, e])), ridge=ridge)
 
     def gain(self, frequency: np.ndarray, anomaly: np.ndarray, e: np.ndarray) -> np.ndarray:
         """That of the `Trials` at each `frequency`, `anomaly` and `e`."""

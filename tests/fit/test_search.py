@@ -7,7 +7,9 @@ from fit import Settings, fit_star
 from fit.model.parameters import Orbits
 from fit.sample.routes import sample_posterior
 from fit.search.greedy import add_planet, pruned, try_starts, without_planets
+from fit.search.scan import Scanner
 from fit.search.shapes import highest
+from fit.search.unsigned_scan import UnsignedScanner
 
 
 def test_sampling_leaves_the_searchs_result_as_it_was(star, models):
@@ -52,3 +54,12 @@ def test_the_highest_scores_are_those_of_a_sort(count):
     rng = np.random.default_rng(count)
     for scores in (rng.standard_normal(50_000), np.arange(50_000.0) % 13, -(np.arange(50_000.0) % 13), rng.random(60)):
         np.testing.assert_array_equal(np.sort(scores[highest(scores, count)]), np.sort(scores)[-count:])
+
+
+def test_the_unsigned_scan_sees_an_orbit_whose_signs_are_lost(star, models):
+    observations = star((11.7, 0, 0, 0, 100), epochs=40)
+    family = models(observations, Settings(trend="no"))
+    base = without_planets(family, np.random.default_rng(0)).best(0).best
+    base = base._replace(residual=observations.rv * np.random.default_rng(1).choice([-1, 1], 40))
+    signed, orbit = Scanner(family, base, False, np.ones(40)), np.array([[1 / 11.7], [0.0], [0.0]])
+    assert signed(*orbit).noise > 1000 > UnsignedScanner(signed, np.ones(40, bool))(*orbit).noise
