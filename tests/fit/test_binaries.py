@@ -12,6 +12,7 @@ from scipy import integrate, special, stats
 import emulate
 from fit import InputError, Observations, Settings, StarFacts, StarModel, fit_star
 from fit.model.star_priors import EXCHANGE_SHARE
+from fit.sample.base import MIN_ESS
 from fit.sample.routes import sample_posterior
 from fit.sample.sparse import route
 from fit.search import greedy
@@ -192,7 +193,8 @@ def test_the_sparse_route_agrees_with_hmc(binary, models):
     search = greedy.add_planet(greedy.without_planets(family, rng), 0, rng)
     chains = sample_posterior(search, rng)
     proposal = route.propose(family, chains.key, search.best(0).best, search.best(1).best, rng)
-    _, attempt = itertools.islice(route.attempts(proposal, np.zeros(0), rng), 2)
+    later = itertools.islice(route.attempts(proposal, np.zeros(0), rng), 1, None)
+    attempt = next(each for each in later if each.ess >= MIN_ESS)  # a fit would reject the others too
     assert chains.sampler == "hmc"
     assert attempt.evidence.log_z == pytest.approx(chains.search.evidence(chains.key).log_z, abs=0.35)
     ours, theirs = attempt.likelihood.evaluate(attempt.parameters).parameters, chains.draws.parameters
