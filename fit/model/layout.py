@@ -39,6 +39,7 @@ class Guide(NamedTuple):
     parameters: Parameters  # one lane
     velocity_error: float  # of an amplitude
     for_sampling: bool  # the optimiser's coordinates have angles that run on for ever, and no spike at e = 0
+    scatter: float | None = None  # of the velocities about that fit
 
 
 class Transform(Part):

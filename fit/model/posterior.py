@@ -30,7 +30,7 @@ class Posterior:
     def __init__(self, family: ModelFamily, trend: bool, near: PointFit, for_sampling: bool = True) -> None:
         self.family, self.key, self.for_sampling = family, ModelKey(near.parameters.planets, trend), for_sampling
         self.layout, self.likelihood = family.layout(self.key), family.likelihood.near(near)
-        guide = Guide(near.parameters, float(np.sqrt(2 / near.weights.sum())), for_sampling)
+        guide = Guide(near.parameters, float(np.sqrt(2 / near.weights.sum())), for_sampling, near.scatter)
         self.coordinates = Coordinates.around(self.layout, guide)
         epochs = len(family.velocities.data.time)
         cost = epochs / 32 * (0.5 + 0.5 * self.key.planets) + family.velocities.noise.cost(epochs)

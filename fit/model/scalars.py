@@ -15,6 +15,7 @@ from fit.runtime.arrays import Array, namespace
 from fit.spec.priors import Prior
 
 ZERO = Prior.of("fixed", value=0)
+_NEGLIGIBLE_NOISE = 0.12  # of the scatter: an amplitude is logarithmic only below this
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Scalars(Block):
         scale: A positive parameter is sampled in its logarithm below this. By default, everywhere.
         padding: Rows of zeros added, so that stars with different numbers of rows share a kernel.
         multimodal: Rows for which the search should set out from several values, such as a period.
+        in_quadrature: Rows that are amplitudes of noise in the velocities. Where one can stand in for another, the
+            posterior has a sharp corner in their logarithms, so they are sampled as they are.
     """
 
     name: str
@@ -37,6 +40,7 @@ class Scalars(Block):
     scale: float | None = None
     padding: int = 0
     multimodal: tuple[int, ...] = ()
+    in_quadrature: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if any(prior.family == "beta" for prior in self.listed):
@@ -54,7 +58,11 @@ class Scalars(Block):
         return [Variable(prior) for prior in self.padded]
 
     def coordinates(self, guide: Guide) -> tuple[list[bijectors.Row], Transform]:
-        return [self._bijector(prior) for prior in self.padded], Transform()
+        rows = [self._bijector(prior) for prior in self.padded]
+        for row in self.in_quadrature if guide.for_sampling and guide.scatter else ():
+            width = _NEGLIGIBLE_NOISE * max(guide.scatter or 0.0, float(guide.parameters[self.name][row, 0]))
+            rows[row] = bijectors.positive(self.listed[row], width)._replace(reach=4.0)
+        return rows, Transform()
 
     def start(self) -> np.ndarray:
         return np.array([prior.quantile(0.5) for prior in self.padded], dtype=float)[:, None]

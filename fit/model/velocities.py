@@ -26,6 +26,8 @@ from fit.runtime.padding import pad, shape_key
 from fit.spec.observations import Observations
 from fit.stats.quantiles import median
 
+_WELL_MEASURED = 8  # epochs: with fewer, an instrument's jitter has a tail that only its logarithm tames
+
 
 class PointFit(NamedTuple):
     """One lane of parameters, and what it leaves of each epoch."""
@@ -38,6 +40,11 @@ class PointFit(NamedTuple):
     @property
     def weights(self) -> np.ndarray:
         return np.maximum(self.inlier, 1e-9) / self.variance
+
+    @property
+    def scatter(self) -> float:
+        """The residuals' weighted rms."""
+        return float(np.sqrt(self.weights @ self.residual**2 / self.weights.sum()))
 
 
 class Velocities(Term):
@@ -77,11 +84,12 @@ class Velocities(Term):
         return self.data
 
     def blocks(self, priors: StarPriors, key: ModelKey) -> Sequence[Block]:
-        padding = len(self.data.medians) - len(priors.offsets)
+        padding, counts = len(self.data.medians) - len(priors.offsets), self.data.member.sum(axis=0)
+        traded = tuple(np.flatnonzero(counts >= _WELL_MEASURED).tolist()) if self.noise.correlated else ()
         return [
             *(block for signal in self.signals for block in signal.blocks(priors, key)),
             Offsets(Scalars("offset", priors.offsets, padding=padding)),
-            Scalars("jitter", priors.jitters, scale=priors.widest, padding=padding),
+            Scalars("jitter", priors.jitters, scale=priors.widest, padding=padding, in_quadrature=traded),
             *self.noise.blocks(priors),
         ]
 

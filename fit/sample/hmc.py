@@ -83,10 +83,10 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         if (rhat <= MAX_RHAT and ess >= MIN_ESS and not divergent) or affordable < done // 3:
             return _conclude(draws, history, chains, rhat, ess)
         # R̂ − 1 falls about as the inverse of the length.
-        needed = done * max((rhat - 1) / (0.8 * (MAX_RHAT - 1)) - 1, 0.5)
+        needed = done * max((rhat - 1) / (0.8 * (MAX_RHAT - 1)) - 1, 0.25)
         if (divergent or needed > 2 * done) and affordable > 6 * block and block < 8 * _FIRST_BLOCK:
             block *= 2
-            tuning.duration *= 1.5
+            tuning.duration *= problem.lengthening
             _adapt(tuning, chains, history, rng, refine=True)
             if problem.thorough or _hops_are_cheap(target):
                 _adopt_new_modes(tuning)
@@ -95,7 +95,7 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         elif needed > 3 * affordable and rhat > 1.03:
             return _conclude(draws, history, chains, rhat, ess)
         else:
-            _run(target, tuning, chains, int(min(needed, 2 * done, affordable)), rng, history=history)
+            _run(target, tuning, chains, int(min(needed, done / 2, affordable)), rng, history=history)
 
 
 def pilot(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, float]:

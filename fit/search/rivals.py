@@ -130,7 +130,7 @@ def guesses_for(noise: str, about: Linearised, simpler: Guess, own: bool = False
 
     If the kind is the fit's `own`, its values come first.
     """
-    fitted, scatter = about.guess(), float(np.sqrt(np.average(about.fit.residual**2, weights=about.fit.weights)))
+    fitted, scatter = about.guess(), about.fit.scatter
     near = {**fitted, **simpler}
     jitters: dict[str | int, float] = {name: value for name, value in near.items() if isinstance(name, int)}
     lower = {name: min(value, 0.4 * scatter) for name, value in jitters.items()}

@@ -43,23 +43,63 @@ struct Cadence {
 
 constexpr int triangle(int i, int j) { return i * (i + 1) / 2 + j; }
 
-// Calls `work` with each row i and column j ≤ i of a symmetric matrix, but with the night's column only if asked.
-template <int N, class Work> INLINE void for_each_pair(bool with_night, Work work) {
-    if (with_night)
-        EACH_STATE(i) work(i, 0);
-    EACH_STATE(i) UNROLLED
-        for (int j = 1; j <= i; ++j) work(i, j);
-}
+// States of one pace decay alike: the night's, each short-lived one, those that turn, and the steady one.
+constexpr int PACES = 5;
+constexpr int pace(int state) { return state < SHORT_LIVED ? state : state < STEADY_STATE ? 3 : 4; }
+
+// A pass over a symmetric matrix. It takes one register's worth of lanes at a time, or its sums would not stay in
+// registers, and it leaves out the night's column unless asked.
+template <class T, int N> struct Pass {
+    using Part = typename Lanes<T>::Part;
+    static constexpr int PARTS = Lanes<T>::PARTS;
+    bool with_night;
+
+    template <class Work> static INLINE void by_parts(Work work) {
+        if constexpr (N < ROTATION) EACH_PART work(p);
+        else
+            _Pragma("GCC unroll 1") for (int p = 0; p < PARTS; ++p) {
+                asm volatile("" ::: "memory");  // or values are kept for the next pass
+                work(p);
+            }
+    }
+
+    template <class Work> INLINE void by_columns(Work work) const {
+        if (with_night) work(0);
+        UNROLLED for (int j = 1; j < N; ++j) {
+            if constexpr (N == ROTATION) asm volatile("" ::: "memory");
+            work(j);
+        }
+    }
+
+    // Adds the product of the matrix and `vector` to `total`. `column(j, p)` gives the function of i that has its entries.
+    template <class Column> INLINE void add_product(Column column, const Lanes<T>* vector, Lanes<T>* total) const {
+        by_parts([&](int p) INLINED {
+            Part sums[N];
+            EACH_STATE(i) sums[i] = total[i].parts[p];
+            by_columns([&](int j) INLINED {
+                auto entry = column(j, p);
+                Part factor = vector[j].parts[p];
+                UNROLLED for (int i = j; i < N; ++i) {
+                    Part value = in_register(entry(i));
+                    sums[i] += value * factor;
+                    if (j < i) sums[j] += value * vector[i].parts[p];
+                }
+            });
+            EACH_STATE(i) total[i].parts[p] = sums[i];
+        });
+    }
+
+    static INLINE auto columns_of(const Lanes<T>* matrix) {
+        return [=](int j, int p) INLINED { return [=](int i) INLINED { return matrix[triangle(i, j)].parts[p]; }; };
+    }
+};
 
 // What the states do at one epoch.
 template <class T, int N> struct Dynamics {
-    Lanes<T> short_kept, spots_kept, h[N];
+    Lanes<T> kept[pace(N - 1) + 1], h[N];
     bool same_night;  // if not, the night's state starts afresh, and its row of S is zero
 
-    INLINE Lanes<T> decay(int i) const {
-        const Lanes<T>& kept = i < SHORT_LIVED ? short_kept : spots_kept;
-        return i == 0 ? Lanes<T>(same_night) : i == 2 || i == STEADY_STATE ? kept * kept : kept;
-    }
+    INLINE const Lanes<T>& decay(int i) const { return kept[pace(i)]; }
     static constexpr int sign(int i) { return i == 2 ? -1 : 1; }  // that state takes variance away
 };
 
@@ -93,13 +133,18 @@ template <class T, int N> class States {
     }
 
     INLINE void at(long epoch, Dynamics<T, N>& now) const {
-        now.same_night = cadence.same_night[epoch], now.h[0] = nightly[cadence.instrument[epoch]];
+        now.same_night = cadence.same_night[epoch], now.kept[0] = now.same_night;
+        now.h[0] = nightly[cadence.instrument[epoch]];
+        auto fade = [&](int state, const Lanes<T>& rate) INLINED {
+            Lanes<T> kept = exp(-min(cadence.gap[epoch] * rate, cadence.faded));
+            now.kept[pace(state)] = kept, now.kept[pace(state) + 1] = kept * kept;
+        };
         if constexpr (N >= SHORT_LIVED) {
-            now.short_kept = exp(-min(cadence.gap[epoch] * short_rate, cadence.faded));
+            fade(NIGHTLY, short_rate);
             now.h[1] = sizes[1], now.h[2] = sizes[2];
         }
         if constexpr (N == ROTATION) {
-            now.spots_kept = exp(-min(cadence.gap[epoch] * spot_rate, cadence.faded));
+            fade(SHORT_LIVED, spot_rate);
             Direction<T> first = direction_at<T>(cadence.time[epoch] * frequency), wave = first;
             UNROLLED for (int i = SHORT_LIVED; i < STEADY_STATE; i += 2) {
                 now.h[i] = sizes[i] * wave.cos, now.h[i + 1] = sizes[i] * wave.sin;
@@ -122,17 +167,20 @@ template <class T, int N> struct Filter : Dynamics<T, N> {
 
     // Its dynamics are set already. `before` may be itself. `own` is the variance of the white noise.
     INLINE void predict(const Filter& before, const Lanes<T>& own) {
-        Lanes<T> p[N], h[N], last[N], next[N], weight = before.k;
-        EACH_STATE(i) p[i] = this->decay(i), h[i] = this->h[i], last[i] = before.g[i], next[i] = this->sign(i) * h[i];
-        for_each_pair<N>(this->same_night, [&](int i, int j) INLINED {
-            Lanes<T> explained = (p[i] * p[j]) * (before.S[triangle(i, j)] + (weight * last[i]) * last[j]);
-            S[triangle(i, j)] = explained, next[i] -= explained * h[j];
-            if (j < i) next[j] -= explained * h[i];
-        });
+        Lanes<T> last[N], against[N];
+        EACH_STATE(i) last[i] = this->decay(i) * before.g[i], against[i] = -this->sign(i) * this->h[i];
+        auto explained = [&](int j, int p) INLINED {
+            auto kept = this->decay(j).parts[p], weighted = before.k.parts[p] * last[j].parts[p];
+            return [&, j, p, kept, weighted](int i) INLINED {
+                auto faded = (kept * this->decay(i).parts[p]) * before.S[triangle(i, j)].parts[p];
+                return S[triangle(i, j)].parts[p] = faded + weighted * last[i].parts[p];
+            };
+        };
+        Pass<T, N>{this->same_night}.add_product(explained, this->h, against);
         if (!this->same_night)
             EACH_STATE(i) S[triangle(i, 0)] = 0;
         D = own;
-        EACH_STATE(i) g[i] = next[i], D += h[i] * next[i];
+        EACH_STATE(i) g[i] = -against[i], D -= this->h[i] * against[i];
     }
 };
 

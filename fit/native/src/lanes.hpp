@@ -36,6 +36,12 @@ template <class T> struct Lanes {
     Part parts[PARTS];
 
     Lanes() = default;
+    // By registers. GCC would copy 16 bytes at a time, and each wider load of them would then stall.
+    INLINE Lanes(const Lanes& other) { *this = other; }
+    INLINE Lanes& operator=(const Lanes& other) {
+        EACH_PART parts[p] = other.parts[p];
+        return *this;
+    }
     template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>> INLINE Lanes(Number value) {
         EACH_PART parts[p] = T(value) - Part{};
     }
@@ -99,6 +105,14 @@ template <class T> struct Lanes {
         return a;
     }
 };
+
+// For a value that is used twice, and that GCC would load twice.
+template <class Part> INLINE Part in_register(Part value) {
+#ifdef __AVX2__
+    asm("" : "+v"(value));
+#endif
+    return value;
+}
 
 using Doubles = Lanes<double>;
 using Floats = Lanes<float>;
@@ -193,17 +207,17 @@ template <> INLINE Integers as(const Floats& x) {
 INLINE Doubles gather(const double* first, long stride, long count) {
     Doubles result;
     if (stride == 1 && count >= WIDTH) {
-        std::memcpy(&result, first, sizeof result);
+        std::memcpy(result.parts, first, sizeof result);
     } else {
         double values[WIDTH];
         for (long lane = 0; lane < WIDTH; ++lane) values[lane] = first[(lane < count ? lane : count - 1) * stride];
-        std::memcpy(&result, values, sizeof result);
+        std::memcpy(result.parts, values, sizeof result);
     }
     return result;
 }
 
 INLINE void scatter(const Doubles& values, double* first, long stride, long count) {
-    if (stride == 1 && count >= WIDTH) std::memcpy(first, &values, sizeof values);
+    if (stride == 1 && count >= WIDTH) std::memcpy(first, values.parts, sizeof values);
     else
         for (int lane = 0; lane < WIDTH && lane < count; ++lane) first[lane * stride] = values[lane];
 }

@@ -106,18 +106,18 @@ template <class T, int N>
 void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T>* by_residual, const Doubles* jitter,
                     const Doubles* block, const NoiseSlopes& slopes) const {
     Lanes<T>*by_own = zeros<T, Noise>(2 * cadence.instruments), *by_nightly = by_own + cadence.instruments;
-    Lanes<T> by_S[triangle(N, 0)] = {}, by_m[N] = {}, by_log_size[N] = {};
+    Lanes<T>*by_S = zeros<T, Filter<T, N>>(triangle(N, 0) + 2 * N), *by_m = by_S + triangle(N, 0),
+    *by_log_size = by_m + N;
     Lanes<T> by_short_rate = 0, by_spot_rate = 0, by_frequency = 0;
     for (long n = cadence.epochs - 1; n >= 0; --n) {
         const Step<T, N>& now = steps[n];
         const auto &h = now.h, &g = now.g;
-        Lanes<T> z = now.z, k = now.k, along[N] = {}, pulled = 0;
+        Lanes<T> z = now.z, k = now.k, along[N], pulled = 0;
+        EACH_STATE(i) along[i] = 0;
         // The night's column of by_S counts only if the epoch after this one shared its night.
         bool shared = n + 1 < cadence.epochs && steps[n + 1].same_night;
-        for_each_pair<N>(shared, [&](int i, int j) INLINED {
-            along[i] += by_S[triangle(i, j)] * g[j];
-            if (j < i) along[j] += by_S[triangle(i, j)] * g[i];
-        });
+        Pass<T, N> pass{shared};
+        pass.add_product(pass.columns_of(by_S), g, along);
         if (!shared && now.same_night)
             EACH_STATE(i) by_S[triangle(i, 0)] = 0;
         EACH_STATE(i) pulled += by_m[i] * g[i];
@@ -130,36 +130,49 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
             each.by_residual(z) + k * pulled + by_k * (k_by_log_odds * z * (2 * now.inverse_breadth - now.precision));
         Lanes<T> by_D = now.inlier * core_by_D + by_k * (k_by_log_odds * core_by_D - k * now.precision);
 
-        Lanes<T> p[N], by_g[N], half[N], by_h[N], half_by_log_p[N];
+        Lanes<T> less_by_g[N], by_h[N], by_log_p[PACES] = {0, 0, 0, 0, 0};
         EACH_STATE(i) {
-            p[i] = now.decay(i), by_g[i] = k * (z * by_m[i] + 2 * along[i]) + by_D * h[i], half[i] = 0.5 * by_g[i];
-            by_m[i] -= by_z * h[i], half_by_log_p[i] = 0.5 * by_m[i] * now.m[i], by_m[i] *= p[i];
-            by_h[i] = by_D * g[i] - by_z * now.m[i] + now.sign(i) * by_g[i];
+            less_by_g[i] = -k * (z * by_m[i] + 2 * along[i]) - by_D * h[i];
+            Lanes<T> by = by_m[i] - by_z * h[i];
+            by_log_p[pace(i)] += by * now.m[i], by_m[i] = by * now.decay(i);
+            by_h[i] = by_D * g[i] - by_z * now.m[i] - now.sign(i) * less_by_g[i];
         }
-        for_each_pair<N>(now.same_night, [&](int i, int j) INLINED {
-            Lanes<T> S = now.S[triangle(i, j)], by = by_S[triangle(i, j)] - half[i] * h[j] - h[i] * half[j];
-            by_S[triangle(i, j)] = (p[i] * p[j]) * by;
-            half_by_log_p[i] += by * S, by_h[i] -= S * by_g[j];
-            if (j < i) half_by_log_p[j] += by * S, by_h[j] -= S * by_g[i];
-        });
-
+        pass.with_night = now.same_night;
+        pass.add_product(pass.columns_of(now.S), less_by_g, by_h);
         by_residual[n] = by_z, by_own[cadence.instrument[n]] += by_D, by_nightly[cadence.instrument[n]] += by_h[0];
         EACH_STATE(i) by_log_size[i] += by_h[i] * h[i];
-        Lanes<T> gap = cadence.gap[n];
-        if constexpr (N >= SHORT_LIVED) {
-            Lanes<T> by_log_kept = 2 * half_by_log_p[1] + 4 * half_by_log_p[2];
-            by_short_rate -= where(gap * states.short_rate < cadence.faded, gap * by_log_kept, 0);
-        }
         if constexpr (N == ROTATION) {
-            Lanes<T> by_log_kept = 2 * half_by_log_p[STEADY_STATE], by_angle = 0;
+            Lanes<T> by_angle = 0;
             UNROLLED for (int harmonic = 1; harmonic <= HARMONICS; ++harmonic) {
                 int cos = 2 * harmonic + 1, sin = cos + 1;
-                by_log_kept += half_by_log_p[cos] + half_by_log_p[sin];
                 by_angle += harmonic * (by_h[sin] * h[cos] - by_h[cos] * h[sin]);
             }
-            by_spot_rate -= where(gap * states.spot_rate < cadence.faded, 2 * gap * by_log_kept, 0);
             by_frequency += TURN * cadence.time[n] * by_angle;
         }
+
+        auto zero = Lanes<T>(0).parts[0];
+        pass.by_parts([&](int p) INLINED {
+            typename Lanes<T>::Part sums[PACES];
+            UNROLLED for (auto& sum : sums) sum = zero;
+            pass.by_columns([&](int j) INLINED {
+                auto half = T(0.5) * less_by_g[j].parts[p], loading = T(0.5) * h[j].parts[p], kept = now.decay(j).parts[p];
+                typename Lanes<T>::Part column[PACES];
+                UNROLLED for (auto& sum : column) sum = zero;
+                UNROLLED for (int i = j; i < N; ++i) {
+                    auto by = by_S[triangle(i, j)].parts[p] + less_by_g[i].parts[p] * loading + h[i].parts[p] * half;
+                    (i == j ? sums[pace(j)] : column[pace(i)]) += by * now.S[triangle(i, j)].parts[p];
+                    by_S[triangle(i, j)].parts[p] = (kept * now.decay(i).parts[p]) * by;
+                }
+                if (j + 1 < N) UNROLLED for (int a = pace(j + 1); a <= pace(N - 1); ++a) sums[a] += column[a], sums[pace(j)] += column[a];
+            });
+            UNROLLED for (int a = 1; a <= pace(N - 1); ++a) by_log_p[a].parts[p] += T(2) * sums[a];
+        });
+        Lanes<T> gap = cadence.gap[n];
+        auto by_rate = [&](const Lanes<T>& rate, int single) INLINED {
+            return where(gap * rate < cadence.faded, gap * (by_log_p[single] + 2 * by_log_p[single + 1]), 0);
+        };
+        if constexpr (N >= SHORT_LIVED) by_short_rate -= by_rate(states.short_rate, pace(1));
+        if constexpr (N == ROTATION) by_spot_rate -= by_rate(states.spot_rate, pace(SHORT_LIVED));
     }
 
     Doubles fraction = block[WHITE_FRACTION], shared = states.shared_fraction, *by = slopes.block;

@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr long ROWS_AT_ONCE = 4;
+constexpr long ROWS_AT_ONCE = Floats::PARTS > 1 ? 2 : 4;  // as many as there are registers for
 constexpr long RUN = 64;  // epochs, after which a sum moves to double precision: the equations are small differences
 
 }  // namespace
