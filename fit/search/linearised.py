@@ -4,11 +4,10 @@ The noise's parameters are integrated by adaptive importance sampling, in coordi
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from fit.model.family import ModelFamily
 from fit.model.key import ModelKey
@@ -16,16 +15,15 @@ from fit.model.noise.correlated import BLOCK, LABELS
 from fit.model.parameters import Parameters
 from fit.model.signals.linear import Linear, Trend
 from fit.model.velocities import PointFit
+from fit.search.noise_space import Guess, NoiseSpace
 from fit.search.scan import adjustments
 from fit.stats.importance import Evidence
 from fit.stats.mixture import Mixture, log_sum_exp
 from fit.stats.psis import resample
 
-Guess = Mapping[str | int, float]  # by a label of the correlated noise, or an instrument's number for its jitter
-
-_MOST_JITTERS = 4  # those of smaller instruments stay as they are
-_ROUNDS, _ENOUGH = 9, 24  # effective draws
-_GUESS_WIDTH, _PERIOD_WIDTHS = 0.25, (0.3, 0.08, 0.02)
+_ROUNDS = 9
+_ENOUGH, _ENOUGH_IF_TURNING = 24, 30  # effective draws
+_RESCANNED = (1, 3)  # the rounds before which the rotation period is scanned again
 _HOPELESS = 12.0  # in ln Z
 
 
@@ -62,27 +60,22 @@ class Linearised:
 
         It gives up on an evidence that stays far below `floor`.
         """
-        space, design = _Space(self, family), _Design(self, family)
-        size = len(space.priors)
-        count = 64 * (1 + (size > 1) + 2 * (space.period is not None))
-        proposals = [space.around(guesses)]
-        points, values = np.zeros((0, size)), np.zeros(0)
-        for round_ in range(_ROUNDS if size else 1):
-            new = proposals[-1].sample(rng, count * (1 + (not round_ and space.period is not None)))
-            if not round_:
-                new[0] = proposals[0].means[0]
-            log_prior = -0.5 * (new**2 + math.log(2 * math.pi)).sum(axis=1)
-            before = values.max(initial=-np.inf)
-            points, values = np.vstack([points, new]), np.append(values, log_prior + design.log_likelihood(space(new)))
-            shares = np.log([1 + (not n and space.period is not None) for n in range(len(proposals))])
-            pooled = log_sum_exp(np.array([each.log_density(points) for each in proposals]).T + shares)
-            log_weights = values - pooled + log_sum_exp(shares)
+        space, design = NoiseSpace(family, self.fit.parameters), _Design(self, family)
+
+        def log_density(points: np.ndarray) -> np.ndarray:
+            return design.log_likelihood(space(points)) - 0.5 * (points**2 + math.log(2 * math.pi)).sum(axis=1)
+
+        turning, highest = space.period is not None, -np.inf
+        enough = _ENOUGH_IF_TURNING if turning else _ENOUGH
+        rounds = range(_ROUNDS if space.priors else 1)
+        for round_, draws in zip(rounds, _rounds(space, guesses, log_density, rng), strict=False):
+            points, values, log_weights = draws
             total = float(log_sum_exp(log_weights))
             weights, log_z = np.exp(log_weights - total), total - math.log(len(points))
-            stalled = round_ >= 1 and log_z + 4 * (values.max() - before) < floor - _HOPELESS
-            if weights @ weights < 1 / _ENOUGH or stalled:
+            stalled = round_ >= 1 and log_z + 4 * (values.max() - highest) < floor - _HOPELESS
+            if stalled or (weights @ weights < 1 / enough and round_ >= turning):
                 break
-            proposals.append(space.adapted(points, log_weights, rng))
+            highest = values.max()
         leaders = points[space.leaders(points, values)]
         starts, drawn = design.solved(space(leaders)), space(points[resample(weights, 256, rng)])
         return Integral(
@@ -92,6 +85,35 @@ class Linearised:
             dict(zip(space.priors, space.values(leaders[:1])[:, 0], strict=True)),
             np.zeros(0) if space.period is None else np.asarray(drawn[BLOCK][LABELS.index("rotation_period")]),
         )
+
+
+def _rounds(
+    space: NoiseSpace,
+    guesses: Sequence[Guess],
+    log_density: Callable[[np.ndarray], np.ndarray],
+    rng: np.random.Generator,
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """After each, all the points so far, their `log_density`, and their log weights against all the proposals."""
+    size, proposal, peaks = len(space.priors), space.around(guesses), None
+    if space.period is not None:
+        peaks = space.period_peaks(space.with_lasting_spots(proposal.means[-1]), log_density)
+        proposal = space.with_peaks(proposal, peaks, 0.5)
+    count, earlier = 64 * (1 + (size > 1) + (peaks is not None)), list[Mixture]()
+    points, values, pooled = np.zeros((0, size)), np.zeros(0), np.zeros(0)
+    while True:
+        new = proposal.sample(rng, count)
+        if not earlier:
+            new[0] = proposal.means[0]
+        under_earlier = np.logaddexp.reduce([np.full(count, -np.inf), *(each.log_density(new) for each in earlier)])
+        points, values = np.vstack([points, new]), np.append(values, log_density(new))
+        pooled = np.logaddexp(np.append(pooled, under_earlier), proposal.log_density(points))
+        earlier.append(proposal)
+        log_weights = values - pooled + math.log(len(earlier))
+        yield points, values, log_weights
+        proposal = space.adapted(points, log_weights, rng)
+        if peaks is not None:
+            peaks = space.period_peaks(points[values.argmax()], log_density) if len(earlier) in _RESCANNED else peaks
+            proposal = space.with_peaks(proposal, peaks, 0.3)
 
 
 class _Design:
@@ -135,71 +157,3 @@ class _Design:
         weights = inlier / np.asarray(term.variance(parameters))[: len(inlier)]
         gram, log_det = term.gram(parameters, weights, self.columns, self.family.noise_precision is np.float32)
         return gram * (1 + 1e-13 * np.eye(gram.shape[1])) + np.eye(gram.shape[1]), log_det
-
-
-class _Space:
-    """The noise's free parameters, each the normal quantile of its prior."""
-
-    def __init__(self, about: Linearised, family: ModelFamily) -> None:
-        priors, sizes = family.priors, np.bincount(family.observations.instrument_index)
-        jitters = [(int(j), priors.jitters[j]) for j in np.argsort(-sizes, kind="stable")[:_MOST_JITTERS]]
-        listed: list = [*jitters, *zip(LABELS, priors.correlated, strict=False)]
-        self.priors = {name: prior for name, prior in listed if not prior.fixed}
-        self.period = list(self.priors).index("rotation_period") if "rotation_period" in self.priors else None
-        layout, fit = family.layout(ModelKey(0, family.trends[-1])), about.fit.parameters
-        own = {block.name for block in family.velocities.noise.blocks(priors)}
-        own |= {signal.name for signal in family.velocities.signals if isinstance(signal, Linear)}
-        self._start = Parameters({b.name: b.start() if b.name in own else fit.blocks[b.name] for b in layout})
-
-    def values(self, points: np.ndarray) -> np.ndarray:
-        rows = special.ndtr(np.clip(points.T, -6, 6))
-        values = [prior.quantile(row) for prior, row in zip(self.priors.values(), rows, strict=True)]
-        return np.reshape(values, rows.shape)
-
-    def __call__(self, points: np.ndarray) -> Parameters:
-        parameters = self._start.take(np.zeros(len(points), dtype=int))
-        for name, values in zip(self.priors, self.values(points), strict=True):
-            block, row = ("jitter", name) if isinstance(name, int) else (BLOCK, LABELS.index(name))
-            np.asarray(parameters[block])[row] = values
-        return parameters
-
-    def around(self, guesses: Sequence[Guess]) -> Mixture:
-        """What a guess leaves out follows its prior."""
-        means, widths = np.zeros((len(guesses), len(self.priors))), np.full((len(guesses), len(self.priors)), 0.9)
-        for n, guess in enumerate(guesses):
-            for row, (name, prior) in enumerate(self.priors.items()):
-                if name in guess:
-                    means[n, row] = np.clip(special.ndtri(np.clip(prior.cdf(guess[name]), 0, 1)), -3, 3.5)
-                    widths[n, row] = _PERIOD_WIDTHS[1] if row == self.period else _GUESS_WIDTH
-        return Mixture(np.full(len(means), 1 / len(means)), means, widths[:, :, None] * np.eye(len(self.priors)))
-
-    def adapted(self, points: np.ndarray, log_weights: np.ndarray, rng: np.random.Generator) -> Mixture:
-        """Fitted to the draws, with their weights flattened until enough of them count."""
-        for power in 0.7 ** np.arange(40):
-            weights = np.exp(power * (log_weights - log_weights.max()))
-            weights /= weights.sum()
-            if weights @ weights < 1 / (6 + 1.5 * points.shape[1]):
-                break
-        mean = weights @ points
-        covariance = ((points - mean).T * weights) @ (points - mean)
-        covariance = 0.75 * covariance + np.diag(0.4 * np.diag(covariance) + 1e-6)
-        if (period := self.period) is None:
-            return Mixture(np.ones(1), mean[None], np.linalg.cholesky(covariance)[None])
-        # The period has many narrow peaks, so each component sits on a draw of it.
-        centres = points[resample(weights, 4 * len(_PERIOD_WIDTHS), rng)]
-        means = mean + 0.4 * (centres - mean)
-        means[:, period], covariance[period], covariance[:, period] = centres[:, period], 0, 0
-        covariances = np.tile(covariance, (len(means), 1, 1))
-        covariances[:, period, period] = np.tile(_PERIOD_WIDTHS, 4) ** 2
-        return Mixture(np.full(len(means), 1 / len(means)), means, np.linalg.cholesky(covariances))
-
-    def leaders(self, points: np.ndarray, values: np.ndarray) -> list[int]:
-        """The best draw, and that of up to three other rotation periods."""
-        if self.period is None:
-            return [int(values.argmax())]
-        pool = np.argsort(-values)[: np.sum(values > values.max() - 6)]
-        periods, chosen = np.log(self.values(points)[self.period]), list[int]()
-        while len(pool) and len(chosen) < 4:
-            chosen.append(int(pool[0]))
-            pool = pool[np.abs(periods[pool] - periods[pool[0]]) > 0.15]
-        return chosen

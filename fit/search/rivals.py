@@ -9,8 +9,9 @@ import numpy as np
 from fit.model.family import ModelFamily
 from fit.model.nuisance import Nuisance
 from fit.model.parameters import Parameters, join
-from fit.search.linearised import Guess, Integral, Linearised
+from fit.search.linearised import Integral, Linearised
 from fit.search.modes import Modes
+from fit.search.noise_space import Guess
 from fit.search.record import Rival
 from fit.search.starts import without_planet
 from fit.search.systematics import Systematics

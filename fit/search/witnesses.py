@@ -1,6 +1,7 @@
 """What a star's indicators show: their nightly series, and the rotation period."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -25,9 +26,24 @@ def hear_witnesses(family: ModelFamily, rng: np.random.Generator) -> Witnesses:
     """Those of the star of `family`. `rng` serves the search for rotation."""
     nightly = {name: _nightly(family.observations, name) for name in family.observations.activity}
     usable = {name: each for name, each in nightly.items() if each is not None}
-    found = [(*seen, name) for name, each in usable.items() if (seen := _rotation(each, family, rng))]
-    rotation = Rotation(max(found)[2], max(found)[1]) if found else None
-    return Witnesses(tuple(_series(name, each) for name, each in usable.items()), rotation)
+    shown = {
+        Rotation(name, seen[1]): seen[0] for name, each in usable.items() if (seen := _rotation(each, family, rng))
+    }
+    return Witnesses(tuple(_series(name, each) for name, each in usable.items()), best_attested(shown))
+
+
+def best_attested(shown: Mapping[Rotation, float]) -> Rotation | None:
+    """Of the periods `shown`, each with its log odds, that which the indicators together speak for most.
+
+    One that shows half a period speaks for it too, since a spot moves a bisector twice as it crosses the disc.
+    """
+
+    def support(rotation: Rotation) -> tuple[float, float]:
+        ratios = np.array([[rotation.period / other.period] for other in shown])
+        agreeing = (np.abs(ratios / [1, 2] - 1) < _PERIOD_WIDTH / 2).any(axis=1)
+        return float(agreeing @ np.array([*shown.values()])), shown[rotation]
+
+    return max(shown, key=support, default=None)
 
 
 def _nightly(observations: Observations, name: str) -> Observations | None:

@@ -39,7 +39,7 @@ class Mixture:
         log_scales = np.log(np.maximum(self.weights, 1e-300)) + constant - np.linalg.slogdet(self.roots)[1]
         return np.linalg.inv(self.roots).transpose(0, 2, 1).copy(), log_scales
 
-    @property
+    @cached_property
     def native(self) -> Any:
         """As `fit.native` has it, if that is there."""
         library = native.library()

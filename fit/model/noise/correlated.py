@@ -82,7 +82,9 @@ class Correlated(Noise):
         count, period = len(priors.correlated), (LABELS.index("rotation_period"),) * self.rotating
         padding, labels = max(_WITHOUT_ROTATION - count, 0), LABELS[:count]
         sizes = tuple(row for row, label in enumerate(labels) if label.endswith("amplitude"))
-        return [Scalars(BLOCK, priors.correlated, labels=labels, padding=padding, multimodal=period, in_quadrature=sizes)]
+        return [
+            Scalars(BLOCK, priors.correlated, labels=labels, padding=padding, multimodal=period, in_quadrature=sizes)
+        ]
 
     def log_likelihood(self, residual: Array, variance: Array, parameters: Parameters) -> Array:
         return self.white.log_likelihood(*self._innovations(residual, variance, parameters), parameters)
