@@ -33,7 +33,7 @@ class Problem:
     thorough: bool = False
     effort: float = 1.0  # multiplies HMC's budget
     acceptance: float = 0.8  # that HMC aims at. Where the tails are much stiffer than the core, it needs shorter steps
-    lengthening: float = 1.5  # of HMC's paths, each time that it starts afresh. Long ones follow a curved valley
+    rugged: bool = False  # whether HMC should look for stiff directions, where it would otherwise lengthen its paths
 
 
 @dataclass(frozen=True)

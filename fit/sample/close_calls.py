@@ -34,7 +34,7 @@ def settle_count(search: SearchResult, rng: np.random.Generator) -> SearchResult
         modes = search.best(planets)
         if modes.posterior.for_sampling and modes.evidence.error > _ROUGH:
             logger.info("weighing %d planets again", planets)
-            problem = Problem(modes.posterior.target, modes.mixture, monitor=modes.posterior.monitor)
+            problem = Problem(modes.posterior.target, modes.mixture, monitor=modes.posterior.monitor, rugged=True)
             better = weigh_again(modes, *hmc.pilot(problem, rng), rng)
             trial = search.updated(modes={modes.key: better})
             if better.evidence.error < modes.evidence.error and trial.has_modes(trial.chosen()):

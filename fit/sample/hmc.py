@@ -3,6 +3,7 @@
 Each iteration draws a mode label for every chain given its position, follows a leapfrog path under
 that mode's metric, and corrects with the Metropolis rule for position and label together. An
 independent proposal from a mixture fitted during warm-up follows, which is what weighs modes correctly.
+Walks along a stiff direction and hops between modes come last.
 """
 
 import logging
@@ -14,6 +15,7 @@ import numpy as np
 from fit.runtime.target import Target
 from fit.sample.base import MAX_RHAT, MIN_ESS, Problem, Samples
 from fit.sample.hamiltonian import State
+from fit.sample.stiffness import Metric, fit_metric
 from fit.sample.stretches import CHAINS, compiled_stretch, native_stretch
 from fit.sample.transitions import Plan
 from fit.stats.convergence import rhat_and_ess
@@ -34,7 +36,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class _Tuning:
-    modes: Mixture  # a metric for each component
+    modes: Mixture
+    metric: Metric
     jumps: Mixture
     log_step: np.ndarray  # (mode,)
     hops: Mixture | None  # the modes as they were found, if chains are to hop between them
@@ -86,10 +89,8 @@ def sample(problem: Problem, rng: np.random.Generator) -> Samples:
         needed = done * max((rhat - 1) / (0.8 * (MAX_RHAT - 1)) - 1, 0.25)
         if (divergent or needed > 2 * done) and affordable > 6 * block and block < 8 * _FIRST_BLOCK:
             block *= 2
-            tuning.duration *= problem.lengthening
-            _adapt(tuning, chains, history, rng, refine=True)
-            if problem.thorough or _hops_are_cheap(target):
-                _adopt_new_modes(tuning)
+            tuning.duration *= 1.0 if _follows_gradients(problem) else 1.5
+            _adapt(problem, tuning, chains, history, rng, refine=True)
             _run(target, tuning, chains, 30, rng, adapt=True, cautious=divergent)
             history = _run(target, tuning, chains, max(block, least), rng)
         elif needed > 3 * affordable and rhat > 1.03:
@@ -110,9 +111,9 @@ def _warm_up(problem: Problem, rng: np.random.Generator) -> tuple[_Tuning, _Chai
     chains = _start(target, problem.modes, rng)
     hops = modes if len(modes) > 1 and _hops_are_cheap(target) else None
     log_step = np.full(len(modes), math.log(0.9 * target.dimension**-0.25))
-    tuning = _Tuning(modes, problem.modes, log_step, hops, problem.acceptance)
+    tuning = _Tuning(modes, Metric(modes.roots), problem.modes, log_step, hops, problem.acceptance)
     for iterations in (25, 60):
-        _adapt(tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
+        _adapt(problem, tuning, chains, _run(target, tuning, chains, iterations, rng, adapt=True), rng)
     _run(target, tuning, chains, 20, rng, adapt=True)
     return tuning, chains
 
@@ -120,6 +121,11 @@ def _warm_up(problem: Problem, rng: np.random.Generator) -> tuple[_Tuning, _Chai
 def _hops_are_cheap(target: Target) -> bool:
     """Whether a return to the host after two iterations is lost in the work of `target`, or is not needed."""
     return bool(target.native) or target.cost >= _COSTLY
+
+
+def _follows_gradients(problem: Problem) -> bool:
+    """Whether the metric does. Its walks cost what hops do."""
+    return problem.rugged and _hops_are_cheap(problem.target)
 
 
 def _start(target: Target, modes: Mixture, rng: np.random.Generator) -> _Chains:
@@ -142,7 +148,8 @@ def _run(
     history: _History | None = None,
 ) -> _History:
     history = _History() if history is None else history
-    stretch = (native_stretch if target.native else compiled_stretch)(target, tuning.modes, tuning.jumps, tuning.hops)
+    stretch_of = native_stretch if target.native else compiled_stretch
+    stretch = stretch_of(target, tuning.modes, tuning.metric, tuning.jumps, tuning.hops)
     acceptance = (1 + tuning.acceptance) / 2 if cautious else tuning.acceptance
     for done in range(0, iterations, stretch.longest):
         count = min(stretch.longest, iterations - done)
@@ -156,7 +163,14 @@ def _run(
     return history
 
 
-def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.Generator, refine: bool = False) -> None:
+def _adapt(
+    problem: Problem,
+    tuning: _Tuning,
+    chains: _Chains,
+    history: _History,
+    rng: np.random.Generator,
+    refine: bool = False,
+) -> None:
     draws = history.draws(200)
     stuck = _stuck(draws)
     if not stuck.all():
@@ -171,6 +185,10 @@ def _adapt(tuning: _Tuning, chains: _Chains, history: _History, rng: np.random.G
         tuning.jumps = tuning.jumps.split(points, most=16)
         for _ in range(4):
             tuning.jumps = tuning.jumps.refit(points, weights, worth)
+    if refine and (problem.thorough or _hops_are_cheap(problem.target)):
+        _adopt_new_modes(tuning)
+    follows = _follows_gradients(problem)
+    tuning.metric = fit_metric(problem.target, tuning.modes, points) if follows else Metric(tuning.modes.roots)
 
 
 def _adopt_new_modes(tuning: _Tuning) -> None:

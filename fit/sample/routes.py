@@ -198,7 +198,7 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
     draws = draws_to_summarise(settings.draws)
     thorough = search.family.weighs_nuisances or search.family.double_lined
-    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough, lengthening=1.0)
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough, rugged=True)
     logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())
     sample, started = get_sampler(settings.sampler), time.perf_counter()
     samples = sample(problem, rng)

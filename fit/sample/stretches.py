@@ -10,12 +10,13 @@ from fit.runtime.padding import pad
 from fit.runtime.target import WIDTH, Target
 from fit.sample.hamiltonian import State
 from fit.sample.hops import goals, hop
+from fit.sample.stiffness import Metric, walked
 from fit.sample.transitions import ITERATIONS, MAX_STEPS, Ellipsoids, Moves, Outcome, Plan, by_component, iterate
 from fit.stats.mixture import Mixture
 
 CHAINS = WIDTH  # R̂ needs each chain to be long, so more of them would only add work
-_HOPS = 2  # for each iteration
-_BETWEEN_HOPS = 2  # iterations, where hops are made on the host
+_HOPS, _WALKS = 2, 2  # for each iteration
+_BETWEEN_HOPS = 2  # iterations, where hops and walks are made on the host
 
 
 class Stretch(NamedTuple):
@@ -23,10 +24,10 @@ class Stretch(NamedTuple):
     longest: int  # in iterations
 
 
-def compiled_stretch(target: Target, modes: Mixture, jumps: Mixture, hops: Mixture | None) -> Stretch:
-    """On `target`, with a metric for each of `modes`, independent proposals from `jumps`, and any modes for `hops`."""
+def compiled_stretch(target: Target, modes: Mixture, metric: Metric, jumps: Mixture, hops: Mixture | None) -> Stretch:
+    """On `target`, with the `metric` of its `modes`, independent proposals from `jumps`, and any modes for `hops`."""
     size, dimension = target.free.size, target.dimension
-    constants = Ellipsoids.of(modes, size), by_component(modes.roots, size), Ellipsoids.of(jumps, size)
+    constants = Ellipsoids.of(modes, size), by_component(metric.roots, size), Ellipsoids.of(jumps, size)
     kernel = target.kernel(iterate, constants)
 
     def padded(state: State) -> State:
@@ -43,22 +44,28 @@ def compiled_stretch(target: Target, modes: Mixture, jumps: Mixture, hops: Mixtu
             padded(state), by_component(log_step, size), moves, np.array(plan, dtype=float)
         )
         state = State(end[:, :dimension], values, gradients[:, :dimension])
+        if metric.walk is not None:
+            for _ in range(_WALKS * count):
+                state = walked(target, metric.walk, state, rng)
         if hops:
             for _ in range(_HOPS * count):
                 state = hop(target, hops, state, rng)
         return Outcome(state, log_step[: len(modes)], steps, visited[:count, :, :dimension].copy(), log_ratios[:count])
 
-    return Stretch(run, _BETWEEN_HOPS if hops else ITERATIONS)
+    return Stretch(run, _BETWEEN_HOPS if hops or metric.walk is not None else ITERATIONS)
 
 
-def native_stretch(target: Target, modes: Mixture, jumps: Mixture, hops: Mixture | None) -> Stretch:
-    """As `compiled_stretch`, for a `target` that is native, with the same `modes`, `jumps` and `hops`."""
-    mixtures = modes.native, modes.roots, jumps.native, hops.native if hops else None
+def native_stretch(target: Target, modes: Mixture, metric: Metric, jumps: Mixture, hops: Mixture | None) -> Stretch:
+    """As `compiled_stretch`, for a `target` that is native, with the same `modes`, `metric`, `jumps` and `hops`."""
+    mixtures = modes.native, metric.roots, jumps.native, hops.native if hops else None
     constants = {"most_steps": MAX_STEPS} | ({"choice": goals(hops)} if hops else {})
 
     def run(state: State, log_step: np.ndarray, plan: Plan, rng: np.random.Generator) -> Outcome:
         offers, momenta, uniform = _draw(jumps, plan.iterations, rng, 3 * _HOPS if hops else 0)
         moves = {"offers": offers, "momenta": momenta, "uniform": uniform, "log_step": log_step}
+        if metric.walk is not None:
+            shape = _WALKS, len(offers)
+            moves |= {"walk": metric.walk, "walk_sizes": rng.standard_normal(shape), "walk_uniform": rng.random(shape)}
         *end, log_step, steps, visited, log_ratios = target.native.iterate(
             *mixtures, constants | state._asdict() | plan._asdict() | moves
         )

@@ -129,7 +129,7 @@ class _Census:
         A fit that only lacks that planet would bend the others to make up for it, and hide the term.
         """
         leader = self._leader()
-        if (planets := leader.chosen()) <= max(leader.family.fewest_planets, 1):
+        if (planets := leader.chosen()) <= leader.family.fewest_planets:
             return None
         for slot in range(len(leader.family.priors.known), planets):
             rival = self._nuisances.in_place_of(leader.best(planets), slot, self._rng)

@@ -12,7 +12,9 @@ struct State {
 
     explicit State(long dimension) : x(dimension), gradient(dimension) {}
 
-    void evaluate(const Posterior& posterior) { value = posterior.evaluate(x.data(), gradient.data()); }
+    void evaluate(const Posterior& posterior, bool with_gradient = true) {
+        value = posterior.evaluate(x.data(), with_gradient ? gradient.data() : nullptr);
+    }
 
     void move(const Mask& accept, const State& to) {
         for (size_t i = 0; i < x.size(); ++i)
@@ -99,9 +101,17 @@ void hop(const Posterior& posterior, Shares& shares, const Table& choice, const 
         auto mean = [&](long k) { return means[k * d + i]; };
         offer.x[i] = state.x[i] + of_label(count, goal, mean) - of_label(count, source, mean);
     }
-    offer.evaluate(posterior);
+    offer.evaluate(posterior, false);
     Doubles gain = offer.value - state.value + shares.at(offer.x).log_share(goal) - log_share;
     state.move(gain > log(uniform[2] * chance_of(source, goal) / chance_of(goal, source)), offer);
+}
+
+// Along `step`, by `size` times its length. Like a hop, it leaves the gradient out of date.
+void walk(const Posterior& posterior, const Table& step, const Doubles& size, const Doubles& uniform, State& state,
+          State& offer) {
+    for (size_t i = 0; i < state.x.size(); ++i) offer.x[i] = state.x[i] + size * step[i];
+    offer.evaluate(posterior, false);
+    state.move(offer.value - state.value > log(uniform), offer);
 }
 
 }  // namespace
@@ -135,6 +145,9 @@ Tables iterate(const Posterior& posterior, const Mixture& modes, const Table& ro
     const Table& uniforms = given.table("uniform").shaped({iterations * WIDTH, ANY});
     require(uniforms.length(1) >= 4 && (uniforms.length(1) - 4) % 3 == 0, "the uniform numbers are too few");
     const Table* choice = hops ? &given.table("choice").shaped({hops->size(), hops->size()}) : nullptr;
+    long walks = given.has("walk") ? given.table("walk_sizes").shaped({ANY, iterations * WIDTH}).length() : 0;
+    if (walks) given.table("walk").shaped({d}), given.table("walk_uniform").shaped({walks, iterations * WIDTH});
+    bool further_moves = walks || hops;  // after which one gradient serves them all
     double done = given.number("done"), adaptation = given.number("adaptation"),
            acceptance = given.number("acceptance");
     double duration = given.number("duration"), most_steps = given.number("most_steps");
@@ -175,12 +188,17 @@ Tables iterate(const Posterior& posterior, const Mixture& modes, const Table& ro
         state.move(log_ratio > log(for_path), offer);
 
         offers.points(first, offer.x.data());
-        offer.evaluate(posterior);
+        offer.evaluate(posterior, !further_moves);
         Doubles offered = offer.value - of_jumps.at(offer.x).whole, held = state.value - of_jumps.at(state.x).whole;
         state.move(offered - held > log(for_jump), offer);
+        for (long n = 0; n < walks; ++n) {
+            Doubles size = given.table("walk_sizes").lanes(n, first);
+            walk(posterior, given.table("walk"), size, given.table("walk_uniform").lanes(n, first), state, offer);
+        }
         visited.set_points(first, state.x.data()), log_ratios.set_lanes(iteration, 0, log_ratio);
         for (size_t n = 4; hops && n < uniform.size(); n += 3)
             hop(posterior, of_hops, *choice, &uniform[n], state, offer);
+        if (further_moves) state.evaluate(posterior);
 
         Doubles surplus = exp(min(log_ratio, 0)) - acceptance;
         for (long k = 0; k < count; ++k) {

@@ -12,6 +12,7 @@ from fit.model.nuisance import Nuisance
 from fit.sample.hamiltonian import State
 from fit.sample.sparse.native import NativeProposal
 from fit.sample.sparse.route import propose
+from fit.sample.stiffness import Metric
 from fit.sample.stretches import CHAINS, compiled_stretch, native_stretch
 from fit.sample.transitions import Plan
 from fit.search import greedy
@@ -45,7 +46,7 @@ def test_paths_and_iterations_follow_xla(constant_star, twins):
         modes, rng = constant_star(), np.random.default_rng(1)
         target, state = modes.posterior.target, start(modes, rng)
         momenta, strides = rng.standard_normal((CHAINS, 2)), 0.05 * rng.standard_normal((CHAINS, 2, 2))
-        stretch = stretch_of(target, modes.mixture, modes.mixture, None)
+        stretch = stretch_of(target, modes.mixture, Metric(0.8 * modes.mixture.roots), modes.mixture, None)
         end, *rest = stretch.run(state, np.array([-0.5]), Plan(12, 3, True, 0.8, 2.2, 0), rng)
         return *target.leapfrog(state.points, momenta, state.gradients, strides, 5), *end, *rest
 
@@ -55,13 +56,14 @@ def test_paths_and_iterations_follow_xla(constant_star, twins):
             np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
 
-@pytest.mark.parametrize("hopping", [False, True])
-def test_wrong_modes_leave_the_posterior_as_quadrature_has_it(constant_star, hopping):
+@pytest.mark.parametrize(("hopping", "walking"), [(False, False), (True, False), (False, True)])
+def test_wrong_modes_leave_the_posterior_as_quadrature_has_it(constant_star, hopping, walking):
     modes, rng = constant_star(), np.random.default_rng(2)
     target, (centre,), (root,) = modes.posterior.target, modes.mixture.means, modes.mixture.roots
     shifts, scales = np.array([[1, 0.7], [-0.8, -1], [0, 1.5]]), np.array([0.4, 1, 2])[:, None, None]
     wrong = Mixture(np.array([0.8, 0.15, 0.05]), centre + shifts @ root.T, scales * root)
-    stretch = native_stretch(target, wrong, wrong, wrong if hopping else None)
+    metric = Metric(wrong.roots, root @ [1, 2] if walking else None)
+    stretch = native_stretch(target, wrong, metric, wrong, wrong if hopping else None)
     outcome = stretch.run(start(modes, rng), np.log([0.9, 0.6, 0.3]), Plan(6000, 0, False, 0.8, 2.2, 0), rng)
     drawn = (outcome.points[100:].reshape(-1, 2) - centre) @ np.linalg.inv(root).T
     grid = np.stack(np.meshgrid(*[np.linspace(-25, 25, 400)] * 2), axis=-1).reshape(-1, 2)
