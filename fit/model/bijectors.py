@@ -10,6 +10,7 @@ from fit.runtime.arrays import Array, namespace
 from fit.spec.priors import Prior, Terms
 
 _ENDLESS = 1e30
+_UNDERFLOW, _STRAIGHT = -746.0, 37.0  # beyond these, softplus is zero or its argument
 _WINDOW_EDGE = 0.04  # of a period
 
 
@@ -115,7 +116,10 @@ def signed(prior: Prior, origin: float = 0.0) -> Row:
 
 
 def _softplus(x: Array) -> Array:
-    xp = namespace(x)
+    if (xp := namespace(x)) is np:  # most rows are so far from an end that they need no logarithm
+        result, near = np.maximum(x, 0.0), (x > _UNDERFLOW) & (x < _STRAIGHT)
+        result[near] += np.log1p(np.exp(-np.abs(x[near])))
+        return result
     # Written with `where` so that the slope at exactly zero is a half.
     rising = x > 0
     return xp.where(rising, x, 0.0) + xp.log1p(xp.exp(xp.where(rising, -x, x)))

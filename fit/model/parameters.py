@@ -64,6 +64,8 @@ class Parameters(Part):
 
     def take(self, lanes: Any) -> "Parameters":
         """Those that the NumPy index `lanes` picks."""
+        if isinstance(lanes, np.ndarray) and lanes.dtype.kind == "i":  # for which indexing is several times slower
+            return jax.tree.map(lambda values: values.take(lanes, axis=1), self)
         return jax.tree.map(lambda values: values[:, lanes], self)
 
 

@@ -9,14 +9,14 @@ from fit.spec.priors import Prior
 
 Draws = dict[str, np.ndarray]
 
+_CYCLES = "tp_cycles"
 
-def periastron(draws: Draws) -> np.ndarray:
-    """The time of periastron that tc, e and ω imply, in the cycle that `draws["tp"]` is nearest."""
-    period, e, omega, tc = (draws[name] for name in ("period", "e", "omega", "tc"))
-    true = math.pi / 2 - omega
+
+def _lag(draws: Draws) -> np.ndarray:
+    """Of conjunction after periastron, in periods, from −½ to ½."""
+    e, true = draws["e"], math.pi / 2 - draws["omega"]
     eccentric = np.arctan2(np.sqrt(1 - e**2) * np.sin(true), e + np.cos(true))
-    lag = (eccentric - e * np.sin(eccentric)) / math.tau
-    return tc - period * (lag + np.round((tc - draws["tp"]) / period - lag))
+    return (eccentric - e * np.sin(eccentric)) / math.tau
 
 
 def log_prior(draws: Draws, priors: dict[str, Any]) -> np.ndarray:
@@ -31,13 +31,16 @@ def log_prior(draws: Draws, priors: dict[str, Any]) -> np.ndarray:
     return sum(Prior.parse(prior).log_density(values) for prior, values in terms) + shape - np.log(period)
 
 
-def completed(draws: Draws, priors: dict[str, Any]) -> Draws:
-    """Rounded `draws` as they were stored, with tp to full precision, and with log_prior if it was left out."""
-    missing = {} if "log_prior" in draws else {"log_prior": log_prior(draws, priors)}
-    return draws | missing | {"tp": periastron(draws)}
+def completed(stored: Draws, priors: dict[str, Any]) -> Draws:
+    """The draws that `without_derived` left as `stored`."""
+    draws = {name: values for name, values in stored.items() if name != _CYCLES}
+    draws["tp"] = draws["tc"] - draws["period"] * (_lag(draws) + stored[_CYCLES])
+    return draws if "log_prior" in draws else draws | {"log_prior": log_prior(draws, priors)}
 
 
 def without_derived(draws: Draws, priors: dict[str, Any]) -> Draws:
-    """`draws` without their log_prior, if `completed` would give it back."""
+    """`draws` with only the cycle of tp, and without their log_prior if `completed` would give it back."""
     same = np.allclose(log_prior(draws, priors), draws["log_prior"], rtol=0, atol=1e-9)
-    return {name: values for name, values in draws.items() if not (same and name == "log_prior")}
+    cycles = np.rint((draws["tc"] - draws["tp"]) / draws["period"] - _lag(draws)).astype(np.int32)
+    dropped = ("tp", "log_prior") if same else ("tp",)
+    return {name: values for name, values in draws.items() if name not in dropped} | {_CYCLES: cycles}

@@ -10,11 +10,11 @@ import numpy as np
 
 import fit
 from fit import StarFit
-from survey.store.derived import periastron
 
 _STEPS_A_WIDTH = 16  # at least, for a parameter with all others held
 _STEPS_A_SPREAD = 32  # at least, for its marginal posterior
-_LOG_LIKELIHOOD_STEP = 2.0**-13
+_LOG_LIKELIHOOD_STEP = 2.0**-9
+_STEPS_OF_DELTA = 8  # up to the largest
 _LARGEST_CHANGE = 0.25  # of a draw's log likelihood and log prior; one that would change more is kept whole
 _CIRCULAR_OMEGA = np.float64(math.pi / 2)
 _EXPONENT_BITS = np.uint64(0x7FF << 52)
@@ -31,7 +31,7 @@ def is_roundable(star: StarFit) -> bool:
 
 
 def rounded_draws(star: StarFit) -> Draws:
-    """Those of a `star` that `is_roundable`. Parameters that few sparse stars have stay as they are."""
+    """Those of a `star` that `is_roundable`. Parameters that few sparse stars have stay as they are, as does tp."""
     model, whole = fit.StarModel.from_fit(star), star.draws
     steps = _steps(star)
     draws = whole | {name: _on_grid(whole[name], step) for name, step in steps.items() if name in whole}
@@ -42,9 +42,8 @@ def rounded_draws(star: StarFit) -> Draws:
     harmed = ~(sum(np.abs(draws[name] - whole[name]) for name in densities) <= _LARGEST_CHANGE)
     for name in (*steps.keys() & whole.keys(), *densities):
         draws[name][harmed] = whole[name][harmed]
-    draws["tp"] = _on_grid(periastron(draws), steps["tc"])
     draws["log_likelihood"] = _on_grid(draws["log_likelihood"], _LOG_LIKELIHOOD_STEP)
-    draws["delta_lnl"] = _on_grid(whole["delta_lnl"], np.abs(whole["delta_lnl"]).max() / _STEPS_A_SPREAD)
+    draws["delta_lnl"] = _on_grid(whole["delta_lnl"], np.abs(whole["delta_lnl"]).max() / _STEPS_OF_DELTA)
     return draws
 
 

@@ -52,7 +52,7 @@ def test_a_stored_draw_has_its_own_likelihood_and_prior(fitted, name):
     assert np.isfinite(draws["log_prior"]).all()
     for unused in ("tp", "tc"):
         given = {key: values for key, values in draws.items() if key != unused}
-        np.testing.assert_allclose(model.log_likelihood(given), draws["log_likelihood"], rtol=0, atol=1e-4)
+        np.testing.assert_allclose(model.log_likelihood(given), draws["log_likelihood"], rtol=0, atol=1e-3)
         np.testing.assert_allclose(model.log_prior(given), draws["log_prior"], rtol=0, atol=1e-8)
 
 
@@ -82,16 +82,16 @@ def test_fixed_parameters_keep_their_values(fitted):
         np.testing.assert_array_equal(draws[key], whole[key])
 
 
-def test_h5py_alone_reads_all_but_the_log_prior_in_a_sixth_of_the_bytes(fitted):
+def test_h5py_alone_reads_all_but_tp_and_the_log_prior_in_a_seventh_of_the_bytes(fitted):
     run, draws = fitted[0], fitted[0].draws("quiet")
     slot = next(n for n, name in enumerate(STARS) if name == "quiet")  # in the first shard, before the spot check
     with h5py.File(min((run.folder / "shards").iterdir())) as file:
         stored = file[f"stars/{slot}/draws"]
-        assert set(json.loads(file["records"][slot])["draws"]) == set(stored) == draws.keys() - {"log_prior"}
-        for key in stored.keys() - {"tp"}:
+        assert set(json.loads(file["records"][slot])["draws"]) == set(stored)
+        assert stored.keys() ^ draws.keys() == {"log_prior", "tp", "tp_cycles"}
+        for key in stored.keys() & draws.keys():
             np.testing.assert_array_equal(stored[key], draws[key], strict=True)
-        assert np.abs((stored["tp"] - draws["tp"]) / draws["period"]).max() <= 1 / 128
-        assert sum(each.id.get_storage_size() for each in stored.values()) < sum(x.nbytes for x in draws.values()) / 6
+        assert sum(each.id.get_storage_size() for each in stored.values()) < sum(x.nbytes for x in draws.values()) / 7
 
 
 def test_reading_a_rounded_star_does_not_load_jax(fitted):
