@@ -7,9 +7,13 @@ import pytest
 from scipy import special, stats
 
 from fit import InputError, Observations, Settings, StarModel, fit_star, star_evidence
+from fit.model.indicators import Rotation
+from fit.model.nuisance import Nuisance
 from fit.search.linearised import Linearised
+from fit.search.rivals import guesses_for
 from fit.search.starts import without_planets
 from fit.search.systematics import Systematics
+from fit.search.witnesses import best_attested
 from fit.settings import SAMPLERS
 from fit.summary.orbit_doubts import interacting
 
@@ -155,6 +159,47 @@ def test_evidences_under_nightly_noise_match_quadrature():
     assert result.summary["ln_z"] == pytest.approx(exact, abs=3 * result.summary["ln_z_err"])
     (nested,) = star_evidence(star, [0], settings).counts
     assert nested.ln_z == pytest.approx(exact, abs=0.25) and nested.noise == "nightly noise"
+
+
+def test_a_free_jitters_evidence_under_nightly_noise_matches_quadrature():
+    star, wide = exposures(np.random.default_rng(12)), {"dist": "normal", "mean": 0, "sd": 50}
+    priors = {"jitter": {"dist": "uniform", "low": 0, "high": 12}, "offset": wide}
+    result = fit_star(star, Settings(planets=0, trend="no", likelihood="gaussian", noise="nightly", priors=priors))
+    # The covariance has three eigenvalues: within nights, between them, and of the mean.
+    jitter, fraction = np.meshgrid(12 * (np.arange(400) + 0.5) / 400, (np.arange(400) + 0.5) / 400)
+    within, means = 1 + (jitter * fraction) ** 2, star.rv.reshape(16, 4).mean(axis=1)
+    between = within + 4 * jitter**2 * (1 - fraction**2)
+    squares = ((star.rv - means.repeat(4)) ** 2).sum(), 64 * means.var(), 64 * means.mean() ** 2
+    parts = zip((48, 15, 1), squares, (within, between, between + 64 * 2500), strict=True)
+    values = -0.5 * sum(count * np.log(2 * np.pi * variance) + square / variance for count, square, variance in parts)
+    assert result.summary["ln_z"] == pytest.approx(special.logsumexp(values) - np.log(values.size), abs=0.15)
+    mean = special.softmax(values).ravel() @ jitter.ravel()
+    assert result.draws["jitter"].mean() == pytest.approx(mean, abs=0.1)
+
+
+def test_every_seeds_quick_evidence_finds_a_narrow_rotation_period(models):
+    rng = np.random.default_rng(13)
+    time = nights(rng, days=100)
+    family = models(observed(time, spots(time, rng, period=7.3, turns=8), rng), Settings(trend="no"))
+    about, rotating = Linearised(family, without_planets(family)[1]), family.under(Nuisance("rotation"))
+    guesses = guesses_for("rotation", about, {})
+    found = [about.integrate(rotating, guesses, -np.inf, np.random.default_rng(seed)) for seed in range(8)]
+    assert [np.median(each.periods) for each in found] == pytest.approx([7.3] * 8, rel=0.03)
+    assert np.ptp([each.evidence.log_z for each in found]) < 2
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ({"s": (25.0, 6), "fwhm": (37.4, 20), "bisector": (12.6, 18)}, "s"),
+        ({"fwhm": (24.9, 9), "bisector": (12.6, 18)}, "fwhm"),
+        ({"s": (25.0, 6), "fwhm": (24.9, 9), "halpha": (40.0, 12)}, "fwhm"),
+        ({"s": (25.0, 6), "halpha": (40.0, 12)}, "halpha"),
+    ],
+)
+def test_the_indicators_together_decide_the_rotation_period(shown, expected):
+    odds = {Rotation(name, period): log_odds for name, (period, log_odds) in shown.items()}
+    assert best_attested(odds).indicator == expected
 
 
 def test_two_noise_models_are_refused():
