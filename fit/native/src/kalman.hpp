@@ -2,15 +2,11 @@
 #pragma once
 
 #include "elementary.hpp"
+#include "symmetric.hpp"
 #include "table.hpp"
 
 // The rows of the block of correlated noise.
 enum Label { WHITE_FRACTION, SHORT_AMPLITUDE, SHORT_TIMESCALE, SPOT_AMPLITUDE, SPOT_PERIOD, SPOT_TURNS, SPOT_HARMONIC };
-
-// The numbers of states. Each kind of noise has those of the one before: the night's, two short-lived ones, then a
-// cosine and a sine for each of three harmonics, and the spots' steady part.
-constexpr int WHITE = 0, NIGHTLY = 1, SHORT_LIVED = 3, ROTATION = 10;
-constexpr int HARMONICS = 3, STEADY_STATE = 9;
 
 struct Cadence {
     int states;
@@ -36,61 +32,6 @@ struct Cadence {
         if (states == NIGHTLY) return work(std::integral_constant<int, NIGHTLY>());
         if (states == SHORT_LIVED) return work(std::integral_constant<int, SHORT_LIVED>());
         return work(std::integral_constant<int, ROTATION>());
-    }
-};
-
-#define EACH_STATE(i) UNROLLED for (int i = 0; i < N; ++i)
-
-constexpr int triangle(int i, int j) { return i * (i + 1) / 2 + j; }
-
-// States of one pace decay alike: the night's, each short-lived one, those that turn, and the steady one.
-constexpr int PACES = 5;
-constexpr int pace(int state) { return state < SHORT_LIVED ? state : state < STEADY_STATE ? 3 : 4; }
-
-// A pass over a symmetric matrix. It takes one register's worth of lanes at a time, or its sums would not stay in
-// registers, and it leaves out the night's column unless asked.
-template <class T, int N> struct Pass {
-    using Part = typename Lanes<T>::Part;
-    static constexpr int PARTS = Lanes<T>::PARTS;
-    bool with_night;
-
-    template <class Work> static INLINE void by_parts(Work work) {
-        if constexpr (N < ROTATION) EACH_PART work(p);
-        else
-            _Pragma("GCC unroll 1") for (int p = 0; p < PARTS; ++p) {
-                asm volatile("" ::: "memory");  // or values are kept for the next pass
-                work(p);
-            }
-    }
-
-    template <class Work> INLINE void by_columns(Work work) const {
-        if (with_night) work(0);
-        UNROLLED for (int j = 1; j < N; ++j) {
-            if constexpr (N == ROTATION) asm volatile("" ::: "memory");
-            work(j);
-        }
-    }
-
-    // Adds the product of the matrix and `vector` to `total`. `column(j, p)` gives the function of i that has its entries.
-    template <class Column> INLINE void add_product(Column column, const Lanes<T>* vector, Lanes<T>* total) const {
-        by_parts([&](int p) INLINED {
-            Part sums[N];
-            EACH_STATE(i) sums[i] = total[i].parts[p];
-            by_columns([&](int j) INLINED {
-                auto entry = column(j, p);
-                Part factor = vector[j].parts[p];
-                UNROLLED for (int i = j; i < N; ++i) {
-                    Part value = in_register(entry(i));
-                    sums[i] += value * factor;
-                    if (j < i) sums[j] += value * vector[i].parts[p];
-                }
-            });
-            EACH_STATE(i) total[i].parts[p] = sums[i];
-        });
-    }
-
-    static INLINE auto columns_of(const Lanes<T>* matrix) {
-        return [=](int j, int p) INLINED { return [=](int i) INLINED { return matrix[triangle(i, j)].parts[p]; }; };
     }
 };
 

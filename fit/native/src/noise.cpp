@@ -106,8 +106,8 @@ template <class T, int N>
 void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T>* by_residual, const Doubles* jitter,
                     const Doubles* block, const NoiseSlopes& slopes) const {
     Lanes<T>*by_own = zeros<T, Noise>(2 * cadence.instruments), *by_nightly = by_own + cadence.instruments;
-    Lanes<T>*by_S = zeros<T, Filter<T, N>>(triangle(N, 0) + 2 * N), *by_m = by_S + triangle(N, 0),
-    *by_log_size = by_m + N;
+    Lanes<T>* by_S = zeros<T, Filter<T, N>>(triangle(N, 0) + 2 * N);
+    Lanes<T>*by_m = by_S + triangle(N, 0), *by_log_size = by_m + N;
     Lanes<T> by_short_rate = 0, by_spot_rate = 0, by_frequency = 0;
     for (long n = cadence.epochs - 1; n >= 0; --n) {
         const Step<T, N>& now = steps[n];
@@ -150,23 +150,7 @@ void Noise::reverse(const Step<T, N>* steps, const States<T, N>& states, Lanes<T
             by_frequency += TURN * cadence.time[n] * by_angle;
         }
 
-        auto zero = Lanes<T>(0).parts[0];
-        pass.by_parts([&](int p) INLINED {
-            typename Lanes<T>::Part sums[PACES];
-            UNROLLED for (auto& sum : sums) sum = zero;
-            pass.by_columns([&](int j) INLINED {
-                auto half = T(0.5) * less_by_g[j].parts[p], loading = T(0.5) * h[j].parts[p], kept = now.decay(j).parts[p];
-                typename Lanes<T>::Part column[PACES];
-                UNROLLED for (auto& sum : column) sum = zero;
-                UNROLLED for (int i = j; i < N; ++i) {
-                    auto by = by_S[triangle(i, j)].parts[p] + less_by_g[i].parts[p] * loading + h[i].parts[p] * half;
-                    (i == j ? sums[pace(j)] : column[pace(i)]) += by * now.S[triangle(i, j)].parts[p];
-                    by_S[triangle(i, j)].parts[p] = (kept * now.decay(i).parts[p]) * by;
-                }
-                if (j + 1 < N) UNROLLED for (int a = pace(j + 1); a <= pace(N - 1); ++a) sums[a] += column[a], sums[pace(j)] += column[a];
-            });
-            UNROLLED for (int a = 1; a <= pace(N - 1); ++a) by_log_p[a].parts[p] += T(2) * sums[a];
-        });
+        pass.pull_back(by_S, less_by_g, h, now.S, now.kept, by_log_p);
         Lanes<T> gap = cadence.gap[n];
         auto by_rate = [&](const Lanes<T>& rate, int single) INLINED {
             return where(gap * rate < cadence.faded, gap * (by_log_p[single] + 2 * by_log_p[single + 1]), 0);
