@@ -28,7 +28,13 @@ template <class T, int N> struct Pass {
         if constexpr (N == ROTATION) asm volatile("" ::: "memory");
     }
 
-    template <class Work> static INLINE void by_parts(Work work) { EACH_PART forget_loads(), work(p); }
+    template <class Work> static INLINE void by_parts(Work work) {
+        if constexpr (N == ROTATION) {
+            _Pragma("GCC unroll 1") for (int p = 0; p < PARTS; ++p) forget_loads(), work(p);
+        } else {
+            EACH_PART work(p);
+        }
+    }
 
     template <class Work> INLINE void by_columns(Work work) const {
         if (with_night) work(0);
