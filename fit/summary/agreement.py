@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fit.result import StarFit
+from fit.result import Cells, StarFit
 
 _SHIFT_ALLOWED = 0.25  # posterior widths, beyond the Monte Carlo error
 _OF_ECLIPSES = "r_sum", "r_ratio", "incl_deg", "ecosw", "t_ratio", "third_light", "k1", "k2"
 _OF_POSITIONS = "a0_mas", "parallax", "pmra", "pmdec", "accel_ra", "accel_dec", "astrometric_jitter"
 _COMPARED = "period", "k", "e", "jitter", *_OF_ECLIPSES, *_OF_POSITIONS
+_CLOSE_CALL = 0.2  # the odds of the noise that the other fit chose, against its own
 _GAP_A_WIDTH = 0.4  # between the distribution functions of Gaussians one width apart
 
 
@@ -27,7 +28,8 @@ class Agreement(NamedTuple):
 def compare_fits(first: StarFit, second: StarFit) -> Agreement:
     """Whether `first` and `second`, two fits of one star, agree, allowing for what chance alone would do to each.
 
-    The verdict is "inconclusive" when they have too few effective draws for a shift of a whole width to show.
+    The verdict is "inconclusive" when they have too few effective draws for a shift of a whole width to show, or
+    when they differ after a close call between two kinds of noise went different ways.
     """
     if not first.draws and not second.draws:
         return Agreement("inconclusive", math.nan, "neither fit succeeded")
@@ -56,6 +58,8 @@ def compare_fits(first: StarFit, second: StarFit) -> Agreement:
                 shift = max(shift, float(np.ptp(middle) / width))
             if not reason and _largest_gap(these, those) > allowed:
                 reason = f"the posteriors of {name} {n + 1} differ"
+    if reason and _noise_is_a_close_call(first, second):
+        return Agreement("inconclusive", shift, "they chose different noise, and both find that a close call")
     if reason:
         return Agreement("disagree", shift, reason)
     if allowed > _GAP_A_WIDTH:
@@ -85,3 +89,19 @@ def _count_is_marginal(first: StarFit, second: StarFit) -> bool:
         return float(a - b)
 
     return abs(log_odds(first) - log_odds(second)) < 1
+
+
+def _noise_is_a_close_call(first: StarFit, second: StarFit) -> bool:
+    """Whether they chose different noise or terms, and each gives the other's choice fair odds."""
+
+    def choice(cells: Cells) -> tuple:
+        return cells.get("noise"), cells.get("noise_terms") or None
+
+    def probability(fit: StarFit, chooser: StarFit) -> float:
+        rows = (row for row in fit.tables["counts"] if row["planets"] == fit.summary["n_planets"])
+        return sum(float(row["probability"] or 0) for row in rows if choice(row) == choice(chooser.summary))
+
+    return choice(first.summary) != choice(second.summary) and all(
+        probability(fit, other) > _CLOSE_CALL * probability(fit, fit)
+        for fit, other in ((first, second), (second, first))
+    )

@@ -167,6 +167,17 @@ def test_fits_with_few_effective_draws_never_agree(ess, shift, verdict):
     assert (agreement.agree, agreement.verdict) == (verdict == "agree", verdict)
 
 
+@pytest.mark.parametrize(("own_share", "verdict"), [(0.55, "inconclusive"), (0.95, "disagree")])
+def test_fits_that_chose_different_noise_disagree_only_if_either_is_sure(own_share, verdict):
+    def made(jitter, noise, other, share):
+        draws = {"jitter": np.random.default_rng(jitter).normal(jitter, 1, (4, 512, 1)), "mode": np.zeros((4, 512))}
+        shares = {noise: share, other: 1 - share}
+        counts = [{"planets": 0, "noise": kind, "probability": shares[kind]} for kind in shares]
+        return StarFit("star", {"n_planets": 0, "ess": 900, "noise": noise}, {"counts": counts}, draws)
+
+    assert compare_fits(made(9, "white", "rotation", 0.55), made(5, "rotation", "white", own_share)).verdict == verdict
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
