@@ -14,6 +14,7 @@ from fit.model.key import ModelKey
 from fit.model.posterior import Posterior
 from fit.model.velocities import PointFit
 from fit.sample import get_sampler
+from fit.sample.arcs import is_lone_arc, tempered_arc
 from fit.sample.base import MIN_ESS, Problem, Samples, describe_doubt, draws_to_summarise
 from fit.sample.checked import CheckedDraws, check_parameters, check_points
 from fit.sample.close_calls import settle_count
@@ -29,6 +30,7 @@ _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_BETWEEN_MODES = 0.02
 _NOTHING_AWAY = 0.005  # by a rough estimate, which is then trusted with no draws from the prior
 _NEGLIGIBLE_TREND = 0.1
+_BEFORE_TEMPERING = 0.125  # of HMC's budget, where there is another way
 
 logger = logging.getLogger(__name__)
 
@@ -121,6 +123,8 @@ def _is_diffuse(search: SearchResult) -> bool:
 
 def _averaged(leading: Inference, rival: Inference, rng: np.random.Generator) -> Inference:
     """Draws with and without a trend, in proportion, since it can move a long period by many widths."""
+    if leading.chains == 1 or rival.chains == 1:  # such draws are in no order, so they can pass for chains
+        leading, rival = (replace(part, chains=max(leading.chains, rival.chains)) for part in (leading, rival))
     chains, lengths = min(leading.chains, rival.chains), [len(part.draws) // part.chains for part in (leading, rival)]
     own, other = (
         (np.arange(chains)[:, None] * length + np.arange(min(lengths)) * length // min(lengths)).ravel()
@@ -134,7 +138,7 @@ def _averaged(leading: Inference, rival: Inference, rng: np.random.Generator) ->
         draws=jax.tree.map(lambda a, b: np.where(swapped, b, a), leading.draws.take(own), rival.draws.take(other)),
         chains=chains,
         ess=min(leading.ess, rival.ess),
-        rhat=leading.rhat and rival.rhat and max(leading.rhat, rival.rhat),
+        rhat=max(filter(None, (leading.rhat, rival.rhat)), default=None),
         faults=worse.faults,
         diagnostics=worse.diagnostics,
     )
@@ -157,8 +161,7 @@ def sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Gener
         if away is not None and away < _NOTHING_AWAY:
             return _sample_modes(search, modes, route, rng)
     for attempt in sparse.attempts(proposal, hints, rng):
-        log_z, error = attempt.evidence
-        missed = modes is not None and modes.evidence.log_z - log_z > 0.3 + 2 * error
+        log_z, missed = attempt.evidence.log_z, modes is not None and attempt.falls_short_of(modes.evidence)
         if attempt.ess >= MIN_ESS and not missed:
             break
         if modes is not None:
@@ -168,16 +171,14 @@ def sample_from_the_prior(search: SearchResult, route: str, rng: np.random.Gener
                 return _sample_modes(search, modes, route, rng)
 
     search = search.updated(measured={key: attempt.evidence})
+    inference = _of_attempt(search, key._replace(planets=min(search.chosen(), 1)), attempt, route)
+    return replace(inference, faults=("the prior's draws missed a narrow peak",)) if missed else inference
+
+
+def _of_attempt(search: SearchResult, key: ModelKey, attempt: sparse.Attempt, route: str) -> Inference:
+    draws = check_parameters(attempt.likelihood, attempt.parameters)
     return Inference(
-        search,
-        key._replace(planets=min(search.chosen(), 1)),
-        check_parameters(attempt.likelihood, attempt.parameters),
-        chains=1,
-        route=route,
-        sampler="smc",
-        ess=attempt.ess,
-        faults=("the prior's draws missed a narrow peak",) if missed else (),
-        diagnostics={"prior_draws": float(attempt.prior_draws)},
+        search, key, draws, 1, route, "smc", attempt.ess, diagnostics={"prior_draws": float(attempt.prior_draws)}
     )
 
 
@@ -198,11 +199,15 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
     draws = draws_to_summarise(settings.draws)
     thorough = search.family.weighs_nuisances or search.family.double_lined
-    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough, rugged=True)
+    arc = settings.sampler == "hmc" and is_lone_arc(modes)
+    effort = _BEFORE_TEMPERING if arc and thorough else 1.0
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough, effort, rugged=True)
     logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())
     sample, started = get_sampler(settings.sampler), time.perf_counter()
     samples = sample(problem, rng)
     diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}
+    if samples.doubt and arc and (attempt := tempered_arc(modes, rng)):
+        return _of_attempt(search, modes.key, attempt, "diffuse")
     if samples.doubt and samples.rhat is not None:
         samples = _drop_strays(samples, posterior)
     points = samples.points.reshape(-1, posterior.target.dimension)

@@ -30,6 +30,10 @@ class Attempt(NamedTuple):
     ess: float
     prior_draws: int
 
+    def falls_short_of(self, evidence: Evidence) -> bool:
+        """Whether it has missed a peak, to judge by the `evidence` of the optimiser's modes."""
+        return evidence.log_z - self.evidence.log_z > 0.3 + 2 * self.evidence.error
+
 
 def applies(family: ModelFamily) -> bool:
     """Whether the conditional can be near for the first planet of `family`. It takes the nights to be independent."""
