@@ -8,8 +8,11 @@ import numpy as np
 
 from fit.sample.base import MIN_ESS
 from fit.sample.sparse import route as sparse
+from fit.sample.sparse.proposal import Round
 from fit.search.modes import Modes
 from fit.search.starts import without_planet
+
+_SWEPT_EPOCHS = 3600  # bounds the work of a stage. A sheet needs more sweeps than a comb does
 
 
 def is_lone_arc(modes: Modes) -> bool:
@@ -23,6 +26,8 @@ def tempered_arc(modes: Modes, rng: np.random.Generator) -> sparse.Attempt | Non
     """The model of `modes`, drawn by `rng`; None unless the draws can be trusted."""
     family = modes.posterior.family
     proposal = sparse.propose(family, modes.key, without_planet(family, modes.best, 0), modes.best, rng)
+    sweeps = int(np.clip(_SWEPT_EPOCHS / len(family.time), 10, 30))
+    proposal.rounds = Round(2048, 4), Round(4096, sweeps // 2), Round(16384, sweeps, worth_trying=40)
     for attempt in sparse.attempts(proposal, np.ravel(modes.parameters.orbits.frequency), rng):
         if attempt.ess >= MIN_ESS and not attempt.falls_short_of(modes.evidence):
             # That route knows nothing of what the indicators suspect.
