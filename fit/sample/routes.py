@@ -30,7 +30,7 @@ _TOO_FEW_TO_OPTIMISE = 5  # epochs beyond the offsets
 _NEGLIGIBLE_BETWEEN_MODES = 0.02
 _NOTHING_AWAY = 0.005  # by a rough estimate, which is then trusted with no draws from the prior
 _NEGLIGIBLE_TREND = 0.1
-_BEFORE_TEMPERING = 0.125  # of HMC's budget, where there is another way
+_BEFORE_TEMPERING = 0.125  # of HMC's thorough budget
 
 logger = logging.getLogger(__name__)
 
@@ -199,15 +199,16 @@ def _sample_modes(search: SearchResult, modes: Modes, route: str, rng: np.random
     exact = None if search.family.forward is EXACT else posterior.exact_log_density
     draws = draws_to_summarise(settings.draws)
     thorough = search.family.weighs_nuisances or search.family.double_lined
-    arc = settings.sampler == "hmc" and is_lone_arc(modes)
-    effort = _BEFORE_TEMPERING if arc and thorough else 1.0
-    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough, effort, rugged=True)
+    problem = Problem(posterior.target, modes.mixture, exact, posterior.monitor, draws, thorough, rugged=True)
     logger.info("sampling %d planets with %s", modes.key.planets, search.family.nuisance.in_words())
-    sample, started = get_sampler(settings.sampler), time.perf_counter()
-    samples = sample(problem, rng)
+    sample, started, samples = get_sampler(settings.sampler), time.perf_counter(), None
+    if settings.sampler == "hmc" and is_lone_arc(modes):
+        samples = sample(replace(problem, effort=_BEFORE_TEMPERING if thorough else 1.0), rng)
+        if samples.doubt and (attempt := tempered_arc(modes, rng)):
+            return _of_attempt(search, modes.key, attempt, "diffuse")
+    if samples is None or (samples.doubt and thorough):
+        samples = sample(problem, rng)
     diagnostics = samples.diagnostics | {"sampling_seconds": time.perf_counter() - started}
-    if samples.doubt and arc and (attempt := tempered_arc(modes, rng)):
-        return _of_attempt(search, modes.key, attempt, "diffuse")
     if samples.doubt and samples.rhat is not None:
         samples = _drop_strays(samples, posterior)
     points = samples.points.reshape(-1, posterior.target.dimension)

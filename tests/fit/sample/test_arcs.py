@@ -11,7 +11,7 @@ from fit.sample import hmc
 
 @pytest.fixture
 def arc(star):
-    return star((1100.0, 100.0, 0.0, 0.0, 20.0), epochs=32, baseline=900)
+    return star((1100.0, 100.0, 0.0, 0.0, 6.0), epochs=32, baseline=900)
 
 
 def failing(monkeypatch, fails):
