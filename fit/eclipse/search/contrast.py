@@ -48,7 +48,8 @@ def is_belied(sketch: Sketch) -> bool:
     miss = sketch.baseline.whiten(sketch.rest)
     for shape, dip in zip(sketch.shapes, sketch.dips, strict=True):
         loss, cycle = sketch.loss(shape, sketch.period), np.rint((sketch.curve.time - dip.time) / sketch.period)
-        for one in np.unique(cycle[loss > dip.depth / 2]) if dip.seen <= SELDOM else ():
+        deep = np.unique(cycle[loss > dip.depth / 2])  # an eclipse that is only grazed does not make them many
+        for one in deep if len(deep) <= SELDOM else ():
             white = sketch.baseline.whiten(loss * (cycle == one))
             if white @ miss > max(0.6 * white @ white, 5 * np.linalg.norm(white)):
                 return True
