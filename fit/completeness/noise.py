@@ -86,7 +86,7 @@ class _Integral:
         rows += [(b.name, n, label, b.listed[n]) for b in blocks for n, label in enumerate(b.labels)]
         self._rows = [row for row in rows if not row[3].fixed]
         self._widths = np.array([_width(label, counts[n] if label == "jitter" else 0) for _, n, label, _ in self._rows])
-        self._scatter = math.sqrt(np.average(host.base.residual**2, weights=host.base.weights))
+        self._scatter = host.base.scatter
         self._points, self._means, self._sds = np.zeros((3, 0, len(self._rows)))
         self._log_likelihood: list[np.ndarray] = []
 

@@ -228,11 +228,10 @@ class _Census:
         if planets <= family.fewest_planets:
             return
         full = leader.best(planets)
+        too_strong = full.best.parameters.orbits.k[:, 0] > _LIKE_ACTIVITY * full.best.scatter
         for slot in range(len(family.priors.known), planets):
             rest = starts.without_planet(family, full.best, slot)
-            if full.best.parameters.orbits.k[slot, 0] > _LIKE_ACTIVITY * full.best.scatter or self._was_examined(
-                family, rest
-            ):
+            if too_strong[slot] or self._was_examined(family, rest):
                 continue
             if modes := find_modes(family, full.key.trend, rest.parameters, rest):
                 log_z, own = modes.evidence.log_z - math.log(len(family.trends)), self._searches[family.nuisance]
